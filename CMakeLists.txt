@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpusetup VERSION 0.1.0 LANGUAGES CXX)
+
+option(GPUSETUP_TESTS "Build the unit tests" OFF)
+option(GPUSETUP_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "platform/ has no code for ${CMAKE_SYSTEM_NAME} yet")
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(CURL 7.85 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+# Designated initialisers leave out the fields that keep their default.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
+                    $<$<BOOL:${GPUSETUP_WERROR}>:-Werror>)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees overlapping copies inside std::string where there are none (its bug 105329).
+  add_compile_options(-Wno-restrict)
+endif()
+
+file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
+     catalog/*.tsv recipes/*.yaml src/verify/programs/*.cu src/verify/programs/*.py)
+add_custom_command(
+  OUTPUT embedded.cpp
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DFILES=${embedded}"
+          -DOUTPUT=embedded.cpp -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+  DEPENDS ${embedded} cmake/embed.cmake
+  VERBATIM)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp platform/posix/*.cpp platform/linux/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+add_library(gpusetup_core STATIC ${sources} embedded.cpp)
+target_include_directories(gpusetup_core PUBLIC src platform)
+target_compile_definitions(gpusetup_core PRIVATE GPUSETUP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpusetup_core
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE CLI11::CLI11 CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto Threads::Threads
+          tomlplusplus::tomlplusplus $<TARGET_NAME_IF_EXISTS:yaml-cpp>
+          $<TARGET_NAME_IF_EXISTS:yaml-cpp::yaml-cpp> ${CMAKE_DL_LIBS})
+
+add_executable(gpusetup src/cli/main.cpp)
+target_link_libraries(gpusetup PRIVATE gpusetup_core)
+
+if(GPUSETUP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

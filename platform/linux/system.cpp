@@ -1,0 +1,42 @@
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/utsname.h>
+
+#include <array>
+
+#include "platform.h"
+#include "posix/descriptor.h"
+
+namespace gpusetup::platform {
+
+std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+Host host() {
+  utsname system{};
+  uname(&system);
+  std::array<char, 64> libc{};
+  confstr(_CS_GNU_LIBC_VERSION, libc.data(), libc.size());
+  const std::string named_version = libc.data();  // "glibc 2.36"
+  return {.os = "linux",
+          .arch = system.machine,
+          .kernel = system.release,
+          .glibc = named_version.substr(named_version.find(' ') + 1)};
+}
+
+void sync_tree(const std::filesystem::path& folder) { flush_with(syncfs, folder); }
+
+Library::Library(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NOW)) {
+  if (handle_ == nullptr) problem_ = dlerror();
+}
+
+std::filesystem::path Library::file() const {
+  link_map* loaded = nullptr;
+  if (handle_ == nullptr || dlinfo(handle_, RTLD_DI_LINKMAP, &loaded) != 0) return {};
+  return loaded->l_name;
+}
+
+void* Library::symbol(const char* name) const {
+  return handle_ == nullptr ? nullptr : dlsym(handle_, name);
+}
+
+}  // namespace gpusetup::platform

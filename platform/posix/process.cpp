@@ -1,0 +1,198 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <clocale>
+#include <csignal>
+#include <system_error>
+
+#include "platform.h"
+
+namespace gpusetup::platform {
+namespace {
+
+constexpr std::size_t kept_bytes = std::size_t{16} << 20;
+constexpr int poll_milliseconds = 50;
+
+/// Each child leads a process group of its own, so that a time limit reaches its descendants.
+/// The terminal's Ctrl-C misses such groups, and is passed on to the ones listed here.
+std::array<std::atomic<pid_t>, 64> running_groups;
+
+void stop_children_and_die(int signal_number) {
+  for (const auto& group : running_groups) {
+    if (const pid_t leader = group.load(); leader > 0) kill(-leader, SIGKILL);
+  }
+  (void)std::signal(signal_number, SIG_DFL);
+  (void)std::raise(signal_number);
+}
+
+void replace_group(pid_t from, pid_t to) {
+  for (auto& group : running_groups) {
+    pid_t expected = from;
+    if (group.compare_exchange_strong(expected, to)) return;
+  }
+}
+
+/// The null-terminated array that exec takes.
+class CStrings {
+ public:
+  explicit CStrings(std::vector<std::string> texts) : texts_(std::move(texts)) {
+    for (std::string& text : texts_) pointers_.push_back(text.data());
+    pointers_.push_back(nullptr);
+  }
+  [[nodiscard]] char* const* get() const { return pointers_.data(); }
+
+ private:
+  std::vector<std::string> texts_;
+  std::vector<char*> pointers_;
+};
+
+std::vector<std::string> assignments(const Variables& variables) {
+  std::vector<std::string> result;
+  for (const auto& [name, value] : variables) result.emplace_back(name).append("=").append(value);
+  return result;
+}
+
+class Pipe {
+ public:
+  Pipe() {
+    if (pipe2(ends_.data(), O_CLOEXEC) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot create a pipe");
+    }
+  }
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+  ~Pipe() {
+    close_end(0);
+    close_end(1);
+  }
+
+  [[nodiscard]] int reader() const { return ends_[0]; }
+  [[nodiscard]] int writer() const { return ends_[1]; }
+  void close_writer() { close_end(1); }
+
+  void read_into(std::string& text) {
+    std::array<char, 65536> block{};
+    const ssize_t count = read(reader(), block.data(), block.size());
+    if (count > 0) {
+      text.append(block.data(), static_cast<std::size_t>(count));
+      if (text.size() > kept_bytes) text.erase(0, kept_bytes / 2);
+    } else if (count == 0 || errno != EINTR) {
+      close_end(0);
+    }
+  }
+
+ private:
+  void close_end(std::size_t end) {
+    if (ends_.at(end) >= 0) close(ends_.at(end));
+    ends_.at(end) = -1;
+  }
+
+  std::array<int, 2> ends_{-1, -1};
+};
+
+int spawn(const Command& command, const Pipe& output, const Pipe& errors, pid_t& child) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, output.writer(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.writer(), STDERR_FILENO);
+  if (!command.directory.empty()) {
+    posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  const CStrings arguments(command.arguments);
+  const CStrings variables(assignments(command.environment));
+  const int error = posix_spawn(&child, command.arguments.front().c_str(), &actions, &attributes,
+                                arguments.get(), variables.get());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+/// Returns whether either pipe had anything to say.
+bool read_pipes(Pipe& output, Pipe& errors, Outcome& outcome, int wait_milliseconds) {
+  std::array<pollfd, 2> watched{{{output.reader(), POLLIN, 0}, {errors.reader(), POLLIN, 0}}};
+  if (poll(watched.data(), watched.size(), wait_milliseconds) <= 0) return false;
+  if (watched[0].revents != 0) output.read_into(outcome.output);
+  if (watched[1].revents != 0) errors.read_into(outcome.errors);
+  return true;
+}
+
+}  // namespace
+
+void prepare_process() {
+  // In the C locale libarchive has no name for a non-ASCII member of a zip file.
+  (void)std::setlocale(LC_CTYPE, "C.UTF-8");
+  for (const int signal_number : {SIGINT, SIGTERM, SIGHUP}) {
+    // A signal that the caller ignores, as nohup does, stays ignored.
+    if (std::signal(signal_number, stop_children_and_die) == SIG_IGN) {
+      (void)std::signal(signal_number, SIG_IGN);
+    }
+  }
+}
+
+Variables environment() {
+  Variables variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text(*entry);
+    if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return variables;
+}
+
+Outcome run(const Command& command) {
+  Outcome outcome;
+  Pipe output;
+  Pipe errors;
+  pid_t child = 0;
+  if (const int error = spawn(command, output, errors, child); error != 0) {
+    outcome.errors = std::generic_category().message(error);
+    return outcome;
+  }
+  replace_group(0, child);
+  output.close_writer();
+  errors.close_writer();
+
+  const auto deadline = std::chrono::steady_clock::now() + command.time_limit;
+  bool timed_out = false;
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    if (!timed_out && std::chrono::steady_clock::now() > deadline) {
+      timed_out = true;
+      kill(-child, SIGKILL);
+    }
+    const bool closed = output.reader() < 0 && errors.reader() < 0;
+    read_pipes(output, errors, outcome, closed ? 1 : poll_milliseconds);
+  }
+  replace_group(child, 0);
+  while (read_pipes(output, errors, outcome, 0) && std::chrono::steady_clock::now() < deadline) {
+  }
+
+  if (WIFEXITED(status)) {
+    outcome.end = Outcome::End::exited;
+    outcome.code = WEXITSTATUS(status);
+  } else {
+    outcome.end = timed_out ? Outcome::End::timed_out : Outcome::End::crashed;
+    outcome.code = WTERMSIG(status);
+  }
+  return outcome;
+}
+
+std::string become(const Command& command) {
+  const CStrings arguments(command.arguments);
+  const CStrings variables(assignments(command.environment));
+  execve(command.arguments.front().c_str(), arguments.get(), variables.get());
+  return std::generic_category().message(errno);
+}
+
+}  // namespace gpusetup::platform

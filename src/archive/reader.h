@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+struct archive;
+
+namespace gpusetup {
+
+/// Gives the next bytes of a stream, valid until the next call; none at its end.
+using ByteSource = std::function<std::string_view()>;
+
+class BadArchive : public std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// An archive that would reach outside its folder, or create what is not a file.
+class UnsafeArchive : public BadArchive {
+  using BadArchive::BadArchive;
+};
+
+struct Member {
+  enum class Kind { file, folder, symbolic_link, hard_link, special };
+  Kind kind = Kind::file;
+  std::string path;
+  std::string target;
+  bool executable = false;
+};
+
+/// Streams a tar, zip or 7z archive, one member at a time.
+class ArchiveReader {
+ public:
+  explicit ArchiveReader(const std::filesystem::path& file);
+  explicit ArchiveReader(ByteSource source);
+  ArchiveReader(const ArchiveReader&) = delete;
+  ArchiveReader& operator=(const ArchiveReader&) = delete;
+  ~ArchiveReader() = default;
+
+  [[nodiscard]] std::optional<Member> next();
+  /// The content of the member that `next` returned.
+  [[nodiscard]] ByteSource content();
+  [[nodiscard]] std::uint64_t input_position() const;
+
+ private:
+  ArchiveReader();
+  void check(long long result) const;
+
+  ByteSource source_;
+  std::exception_ptr source_failure_;
+  std::vector<char> block_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_;
+};
+
+}  // namespace gpusetup

@@ -1,0 +1,163 @@
+#include "archive/tree.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace gpusetup {
+namespace {
+
+// Several times the largest real toolkit.
+constexpr std::uint64_t max_bytes = std::uint64_t{64} << 30;
+constexpr std::uint64_t max_entries = 500'000;
+constexpr int max_link_hops = 40;
+
+/// Every unpacked file gets this date, so that an edit shows without hashing.
+fs::file_time_type fixed_date() {
+  using std::chrono::January;
+  return fs::file_time_type::clock::from_sys(
+      std::chrono::sys_seconds(std::chrono::sys_days(std::chrono::year(2000) / January / 1)));
+}
+
+/// The parts of a path, last first.
+void push_parts(const std::string& path, Strings& pending) {
+  Strings parts;
+  for (const fs::path& part : fs::path(path)) {
+    if (!part.empty() && part != ".") parts.push_back(part.string());
+  }
+  pending.insert(pending.end(), parts.rbegin(), parts.rend());
+}
+
+[[noreturn]] void refuse_escape(const std::string& path) {
+  throw UnsafeArchive(fmt::format("`{}` leads outside its folder", path));
+}
+
+}  // namespace
+
+bool looks_untouched(const fs::path& file, const TreeEntry& entry) {
+  std::error_code missing;
+  return fs::file_size(file, missing) == entry.size &&
+         fs::last_write_time(file, missing) == fixed_date();
+}
+
+TreeWriter::TreeWriter(fs::path root) : root_(std::move(root)) { fs::create_directories(root_); }
+
+std::optional<std::string> TreeWriter::follow(const std::string& path) const {
+  if (path.starts_with('/')) return std::nullopt;
+  Strings pending;
+  push_parts(path, pending);
+  Strings reached;
+  for (int hops = 0; !pending.empty();) {
+    std::string part = std::move(pending.back());
+    pending.pop_back();
+    if (part == "..") {
+      if (reached.empty()) return std::nullopt;
+      reached.pop_back();
+      continue;
+    }
+    reached.push_back(std::move(part));
+    const auto entry = contents_.find(join(reached, "/"));
+    if (entry == contents_.end() || entry->second.kind != TreeEntry::Kind::link) continue;
+    if (++hops > max_link_hops || entry->second.target.starts_with('/')) return std::nullopt;
+    reached.pop_back();
+    push_parts(entry->second.target, pending);
+  }
+  return join(reached, "/");
+}
+
+void TreeWriter::count_entry() {
+  if (++entries_ > max_entries) throw UnsafeArchive("it has more than 500,000 members");
+}
+
+std::string TreeWriter::make_room(const std::string& path) {
+  count_entry();
+  const auto folder = follow(fs::path(path).parent_path().generic_string());
+  const std::string name = fs::path(path).filename().string();
+  if (!folder || name.empty() || name == "." || name == "..") refuse_escape(path);
+  if (made_folders_.insert(*folder).second) fs::create_directories(root_ / *folder);
+
+  std::string place = folder->empty() ? name : *folder + "/" + name;
+  if (fs::is_directory(fs::symlink_status(root_ / place))) {
+    throw BadArchive(fmt::format("`{}` is both a folder and a file", path));
+  }
+  fs::remove(root_ / place);
+  return place;
+}
+
+void TreeWriter::add_file(const std::string& path, bool executable, const ByteSource& content) {
+  const std::string place = make_room(path);
+  const fs::path file = root_ / place;
+  TreeEntry entry;
+  Hasher hasher;
+  OutputFile output(file);
+  for (std::string_view block = content(); !block.empty(); block = content()) {
+    bytes_ += block.size();
+    if (bytes_ > max_bytes) throw UnsafeArchive("it unpacks to more than 64 GiB");
+    entry.size += block.size();
+    hasher.add(block);
+    output.write(block);
+  }
+  output.close();
+  fs::last_write_time(file, fixed_date());
+  fs::permissions(file, static_cast<fs::perms>(executable ? 0555 : 0444));
+  entry.sha256 = hasher.finish().hex;
+  contents_[place] = entry;
+}
+
+void TreeWriter::add_shared_file(const std::string& path, const fs::path& source,
+                                 const TreeEntry& entry) {
+  const std::string place = make_room(path);
+  std::error_code cannot_link;
+  fs::create_hard_link(source, root_ / place, cannot_link);
+  if (cannot_link) {
+    fs::copy_file(source, root_ / place);
+    fs::last_write_time(root_ / place, fixed_date());
+  }
+  contents_[place] = entry;
+}
+
+void TreeWriter::add_hard_link(const std::string& path, const std::string& earlier_path) {
+  const auto source = follow(earlier_path);
+  if (!source) refuse_escape(earlier_path);
+  const auto earlier = contents_.find(*source);
+  if (earlier == contents_.end() || earlier->second.kind != TreeEntry::Kind::file) {
+    throw BadArchive(fmt::format("`{}` is a link to `{}`, which it lacks", path, earlier_path));
+  }
+  if (follow(path) != source) add_shared_file(path, root_ / *source, earlier->second);
+}
+
+void TreeWriter::add_folder(const std::string& path) {
+  count_entry();
+  const auto place = follow(path);
+  if (!place) refuse_escape(path);
+  if (place->empty()) return;
+  fs::create_directories(root_ / *place);
+  contents_[*place] = {.kind = TreeEntry::Kind::folder};
+}
+
+void TreeWriter::add_link(const std::string& path, const std::string& target) {
+  contents_[make_room(path)] = {.kind = TreeEntry::Kind::link, .target = target};
+}
+
+void TreeWriter::remove_folder(const std::string& path) {
+  fs::remove_all(root_ / path);
+  made_folders_.clear();
+  std::erase_if(contents_, [&](const auto& entry) { return is_within(entry.first, path); });
+}
+
+Contents TreeWriter::finish() {
+  for (const auto& [path, entry] : contents_) {
+    if (entry.kind == TreeEntry::Kind::link && !follow(path)) refuse_escape(path);
+  }
+  for (const auto& [path, entry] : contents_) {
+    if (entry.kind == TreeEntry::Kind::link) fs::create_symlink(entry.target, root_ / path);
+  }
+  return std::move(contents_);
+}
+
+}  // namespace gpusetup

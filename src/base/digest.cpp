@@ -1,0 +1,59 @@
+#include "base/digest.h"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <array>
+#include <map>
+#include <span>
+#include <stdexcept>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace gpusetup {
+
+std::optional<Digest> Digest::parse(std::string_view text) {
+  static const std::map<std::string, std::size_t> lengths = {
+      {"sha256", 64}, {"sha512", 128}, {"md5", 32}};
+  const std::size_t colon = text.find(':');
+  Digest digest{
+      .algorithm = colon == std::string_view::npos ? "sha256" : lower(text.substr(0, colon)),
+      .hex = lower(text.substr(colon + 1))};
+  if (digest.hex.empty() || digest.hex.size() != value_of(lengths, digest.algorithm) ||
+      digest.hex.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    return std::nullopt;
+  }
+  return digest;
+}
+
+Hasher::Hasher(std::string algorithm)
+    : algorithm_(std::move(algorithm)), context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  if (EVP_DigestInit_ex(context_.get(), EVP_get_digestbyname(algorithm_.c_str()), nullptr) != 1) {
+    throw std::runtime_error("OpenSSL does not offer " + algorithm_);
+  }
+}
+
+void Hasher::add(std::string_view bytes) {
+  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+}
+
+void Hasher::add_file(const fs::path& file) {
+  read_blocks(file, [&](std::string_view block) { add(block); });
+}
+
+Digest Hasher::finish() {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> bytes{};
+  unsigned int size = 0;
+  EVP_DigestFinal_ex(context_.get(), bytes.data(), &size);
+  return {algorithm_, fmt::format("{:02x}", fmt::join(std::span(bytes.data(), size), ""))};
+}
+
+Digest hash_file(const fs::path& file, const std::string& algorithm) {
+  Hasher hasher(algorithm);
+  hasher.add_file(file);
+  return hasher.finish();
+}
+
+}  // namespace gpusetup

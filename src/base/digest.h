@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct evp_md_ctx_st;
+
+namespace gpusetup {
+
+struct Digest {
+  std::string algorithm;  ///< sha256, sha512 or md5.
+  std::string hex;        ///< Lower case.
+
+  /// Accepts "sha256:HEX", or the digits of a SHA-256 alone.
+  [[nodiscard]] static std::optional<Digest> parse(std::string_view text);
+  [[nodiscard]] std::string text() const { return algorithm + ":" + hex; }
+
+  friend bool operator==(const Digest&, const Digest&) = default;
+};
+
+class Hasher {
+ public:
+  explicit Hasher(std::string algorithm = "sha256");
+
+  void add(std::string_view bytes);
+  void add_file(const std::filesystem::path& file);
+  [[nodiscard]] Digest finish();
+
+ private:
+  std::string algorithm_;
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+[[nodiscard]] Digest hash_file(const std::filesystem::path& file,
+                               const std::string& algorithm = "sha256");
+
+}  // namespace gpusetup

@@ -1,0 +1,102 @@
+#include "base/files.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <random>
+
+#include "platform.h"
+
+namespace gpusetup {
+namespace {
+
+[[noreturn]] void throw_errno(const char* action, const fs::path& path) {
+  throw fs::filesystem_error(action, path, {errno, std::generic_category()});
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& file) {
+  std::string bytes;
+  read_blocks(file, [&](std::string_view block) { bytes += block; });
+  return bytes;
+}
+
+std::optional<std::string> try_read_file(const fs::path& file) {
+  try {
+    return read_file(file);
+  } catch (const fs::filesystem_error&) {
+    return std::nullopt;
+  }
+}
+
+void read_blocks(const fs::path& file, const std::function<void(std::string_view)>& consume) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(
+      std::fopen(file.string().c_str(), "rb"), std::fclose);
+  if (!input) throw_errno("cannot open", file);
+  std::vector<char> block(std::size_t{64} << 10);
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), input.get())) {
+    consume({block.data(), count});
+  }
+  if (std::ferror(input.get()) != 0) throw_errno("cannot read", file);
+}
+
+void write_file(const fs::path& file, std::string_view bytes) {
+  fs::create_directories(file.parent_path());
+  OutputFile output(file);
+  output.write(bytes);
+  output.close();
+}
+
+void replace_file(const fs::path& file, std::string_view bytes) {
+  const fs::path target = fs::weakly_canonical(file);
+  const fs::path draft = target.string() + ".gpusetup-new";
+  write_file(draft, bytes);
+  if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
+  platform::sync_file(draft);
+  fs::rename(draft, target);
+  platform::sync_file(target.parent_path());
+}
+
+std::vector<fs::path> list_folder(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator(folder, missing)) entries.push_back(entry.path());
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  const fs::path relative = path.lexically_normal().lexically_relative(folder.lexically_normal());
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+OutputFile::OutputFile(fs::path path, Mode mode)
+    : path_(std::move(path)),
+      file_(std::fopen(path_.string().c_str(), mode == Mode::append ? "ab" : "wb"), std::fclose) {
+  if (!file_) throw_errno("cannot create", path_);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
+    throw_errno("cannot write", path_);
+  }
+}
+
+void OutputFile::close() {
+  if (file_ && std::fclose(file_.release()) != 0) throw_errno("cannot write", path_);
+}
+
+ScratchFolder::ScratchFolder(const fs::path& parent) {
+  fs::create_directories(parent);
+  std::random_device random;
+  do {
+    path_ = parent / ("gpusetup-" + std::to_string(random()));
+  } while (!fs::create_directory(path_));
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,60 @@
+// File helpers. All report a fault as std::filesystem::filesystem_error.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpusetup {
+
+namespace fs = std::filesystem;
+
+[[nodiscard]] std::string read_file(const fs::path& file);
+/// The file's bytes, or nothing if it cannot be opened.
+[[nodiscard]] std::optional<std::string> try_read_file(const fs::path& file);
+void read_blocks(const fs::path& file, const std::function<void(std::string_view)>& consume);
+
+void write_file(const fs::path& file, std::string_view bytes);
+/// Readers see the old content or the new, even after a power cut. The file's mode is kept, and a
+/// symbolic link is written through.
+void replace_file(const fs::path& file, std::string_view bytes);
+
+/// A folder's entries in order of name; none if there is no such folder.
+[[nodiscard]] std::vector<fs::path> list_folder(const fs::path& folder);
+/// Whether `path` is `folder` or under it, judging by their spelling alone.
+[[nodiscard]] bool is_within(const fs::path& path, const fs::path& folder);
+
+/// A file being written, whose every write and final close is checked.
+class OutputFile {
+ public:
+  enum class Mode { replace, append };
+  explicit OutputFile(fs::path path, Mode mode = Mode::replace);
+
+  void write(std::string_view bytes);
+  void close();
+
+ private:
+  fs::path path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
+
+/// A new, empty folder that is deleted with its contents when this goes away.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const fs::path& parent);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace gpusetup

@@ -1,0 +1,41 @@
+// Includes the whole JSON library, which is slow to compile: headers use json_fwd.hpp instead.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "base/finding.h"
+
+namespace gpusetup {
+
+using Json = nlohmann::ordered_json;
+
+void to_json(Json& json, const Finding& finding);
+void from_json(const Json& json, Finding& finding);
+
+/// Indented, with a final newline. Bytes that are not UTF-8, which a program's output can hold,
+/// are replaced.
+[[nodiscard]] std::string to_text(const Json& json);
+
+/// Writes a file of the home whole or not at all, marked with the version of its format.
+void save_json(const std::filesystem::path& file, const Json& fields);
+/// Hands such a file's content to `read`. Returns false if there is no file, and fails if the file
+/// is damaged or of a newer format.
+bool load_json(const std::filesystem::path& file, const std::function<void(const Json&)>& read);
+
+template <typename Value>
+[[nodiscard]] Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <typename Value>
+[[nodiscard]] std::optional<Value> optional_field(const Json& json, const char* key) {
+  const auto found = json.find(key);
+  if (found == json.end() || found->is_null()) return std::nullopt;
+  return found->template get<Value>();
+}
+
+}  // namespace gpusetup

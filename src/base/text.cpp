@@ -1,0 +1,123 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+namespace gpusetup {
+namespace {
+
+/// Edits needed to turn one text into the other, a swap of neighbours counting as one.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> before_last(to.size() + 1);
+  std::vector<std::size_t> last(to.size() + 1);
+  std::iota(last.begin(), last.end(), 0);
+  for (std::size_t i = 1; i <= from.size(); ++i) {
+    std::vector<std::size_t> row(to.size() + 1, i);
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      const std::size_t substitution = from[i - 1] == to[j - 1] ? 0 : 1;
+      row[j] = std::min({last[j] + 1, row[j - 1] + 1, last[j - 1] + substitution});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1]) {
+        row[j] = std::min(row[j], before_last[j - 2] + 1);
+      }
+    }
+    before_last = std::exchange(last, std::move(row));
+  }
+  return last.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return result;
+}
+
+bool has(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos;
+       at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+Strings split(std::string_view text, std::string_view separators) {
+  Strings pieces;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of(separators), text.size());
+    if (const std::string_view piece = trim(text.substr(0, end)); !piece.empty()) {
+      pieces.emplace_back(piece);
+    }
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string join(const Strings& pieces, std::string_view separator) {
+  return fmt::to_string(fmt::join(pieces, separator));
+}
+
+std::string last_lines(std::string_view text, std::size_t count) {
+  Strings lines = split(text, "\r\n");
+  if (lines.size() > count) {
+    lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(count));
+  }
+  return join(lines, "\n");
+}
+
+std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
+  std::uint64_t number = 0;
+  const char* const end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, number, base);
+  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  return number;
+}
+
+std::string nearest_spelling(std::string_view typed, const Strings& choices) {
+  const std::string wanted = lower(typed.substr(0, 100));
+  std::string nearest;
+  std::size_t lowest = std::numeric_limits<std::size_t>::max();
+  for (const std::string& choice : choices) {
+    const std::string candidate = lower(choice);
+    // A word left unfinished ("3.1" for 3.10, "torch" for pytorch) beats any one wrong letter.
+    const bool unfinished = wanted.size() > 2 && has(candidate, wanted);
+    const std::size_t cost =
+        std::min<std::size_t>(2 * edit_distance(wanted, candidate), unfinished ? 1 : 1000);
+    if (cost < lowest) {
+      lowest = cost;
+      nearest = choice;
+    }
+  }
+  return nearest;
+}
+
+std::string format_size(std::uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  if (size >= 999.5e6) return fmt::format("{:.1f} GB", size / 1e9);
+  if (size >= 999.5e3) return fmt::format("{:.0f} MB", size / 1e6);
+  if (size >= 1e3) return fmt::format("{:.0f} kB", size / 1e3);
+  return fmt::format("{} B", bytes);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpusetup {
+
+using Strings = std::vector<std::string>;
+
+[[nodiscard]] std::string_view trim(std::string_view text);
+[[nodiscard]] std::string lower(std::string_view text);
+[[nodiscard]] bool has(std::string_view text, std::string_view part);
+[[nodiscard]] std::string replace_all(std::string text, std::string_view from, std::string_view to);
+
+/// The trimmed, non-empty pieces between any of the separators.
+[[nodiscard]] Strings split(std::string_view text, std::string_view separators);
+[[nodiscard]] std::string join(const Strings& pieces, std::string_view separator = ", ");
+[[nodiscard]] std::string last_lines(std::string_view text, std::size_t count);
+
+[[nodiscard]] std::optional<std::uint64_t> parse_number(std::string_view text, int base = 10);
+
+/// The choice that `typed` is most likely a misspelling of. Ties go to the earlier choice.
+[[nodiscard]] std::string nearest_spelling(std::string_view typed, const Strings& choices);
+
+/// "278 MB", in powers of ten as download pages give them.
+[[nodiscard]] std::string format_size(std::uint64_t bytes);
+/// "1 file", "2 files".
+[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace gpusetup

@@ -1,0 +1,90 @@
+#include "catalog/catalog.h"
+
+#include <algorithm>
+
+#include "base/collections.h"
+
+namespace gpusetup {
+namespace {
+
+/// The words that tell one card from another: "NVIDIA GeForce RTX3080" gives "rtx", "3080".
+Strings model_words(const std::string& name) {
+  std::string text = lower(name);
+  for (const char* series : {"gtx", "rtx"}) {
+    text = replace_all(text, series, std::string(series) + " ");
+  }
+  Strings words = split(text, " -_/()");
+  std::erase_if(words, [](const std::string& word) {
+    return word == "nvidia" || word == "geforce" || word == "tesla";
+  });
+  return words;
+}
+
+}  // namespace
+
+std::optional<Version> Catalog::capability_of(const std::string& gpu_name) const {
+  // Drivers add memory and form factor ("Tesla V100-PCIE-32GB"), so the longest prefix decides.
+  const Strings typed = model_words(gpu_name);
+  std::size_t longest = 0;
+  std::optional<Version> capability;
+  for (const GpuModel& model : gpus) {
+    const Strings words = model_words(model.name.empty() ? model.chip : model.name);
+    if (words.size() > typed.size() || words.size() < longest ||
+        !std::equal(words.begin(), words.end(), typed.begin())) {
+      continue;
+    }
+    if (words.size() > longest) {
+      capability = model.capability;
+    } else if (capability != model.capability) {
+      capability.reset();
+    }
+    longest = words.size();
+  }
+  return capability;
+}
+
+const GpuModel* Catalog::chip_of(std::uint64_t pci_id) const {
+  for (const GpuModel& model : gpus) {
+    for (const auto& [first, last] : model.pci_ids) {
+      if (pci_id >= first && pci_id <= last) return &model;
+    }
+  }
+  return nullptr;
+}
+
+std::string Catalog::architecture_of(const Version& capability) const {
+  const auto found = std::ranges::find(gpus, capability, &GpuModel::capability);
+  return found == gpus.end() ? "" : found->architecture;
+}
+
+const Component* Catalog::component(const std::string& name) const {
+  const auto found = std::ranges::find(components, name, &Component::name);
+  return found == components.end() ? nullptr : &*found;
+}
+
+std::vector<const Download*> Catalog::downloads_of(const std::string& component,
+                                                   const std::string& os,
+                                                   const std::string& arch) const {
+  std::vector<const Download*> found;
+  for (const Download& download : downloads) {
+    if (download.component == component && (download.os == os || download.os == "any") &&
+        (download.arch == arch || download.arch == "any")) {
+      found.push_back(&download);
+    }
+  }
+  return found;
+}
+
+const Strings& framework_names() {
+  static const Strings names = {"tensorflow", "pytorch", "jax"};
+  return names;
+}
+
+std::string display_name(const std::string& component) {
+  static const std::map<std::string, std::string> names = {
+      {"tensorflow", "TensorFlow"}, {"pytorch", "PyTorch"}, {"jax", "JAX"}, {"cuda", "CUDA"},
+      {"cudnn", "cuDNN"},           {"python", "Python"},   {"gcc", "GCC"}};
+  return names.contains(component) ? value_of(names, component) : component;
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,216 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/collections.h"
+#include "base/embedded.h"
+#include "base/files.h"
+#include "base/finding.h"
+#include "catalog/catalog.h"
+#include "catalog/table.h"
+
+namespace gpusetup {
+namespace {
+
+constexpr std::uintmax_t max_table_bytes = std::uintmax_t{16} << 20;
+
+CudaRelease read_cuda(const TableRow& row) {
+  CudaRelease cuda{
+      .version = row.version("version"),
+      .nvcc = row.optional_version("nvcc"),
+      .systems = row.list("os"),
+      .has_archives = row.flag("archives"),
+      .driver = {row.optional_version("linux_driver"), row.optional_version("windows_driver")},
+      .compatible_driver = {row.optional_version("linux_compat"),
+                            row.optional_version("windows_compat")},
+      .targets = row.versions("targets"),
+      .gcc_max = row.optional_version("gcc_max"),
+      .gcc_best = row.optional_version("gcc_best"),
+      .glibc = row.optional_version("glibc"),
+      .glibc_compile = row.optional_version("glibc_compile")};
+  std::sort(cuda.targets.begin(), cuda.targets.end());
+  for (const std::string& item : row.list("sonames")) {
+    const Strings pair = split(item, "=");
+    if (pair.size() != 2) row.refuse("sonames", "items such as `cublas=12`");
+    cuda.sonames[pair[0]] = pair[1];
+  }
+  return cuda;
+}
+
+CudnnRelease read_cudnn(const TableRow& row) {
+  return {.version = row.version("version"),
+          .cuda = row.range("cuda"),
+          .newest = row.optional_version("newest"),
+          .has_manifest = row.flag("manifest"),
+          .sm_min = row.optional_version("sm_min"),
+          .sm_max = row.optional_version("sm_max"),
+          .jit = row.flag("jit"),
+          .driver = {row.optional_version("linux_driver"), row.optional_version("windows_driver")},
+          .glibc = row.optional_version("glibc")};
+}
+
+FrameworkBuild read_framework(const std::string& name, const TableRow& row) {
+  const Version first = row.version("first");
+  const Version last = row.optional_version("last").value_or(first);
+  return {.framework = name,
+          .version = last,
+          .releases = VersionRange(first, last),
+          .os = row.required("os"),
+          .build = row.required("build"),
+          .is_default = row.flag("default"),
+          .package = row.required("package"),
+          .pythons = row.versions("python"),
+          .cuda = row.range("cuda"),
+          .cudnn = row.range("cudnn"),
+          .brings_cuda = row.text("cuda_from") == "wheel",
+          .sm_min = row.optional_version("sm_min"),
+          .sass = row.versions("sass"),
+          .ptx = row.versions("ptx"),
+          .needs_avx = row.flag("avx"),
+          .glibc = row.optional_version("glibc"),
+          .index = row.text("index"),
+          .find_links = row.text("find_links"),
+          .requirements = split(row.text("requires"), " ")};
+}
+
+PythonRelease read_python(const TableRow& row) {
+  return {row.version("version"), row.flag("settled")};
+}
+
+GpuModel read_gpu(const TableRow& row) {
+  GpuModel model{.name = row.text("name"),
+                 .chip = row.text("chip"),
+                 .architecture = row.text("architecture"),
+                 .capability = row.version("capability")};
+  if (model.name.empty() && model.chip.empty()) row.refuse("name", "a name, if `chip` has none");
+  for (const std::string& ids : row.list("pci_ids")) {
+    const std::size_t dash = ids.find('-');
+    const auto first = parse_number(ids.substr(0, dash), 16);
+    const auto last = parse_number(ids.substr(dash + 1), 16);
+    if (!first || !last) row.refuse("pci_ids", "hexadecimal ids and ranges");
+    model.pci_ids.emplace_back(*first, *last);
+  }
+  return model;
+}
+
+Component read_component(const TableRow& row) {
+  return {.name = row.required("name"),
+          .since = row.optional_version("since"),
+          .needs = row.list("needs"),
+          .in_full_set = row.flag("full"),
+          .for_frameworks = row.flag("framework"),
+          .nvidia = row.list("nvidia"),
+          .conda = row.list("conda"),
+          .in_cudatoolkit = row.flag("in_cudatoolkit"),
+          .wheel = row.text("wheel")};
+}
+
+Download read_download(const TableRow& row) {
+  const auto digest = Digest::parse(row.text("digest"));
+  if (!digest) row.refuse("digest", "`sha256:` and 64 hexadecimal digits");
+  const auto size = parse_number(row.text("size"));
+  if (!size && !row.text("size").empty()) row.refuse("size", "a number of bytes");
+  return {.component = row.required("component"),
+          .version = row.version("version"),
+          .cuda = row.range("cuda"),
+          .os = row.required("os"),
+          .arch = row.required("arch"),
+          .url = row.required("url"),
+          .digest = *digest,
+          .size = size};
+}
+
+std::pair<std::string, std::string> read_address(const TableRow& row) {
+  return {row.required("name"), row.required("url")};
+}
+
+[[noreturn]] void refuse_overlay(const fs::path& path, const std::string& cause,
+                                 const std::string& remedy) {
+  fail(Exit::bad_input, {.code = "bad-catalog",
+                         .summary = fmt::format("cannot use `{}` as a catalog", path.string()),
+                         .cause = cause,
+                         .remedy = remedy});
+}
+
+void check_overlay(const fs::path& overlay) {
+  Strings tables;
+  for (const auto& [path, text] : embedded_files()) {
+    if (path.starts_with("catalog/")) tables.push_back(fs::path(path).filename().string());
+  }
+  if (!fs::is_directory(overlay)) {
+    refuse_overlay(overlay, "it is not a folder", "name a folder with any of " + join(tables));
+  }
+  for (const fs::path& file : list_folder(overlay)) {
+    const std::string name = file.filename().string();
+    if (file.extension() != ".tsv" || name.starts_with('.')) continue;
+    if (!contains(tables, name)) {
+      refuse_overlay(file, "there is no such table",
+                     fmt::format("did you mean `{}`?", nearest_spelling(name, tables)));
+    }
+    if (fs::file_size(file) > max_table_bytes) {
+      refuse_overlay(file, "it is past the limit of 16 MiB", "check that this is the right file");
+    }
+  }
+}
+
+/// A later row replaces an earlier one that has the same cells in the `key` columns.
+template <typename Read>
+auto load_table(const std::string& name, const fs::path& overlay, const Strings& key, Read read) {
+  std::vector<std::invoke_result_t<Read, const TableRow&>> rows;
+  std::unordered_map<std::string, std::size_t> positions;
+  const auto add = [&](const TableRow& row) {
+    std::string identity;
+    for (const std::string& column : key) identity += row.text(column) + "\t";
+    const auto [position, is_new] = positions.emplace(identity, rows.size());
+    if (is_new) rows.emplace_back();
+    rows[position->second] = read(row);
+  };
+  const std::string file = name + ".tsv";
+  const std::string_view built_in = embedded_files().at("catalog/" + file);
+  const Strings columns = table_columns(built_in);
+  read_table(built_in, file, columns, add);
+  if (!overlay.empty() && fs::exists(overlay / file)) {
+    read_table(read_file(overlay / file), (overlay / file).string(), columns, add);
+  }
+  return rows;
+}
+
+template <typename Release>
+void sort_newest_first(std::vector<Release>& releases) {
+  std::reverse(releases.begin(), releases.end());
+  std::stable_sort(releases.begin(), releases.end(), [](const Release& left, const Release& right) {
+    return left.version > right.version;
+  });
+}
+
+}  // namespace
+
+Catalog load_catalog(const fs::path& overlay) {
+  if (!overlay.empty()) check_overlay(overlay);
+  Catalog catalog{
+      .cuda = load_table("cuda", overlay, {"version"}, read_cuda),
+      .cudnn = load_table("cudnn", overlay, {"version", "cuda"}, read_cudnn),
+      .pythons = load_table("python", overlay, {"version"}, read_python),
+      .gpus = load_table("gpus", overlay, {"name", "chip"}, read_gpu),
+      .components = load_table("components", overlay, {"name"}, read_component),
+      .downloads = load_table("downloads", overlay, {"component", "version", "cuda", "os", "arch"},
+                              read_download)};
+  for (const std::string& name : framework_names()) {
+    const auto read = [&](const TableRow& row) { return read_framework(name, row); };
+    for (FrameworkBuild& build : load_table(name, overlay, {"first", "os", "build"}, read)) {
+      catalog.frameworks.push_back(std::move(build));
+    }
+  }
+  for (auto& address : load_table("addresses", overlay, {"name"}, read_address)) {
+    catalog.addresses.insert(std::move(address));
+  }
+  sort_newest_first(catalog.cuda);
+  sort_newest_first(catalog.cudnn);
+  sort_newest_first(catalog.frameworks);
+  sort_newest_first(catalog.pythons);
+  sort_newest_first(catalog.downloads);
+  return catalog;
+}
+
+}  // namespace gpusetup

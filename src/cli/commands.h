@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cli/context.h"
+#include "cli/reply.h"
+
+namespace gpusetup::commands {
+
+[[nodiscard]] Reply apply(Context& context);  ///< And `plan`.
+[[nodiscard]] Reply verify(Context& context);
+
+[[nodiscard]] Reply run(Context& context);
+[[nodiscard]] Reply env(Context& context);
+[[nodiscard]] Reply list(Context& context);
+[[nodiscard]] Reply probe(Context& context);
+
+[[nodiscard]] Reply activate(Context& context);
+[[nodiscard]] Reply deactivate(Context& context);
+[[nodiscard]] Reply rollback(Context& context);
+[[nodiscard]] Reply remove(Context& context);
+[[nodiscard]] Reply gc(Context& context);
+
+}  // namespace gpusetup::commands

@@ -1,0 +1,105 @@
+#include "cli/context.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/finding.h"
+#include "base/programs.h"
+#include "cli/progress_display.h"
+#include "machine/probe.h"
+#include "plan/shell.h"
+#include "recipe/recipe.h"
+
+namespace gpusetup {
+namespace {
+
+std::unique_ptr<Progress> make_progress(const Options& options, const Variables& environment) {
+  if (options.quiet) return std::make_unique<Progress>();
+  return std::make_unique<ProgressDisplay>(ProgressDisplay::Output{
+      .write = [](const std::string& text) { (void)std::fputs(text.c_str(), stderr); },
+      .columns =
+          value_of(environment, "TERM") == "dumb" ? std::nullopt : platform::terminal_columns()});
+}
+
+std::string as_typed(const fs::path& path) {
+  const std::string text = path.string();
+  const bool is_plain = text.find_first_of(" \t\n'\"\\$`*?[]{}()<>|&;#!~") == std::string::npos;
+  return is_plain ? text : shell_word(text, Shell::sh);
+}
+
+}  // namespace
+
+Context::Context(Options given, Variables variables)
+    : options(std::move(given)),
+      environment(std::move(variables)),
+      progress_(make_progress(options, environment)) {}
+
+Home Context::home() const {
+  if (!options.home.empty()) return Home(options.home);
+  return options.system ? Home::of_system() : Home::of_user(environment);
+}
+
+std::vector<Home> Context::readable_homes() const {
+  if (!options.home.empty() || options.system) return {home()};
+  return {home(), Home::of_system()};
+}
+
+const Catalog& Context::catalog() {
+  if (!catalog_) catalog_ = load_catalog(options.catalog);
+  return *catalog_;
+}
+
+const Machine& Context::host() {
+  if (!host_) host_ = probe(this_computer(environment), catalog());
+  return *host_;
+}
+
+Toolbox& Context::tools() {
+  if (tools_) return *tools_;
+  if (!options.mirror.empty() && !has(options.mirror, "://") && !fs::is_directory(options.mirror)) {
+    fail(Exit::bad_input, {.code = "bad-usage",
+                           .summary = fmt::format("cannot use `{}` as a mirror", options.mirror),
+                           .cause = "it is neither a folder nor an address",
+                           .remedy = "check the path, and that its disk is mounted"});
+  }
+  const Home place = home();
+  return tools_.emplace(
+      place, FetchSettings{place.downloads(), options.mirror, options.offline, environment},
+      catalog(), progress());
+}
+
+Generation Context::named_stack(const std::vector<Home>& homes) const {
+  for (const Home& place : homes) {
+    if (!is_stack_name(options.name)) break;
+    if (auto generation = Stacks(place).current(options.name)) return *generation;
+  }
+  refuse_unknown_stack(homes);
+}
+
+void Context::refuse_unknown_stack(const std::vector<Home>& homes) const {
+  Strings names;
+  for (const Home& place : homes) append(names, Stacks(place).names());
+  fail(Exit::bad_input,
+       {.code = "unknown-stack",
+        .summary = fmt::format("there is no stack `{}`", options.name),
+        .cause = fmt::format("`{}` has {}", homes.front().root().string(),
+                             names.empty() ? "none" : join(names)),
+        .remedy = names.empty()
+                      ? "install one with `gpusetup apply RECIPE`"
+                      : fmt::format("did you mean `{}`?", nearest_spelling(options.name, names))});
+}
+
+std::string Context::command_line(const std::string& arguments) const {
+  const fs::path self = platform::own_executable();
+  const auto on_path = find_program("gpusetup", environment);
+  std::string line = on_path && fs::equivalent(*on_path, self) ? "gpusetup" : as_typed(self);
+  if (options.home != value_of(environment, "GPUSETUP_HOME")) {
+    line += " --home " + as_typed(home().root());
+  }
+  return line + " " + arguments;
+}
+
+}  // namespace gpusetup

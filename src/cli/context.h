@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "catalog/catalog.h"
+#include "cli/options.h"
+#include "machine/machine.h"
+#include "store/stacks.h"
+#include "tools/toolbox.h"
+
+namespace gpusetup {
+
+/// What commands work with. The catalog and the probe cost time, so each is made on first use.
+class Context {
+ public:
+  Context(Options given, Variables variables);
+
+  const Options options;
+  const Variables environment;
+
+  [[nodiscard]] Progress& progress() const { return *progress_; }
+  [[nodiscard]] Home home() const;
+  /// For commands that only read: the default home is followed by the shared one.
+  [[nodiscard]] std::vector<Home> readable_homes() const;
+  [[nodiscard]] const Catalog& catalog();
+  [[nodiscard]] const Machine& host();
+  [[nodiscard]] Toolbox& tools();
+
+  /// The current generation of the stack that the command names, in the first home that has it.
+  [[nodiscard]] Generation named_stack(const std::vector<Home>& homes) const;
+  [[noreturn]] void refuse_unknown_stack(const std::vector<Home>& homes) const;
+  /// "gpusetup ARGUMENTS", as the user must type it to reach this program and this home.
+  [[nodiscard]] std::string command_line(const std::string& arguments) const;
+
+ private:
+  std::unique_ptr<Progress> progress_;
+  std::optional<Catalog> catalog_;
+  std::optional<Machine> host_;
+  std::optional<Toolbox> tools_;
+};
+
+}  // namespace gpusetup

@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <map>
+
+#include "cli/commands.h"
+#include "pin/draft.h"
+#include "verify/inspect.h"
+
+namespace gpusetup {
+namespace {
+
+Reply dispatch(const Strings& arguments, Options& options) {
+  if (auto help = parse_options(arguments, options)) {
+    options.json = false;
+    return {.text = std::move(*help)};
+  }
+  static const std::map<std::string, Reply (*)(Context&)> handlers = {
+      {"apply", commands::apply},
+      {"plan", commands::apply},
+      {"verify", commands::verify},
+      {"run", commands::run},
+      {"env", commands::env},
+      {"list", commands::list},
+      {"probe", commands::probe},
+      {"activate", commands::activate},
+      {"deactivate", commands::deactivate},
+      {"rollback", commands::rollback},
+      {"remove", commands::remove},
+      {"gc", commands::gc}};
+  if (options.system) platform::share_new_files();
+  Context context(options, platform::environment());
+  return handlers.at(options.command)(context);
+}
+
+Reply reply_to(const Strings& arguments, Options& options) {
+  try {
+    return dispatch(arguments, options);
+  } catch (const Conflict& conflict) {
+    return {.fields = {{"nearest", or_null(conflict.nearest())}},
+            .findings = conflict.findings(),
+            .exit = conflict.exit()};
+  } catch (const Failure& failure) {
+    return {.findings = failure.findings(), .exit = failure.exit()};
+  } catch (const std::filesystem::filesystem_error& error) {
+    const bool denied = error.code() == std::errc::permission_denied;
+    return {.findings = {{.code = "file-error",
+                          .summary = fmt::format("cannot use `{}`", error.path1().string()),
+                          .cause = error.code().message(),
+                          .remedy = "check its permissions, and that the disk has room"}},
+            .exit = denied ? Exit::privilege : Exit::unexpected};
+  } catch (const std::exception& error) {
+    return {.findings = {{.code = "unexpected",
+                          .summary = "gpusetup met something that it did not expect",
+                          .cause = error.what(),
+                          .remedy = "please report this, with the command that you ran"}},
+            .exit = Exit::unexpected};
+  }
+}
+
+int run_program(const Strings& arguments) {
+  if (!arguments.empty() && arguments.front() == inspect_command) {
+    const Inspection inspection = inspect({arguments.begin() + 1, arguments.end()});
+    print({.text = inspection.detail + "\n"}, false);
+    return inspection.passed ? 0 : 1;
+  }
+  platform::prepare_process();
+  Options options;
+  const Reply reply = reply_to(arguments, options);
+  print(reply, options.json);
+  // Every other code of `run` is its command's.
+  const bool run_failed = options.command == "run" && reply.exit != Exit::done;
+  return static_cast<int>(run_failed ? Exit::run_failed : reply.exit);
+}
+
+}  // namespace
+}  // namespace gpusetup
+
+int main(int argc, char** argv) { return gpusetup::run_program({argv + 1, argv + argc}); }

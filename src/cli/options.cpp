@@ -1,0 +1,146 @@
+#include "cli/options.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "base/collections.h"
+#include "base/finding.h"
+
+namespace gpusetup {
+namespace {
+
+void add_global_options(CLI::App& app, Options& options) {
+  app.add_option("--home", options.home, "Where stacks live (default: ~/.local/share/gpusetup)")
+      ->type_name("DIR")
+      ->envname("GPUSETUP_HOME");
+  app.add_flag("--system", options.system, "Use the home that all users share, /opt/gpusetup")
+      ->envname("GPUSETUP_SYSTEM");
+  app.add_flag("--json", options.json, "Print the result as one JSON object")
+      ->envname("GPUSETUP_JSON");
+  app.add_option("--source", options.source, "Take CUDA from this source and no other")
+      ->check(CLI::IsMember({"nvidia", "conda-forge"}))
+      ->envname("GPUSETUP_SOURCE");
+  app.add_option("--mirror", options.mirror, "Look for every file here first")
+      ->type_name("DIR|URL")
+      ->envname("GPUSETUP_MIRROR");
+  app.add_flag("--offline", options.offline, "Reach nothing but the mirror")
+      ->envname("GPUSETUP_OFFLINE");
+  app.add_option("--catalog", options.catalog, "Lay these tables over the built-in catalog")
+      ->type_name("DIR")
+      ->envname("GPUSETUP_CATALOG");
+  app.add_flag("-q,--quiet", options.quiet, "Print no progress")->envname("GPUSETUP_QUIET");
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& description,
+                      const std::string& example) {
+  CLI::App* command = app.add_subcommand(name, description);
+  command->footer("Example:\n  gpusetup " + example +
+                  "\n\nThe options of `gpusetup --help` work here too.");
+  return *command;
+}
+
+void add_apply_options(CLI::App& command, Options& options) {
+  command.add_option("RECIPE", options.recipe, "A YAML file, or a built-in recipe's name")
+      ->required();
+  command.add_flag("--dry-run", options.dry_run, "Only show what would be done");
+  command.add_flag("-y,--yes")->description("Consent to any step that would ask");
+  CLI::Option* strict = command.add_flag("--strict", options.strict, "Fail if a check is skipped");
+  command.add_flag("--no-verify", options.no_verify, "Run no checks")->excludes(strict);
+  command.add_flag("--upgrade", options.upgrade, "Choose versions afresh");
+  command.add_option("--machine", options.machine, "Choose versions for the machine in this file")
+      ->type_name("FILE");
+  command.add_option("--allow", options.allowed, "Treat this finding as a warning")
+      ->type_name("CODE")
+      ->allow_extra_args(false);
+  command.add_option("--activate", options.activate, "Make the stack the default for new shells")
+      ->check(CLI::IsMember({"user", "system"}));
+}
+
+void add_commands(CLI::App& app, Options& options) {
+  const auto on_stack = [&](const std::string& name, const std::string& description,
+                            const std::string& rest = "") -> CLI::App& {
+    CLI::App& command = add_command(app, name, description, name + " pytorch" + rest);
+    command.add_option("NAME", options.name, "A stack, as `gpusetup list` names it")->required();
+    return command;
+  };
+  add_apply_options(add_command(app, "apply", "Resolve, install and verify a recipe",
+                                "apply recipes/pytorch.yaml"),
+                    options);
+  add_apply_options(
+      add_command(app, "plan", "Show what apply would do, offline", "plan tf2-cuda10"), options);
+  on_stack("verify", "Check an installed stack again")
+      .add_flag("--strict", options.strict, "Fail if a check is skipped");
+  on_stack("run", "Run a command in a stack", " -- python train.py")
+      .add_option("COMMAND", options.program, "The program and its arguments, after `--`");
+  on_stack("env", "Print a stack's variables for a shell", " --shell fish")
+      .add_option("--shell", options.shell, "Default: the one that SHELL names")
+      ->check(CLI::IsMember({"bash", "zsh", "sh", "fish"}));
+  on_stack("activate", "Make a stack the default for new shells");
+  add_command(app, "deactivate", "Make no stack the default", "deactivate");
+  add_command(app, "list", "List the installed stacks", "list");
+  on_stack("rollback", "Go back to a stack's previous generation");
+  on_stack("remove", "Delete a stack");
+  add_command(app, "gc", "Delete downloads and generations that no stack needs", "gc");
+  add_command(app, "probe", "Describe this machine, in the --machine format", "probe > lab.yaml");
+}
+
+[[noreturn]] void refuse_usage(const CLI::App& app, const Options& options, std::string cause) {
+  std::string remedy =
+      fmt::format("see `gpusetup {}{}--help`", options.command, options.command.empty() ? "" : " ");
+  if (const Strings unknown = app.remaining();
+      options.command.empty() && !unknown.empty() && !unknown.front().starts_with('-')) {
+    Strings commands;
+    for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
+    cause = fmt::format("there is no command `{}`", unknown.front());
+    remedy = fmt::format("did you mean `{}`? Or {}", nearest_spelling(unknown.front(), commands),
+                         remedy);
+  } else if (options.command == "run") {
+    remedy = "write `gpusetup run NAME -- COMMAND [ARGUMENTS]`";
+  }
+  fail(Exit::bad_input, {.code = "bad-usage",
+                         .summary = "cannot read the command line",
+                         .cause = std::move(cause),
+                         .remedy = remedy});
+}
+
+}  // namespace
+
+std::optional<std::string> parse_options(const Strings& arguments, Options& options) {
+  CLI::App app("Install a GPU stack from a short recipe, and prove that it works.", "gpusetup");
+  app.set_version_flag("--version", "gpusetup " GPUSETUP_VERSION);
+  app.fallthrough();
+  app.require_subcommand(1);
+  add_global_options(app, options);
+  add_commands(app, options);
+  if (arguments.empty()) return app.help();
+
+  // What follows `--` is another program's, and CLI11 must not look into it.
+  const auto dashes = std::ranges::find(arguments, "--");
+  Strings own(std::make_reverse_iterator(dashes), arguments.rend());
+  const bool asks_for_json = contains(own, "--json");
+  std::string problem;
+  try {
+    app.parse(own);
+  } catch (const CLI::CallForHelp&) {
+    return app.help();
+  } catch (const CLI::CallForVersion&) {
+    return app.version() + "\n";
+  } catch (const CLI::ParseError& error) {
+    problem = error.what();
+  }
+  options.json = options.json || asks_for_json;
+  if (!app.get_subcommands().empty()) options.command = app.get_subcommands().front()->get_name();
+  if (dashes != arguments.end()) {
+    options.program.insert(options.program.end(), dashes + 1, arguments.end());
+  }
+  if (problem.empty() && options.program.empty() == (options.command == "run")) {
+    problem = options.program.empty() ? "there is no command to run" : "only `run` takes `--`";
+  }
+  if (!problem.empty()) refuse_usage(app, options, problem);
+  options.dry_run = options.dry_run || options.command == "plan";
+  return std::nullopt;
+}
+
+}  // namespace gpusetup

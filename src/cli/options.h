@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/text.h"
+
+namespace gpusetup {
+
+/// The command line, with the variables that stand in for its global options.
+struct Options {
+  std::string command;
+
+  std::string home;
+  bool system = false;
+  bool json = false;
+  std::string source;
+  std::string mirror;
+  bool offline = false;
+  std::string catalog;
+  bool quiet = false;
+
+  std::string recipe;
+  bool dry_run = false;
+  bool strict = false;
+  bool no_verify = false;
+  bool upgrade = false;
+  std::string machine;
+  Strings allowed;
+  std::string activate;
+
+  std::string name;
+  std::string shell;
+  Strings program;  ///< What `run` starts.
+};
+
+/// Fills in `options`, as far as it gets: a failure must still know whether to answer in JSON.
+/// Returns the text to print in place of running a command, if help or the version was asked for.
+[[nodiscard]] std::optional<std::string> parse_options(const Strings& arguments, Options& options);
+
+}  // namespace gpusetup

@@ -1,0 +1,107 @@
+#include "cli/plan_view.h"
+
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/url.h"
+
+namespace gpusetup {
+namespace {
+
+const Strings display_order = {"tensorflow", "pytorch", "jax",     "python", "cuda",
+                               "cudnn",      "gcc",     "samples", "driver"};
+
+/// No index says how large a file unpacks. docs/performance.md has the sizes behind this guess.
+constexpr double unpacked_per_downloaded = 2.6;
+
+std::string describe_disk(const Lock& lock, const Situation& situation) {
+  double bytes = 0;
+  for (const Artifact& file : situation.missing) {
+    bytes += static_cast<double>(file.size.value_or(0)) * (1 + unpacked_per_downloaded);
+  }
+  // Archives in the store are shared, but each stack has its own copy of its wheels.
+  for (const Artifact& wheel : lock.wheels.artifacts) {
+    if (std::ranges::count(situation.missing, wheel.digest, &Artifact::digest) == 0) {
+      bytes += static_cast<double>(wheel.size.value_or(0)) * unpacked_per_downloaded;
+    }
+  }
+  return format_size(static_cast<std::uint64_t>(bytes));
+}
+
+std::string describe_sizes(const Lock& lock, const Situation& situation) {
+  if (situation.installed != Situation::Installed::no) return "";
+  if (!lock.is_pinned()) return "Exact files and sizes are looked up by `apply`.\n";
+  if (situation.missing.empty()) {
+    return fmt::format("Download: nothing. Disk: about {} more.\n", describe_disk(lock, situation));
+  }
+  return fmt::format("Download: {}, {}. Disk: about {} more.\n",
+                     counted(situation.missing.size(), "file"), describe_size(situation.missing),
+                     describe_disk(lock, situation));
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json downloads_json(const std::vector<Artifact>& files) {
+  Json downloads = Json::array();
+  for (const Artifact& file : files) {
+    downloads.push_back({{"name", file.name},
+                         {"file", text_or_null(file.file_name)},
+                         {"url", text_or_null(without_credentials(file.url))},
+                         {"digest", file.is_known() ? Json(file.digest.text()) : Json()},
+                         {"size", or_null(file.size)}});
+  }
+  return downloads;
+}
+
+}  // namespace
+
+Versions stack_versions(const Lock& lock, const Machine& machine) {
+  Versions versions = lock.versions();
+  if (machine.driver && versions.contains("cuda")) versions["driver"] = machine.driver->text();
+  return versions;
+}
+
+std::string describe_choices(const Order& order, const Proposal& proposal,
+                             const Situation& situation) {
+  const Lock& lock = proposal.lock;
+  const Versions versions = stack_versions(lock, order.machine);
+  std::vector<Strings> choices;
+  std::vector<Strings> licences;
+  for (const std::string& component : display_order) {
+    if (!versions.contains(component)) continue;
+    choices.push_back({display_name(component), versions.at(component),
+                       explain_choice(component, order, proposal)});
+    const std::string licence = value_of(order.catalog.addresses, component + "-licence");
+    if (!licence.empty()) licences.push_back({display_name(component), licence});
+  }
+  std::string text = fmt::format("Stack `{}` for {} {}\n{}{}", lock.name, lock.os, lock.arch,
+                                 to_columns(choices, "  "), describe_sizes(lock, situation));
+  if (!licences.empty() && situation.installed == Situation::Installed::no) {
+    text += "Licences that apply:\n" + to_columns(licences, "  ");
+  }
+  return text;
+}
+
+Reply plan_reply(const Order& order, const Proposal& proposal, const Situation& situation,
+                 const Environment& environment) {
+  const Lock& lock = proposal.lock;
+  Json steps = Json::array();
+  std::vector<Strings> rows;
+  for (const Step& step : plan_steps(lock, situation)) {
+    steps.push_back({{"id", step.id}, {"summary", step.summary}, {"scope", to_string(step.scope)}});
+    rows.push_back({fmt::format("{}.", rows.size() + 1), to_string(step.scope), step.summary});
+  }
+  return {.text = describe_choices(order, proposal, situation) +
+                  (rows.empty() ? "Nothing to do.\n" : "Steps:\n" + to_columns(rows, "  ")),
+          .fields = {{"name", lock.name},
+                     {"path", situation.root.string()},
+                     {"stack", stack_versions(lock, order.machine)},
+                     {"source", text_or_null(lock.source)},
+                     {"pinned", lock.is_pinned()},
+                     {"downloads", downloads_json(lock.artifacts())},
+                     {"steps", steps},
+                     {"environment", environment.flattened(lock.os)}},
+          .findings = proposal.findings()};
+}
+
+}  // namespace gpusetup

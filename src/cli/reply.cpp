@@ -1,0 +1,72 @@
+#include "cli/reply.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "base/collections.h"
+#include "base/text.h"
+#include "base/url.h"
+
+namespace gpusetup {
+namespace {
+
+constexpr int output_format = 1;
+
+std::string labelled(const std::string& label, const std::string& text) {
+  if (text.empty()) return "";
+  return label + replace_all(text, "\n", "\n" + std::string(label.size(), ' ')) + "\n";
+}
+
+void write(std::FILE* stream, const std::string& text) {
+  (void)std::fputs(text.c_str(), stream);
+  (void)std::fflush(stream);
+}
+
+}  // namespace
+
+std::string to_text(const Findings& findings) {
+  std::string text;
+  for (const Finding& finding : findings) {
+    text +=
+        fmt::format("{}: {} [{}]\n", to_string(finding.severity), finding.summary, finding.code);
+    text += labelled("  cause: ", finding.cause) + labelled("  hint: ", finding.remedy);
+  }
+  return without_credentials(text);
+}
+
+std::string to_columns(const std::vector<Strings>& rows, const std::string& indent) {
+  std::vector<std::size_t> widths;
+  for (const Strings& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+  std::string text;
+  for (const Strings& row : rows) {
+    std::string line = indent;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      line += fmt::format("{:{}}", row[column], widths[column] + 2);
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+void print(const Reply& reply, bool as_json) {
+  if (as_json) {
+    Json json = {{"format", output_format}};
+    json.update(reply.fields);
+    json["findings"] = reply.findings;
+    write(stdout, to_text(json));
+    return;
+  }
+  Findings unseen = reply.findings;
+  std::erase_if(unseen, [&](const Finding& finding) { return contains(reply.shown, finding); });
+  write(stdout, reply.text);
+  write(stderr, to_text(unseen));
+  if (!reply.next.empty()) write(stdout, "next: " + reply.next + "\n");
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/finding.h"
+#include "base/json.h"
+
+namespace gpusetup {
+
+/// A command's result in both forms. Only `main` prints it.
+struct Reply {
+  std::string text;
+  Json fields = Json::object();
+  Findings findings;
+  Exit exit = Exit::done;
+  /// Findings that a person has already seen, because they were shown before a long wait.
+  Findings shown;
+  std::string next;  ///< The command to type next.
+};
+
+/// `error:`, `cause:` and `hint:` lines.
+[[nodiscard]] std::string to_text(const Findings& findings);
+
+/// Rows with their columns lined up, each line starting with `indent`.
+[[nodiscard]] std::string to_columns(const std::vector<std::vector<std::string>>& rows,
+                                     const std::string& indent = "");
+
+void print(const Reply& reply, bool as_json);
+
+}  // namespace gpusetup

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/reply.h"
+#include "install/installer.h"
+
+namespace gpusetup {
+
+/// The reply of `apply` and of `verify`.
+[[nodiscard]] Reply result_reply(const Applied& applied, const Lock& lock, const Machine& machine);
+
+}  // namespace gpusetup

@@ -1,0 +1,80 @@
+// The commands that only read.
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/programs.h"
+#include "cli/commands.h"
+#include "install/claims.h"
+#include "machine/machine_file.h"
+#include "plan/shell.h"
+#include "plan/steps.h"
+
+namespace gpusetup::commands {
+
+Reply run(Context& context) {
+  const Generation generation = context.named_stack(context.readable_homes());
+  platform::Command command{
+      .arguments = context.options.program,
+      .environment = generation.record().environment.applied_to(context.environment)};
+  const std::string name = command.arguments.front();
+  std::string cause = "it is neither in the stack nor on PATH";
+  if (const auto program = find_program(name, command.environment)) {
+    command.arguments.front() = program->string();
+    cause = platform::become(command);
+  }
+  fail(Exit::run_failed,
+       {.code = "cannot-run",
+        .summary = fmt::format("cannot run `{}`", name),
+        .cause = cause,
+        .remedy = "check its spelling; for pipes and the like, run `sh -c '...'`"});
+}
+
+Reply env(Context& context) {
+  const Generation generation = context.named_stack(context.readable_homes());
+  const Environment environment = generation.record().environment;
+  const std::string& named = context.options.shell;
+  return {
+      .text = to_script(
+          environment, shell_named(named.empty() ? value_of(context.environment, "SHELL") : named)),
+      .fields = {{"name", generation.name},
+                 {"path", generation.root.string()},
+                 {"environment", environment.flattened(platform::host().os)}}};
+}
+
+Reply list(Context& context) {
+  Reply reply{.fields = {{"stacks", Json::array()}}};
+  std::vector<Strings> rows = {{"NAME", "STATUS", "VERSIONS", "PATH"}};
+  for (const Home& home : context.readable_homes()) {
+    const Stacks stacks(home);
+    const std::string active = Claims(home).active();
+    for (const std::string& name : stacks.names()) {
+      try {
+        const Generation generation = stacks.current(name).value_or(Generation{.name = name});
+        const Record record = generation.record();
+        reply.fields["stacks"].push_back({{"name", name},
+                                          {"path", generation.root.string()},
+                                          {"stack", record.versions},
+                                          {"status", to_string(record.status)},
+                                          {"active", name == active}});
+        rows.push_back({name + (name == active ? " (active)" : ""), to_string(record.status),
+                        describe(record.versions), generation.root.string()});
+      } catch (const Failure& failure) {  // One damaged stack must not hide the others.
+        reply.findings.push_back(failure.findings().front());
+        reply.findings.back().severity = Severity::warning;
+      }
+    }
+  }
+  if (rows.size() > 1) {
+    reply.text = to_columns(rows);
+  } else {
+    context.progress().say("no stack is installed; try `gpusetup apply pytorch`");
+  }
+  return reply;
+}
+
+Reply probe(Context& context) {
+  const Machine& machine = context.host();
+  return {.text = to_yaml(machine), .fields = {{"machine", machine}}};
+}
+
+}  // namespace gpusetup::commands

@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "cli/commands.h"
+#include "cli/result_view.h"
+#include "install/python_packages.h"
+
+namespace gpusetup::commands {
+namespace {
+
+/// Null for a home that this user may only read, whose stacks can be verified all the same.
+std::unique_ptr<platform::FileLock> lock_if_writable(const Home& home, Progress& progress) {
+  try {
+    return home.lock(progress);
+  } catch (const Failure& failure) {
+    if (failure.exit() != Exit::privilege) throw;
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+Reply verify(Context& context) {
+  const Home home = context.home();
+  (void)context.named_stack({home});  // A misspelt name must not create a home.
+  const auto home_lock = lock_if_writable(home, context.progress());
+  const Generation generation = context.named_stack({home});
+  const auto lock = load_lock(generation.lock_file());
+  if (!lock) {
+    fail(Exit::verification,
+         {.code = "damaged-home",
+          .summary = fmt::format("the stack `{}` is damaged", generation.name),
+          .cause = fmt::format("`{}` is missing", generation.lock_file().string()),
+          .remedy = "apply its recipe again"});
+  }
+  const Verification verification =
+      verify_stack({.lock = *lock,
+                    .generation = generation,
+                    .host = context.host(),
+                    .variables = generation.record().environment.applied_to(context.environment),
+                    .scratch = home_lock ? home.scratch() : fs::temp_directory_path(),
+                    .may_write = home_lock != nullptr},
+                   context.progress());
+  if (home_lock) generation.set_status(verification.status());
+
+  Applied applied{.generation = generation,
+                  .status = verification.status(),
+                  .checks = verification.checks,
+                  .findings = find_drift(*lock, generation)};
+  append(applied.findings, verification.findings(*lock, context.options.strict));
+  return result_reply(applied, *lock, context.host());
+}
+
+}  // namespace gpusetup::commands

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "download/http.h"
+#include "lock/artifact.h"
+
+namespace gpusetup {
+
+struct FetchSettings {
+  std::filesystem::path folder;  ///< Holds `<hash>/<file name>`, and so is a mirror itself.
+  std::string mirror;            ///< A folder or a URL; empty for none.
+  bool offline = false;          ///< Only the mirror may be reached.
+  Variables environment;
+};
+
+/// Gets files by hash: from its own folder, then the mirror, then their address.
+class Fetcher {
+ public:
+  Fetcher(FetchSettings settings, Progress& progress)
+      : settings_(std::move(settings)), progress_(progress) {}
+
+  [[nodiscard]] const FetchSettings& settings() const { return settings_; }
+  [[nodiscard]] std::filesystem::path path_of(const Artifact& artifact) const;
+
+  /// The file, checked against its digest; or a failure with exit code 4. Different files may be
+  /// fetched from several threads at once.
+  std::filesystem::path fetch(const Artifact& artifact);
+  /// Makes running fetches stop, keeping what they have.
+  void cancel() { cancelled_ = true; }
+
+  // These two are for choosing a source, and so give up on a server within seconds.
+
+  /// Asks whether the file can be had, and fills in its size.
+  [[nodiscard]] HttpResult locate(Artifact& artifact) const;
+  /// Reads a small document that has no digest, such as a manifest.
+  [[nodiscard]] HttpResult read(const std::string& url, std::string& document) const;
+
+ private:
+  [[nodiscard]] Strings addresses(const Artifact& artifact) const;
+  [[nodiscard]] HttpResult get(const HttpRequest& request) const;
+  [[nodiscard]] HttpResult transfer(const std::string& address, const Artifact& artifact,
+                                    const std::filesystem::path& partial, Digest& received);
+  [[nodiscard]] HttpResult download(const std::string& address, const Artifact& artifact,
+                                    Digest& received);
+
+  FetchSettings settings_;
+  Progress& progress_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace gpusetup

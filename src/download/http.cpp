@@ -1,0 +1,133 @@
+#include "download/http.h"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <memory>
+
+#include "base/collections.h"
+#include "base/text.h"
+
+namespace gpusetup {
+namespace {
+
+using Kind = HttpResult::Kind;
+
+class Transfer {
+ public:
+  Transfer(const HttpRequest& request, const Variables& environment) : request_(request) {
+    const long patience = static_cast<long>(request.patience.count());
+    set(CURLOPT_URL, replace_all(request.url, " ", "%20").c_str());
+    set(CURLOPT_USERAGENT, "gpusetup/" GPUSETUP_VERSION);
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    // A manifest is trusted for having come over TLS, so a redirect must not drop it.
+    set(CURLOPT_REDIR_PROTOCOLS_STR, request.url.starts_with("https") ? "https" : "http,https");
+    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_MAXREDIRS, 10L);
+    set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, patience);
+    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    set(CURLOPT_LOW_SPEED_TIME, patience);
+    set(CURLOPT_BUFFERSIZE, 256L << 10);
+    set(CURLOPT_ERRORBUFFER, error_.data());
+    set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
+    set(CURLOPT_WRITEDATA, this);
+    // Unlike RESUME_FROM, RANGE lets a server that cannot resume send the whole file.
+    if (request.offset > 0) set(CURLOPT_RANGE, fmt::format("{}-", request.offset).c_str());
+    // The library, unlike the curl program, reads none of these variables itself.
+    if (const std::string bundle = certificate_bundle(environment); !bundle.empty()) {
+      set(CURLOPT_CAINFO, bundle.c_str());
+    }
+    if (const std::string folder = value_of(environment, "SSL_CERT_DIR"); !folder.empty()) {
+      set(CURLOPT_CAPATH, folder.c_str());
+    }
+  }
+
+  HttpResult perform() {
+    const CURLcode code = curl_easy_perform(curl_.get());
+    if (failure_) std::rethrow_exception(failure_);
+    const long status = info<long>(CURLINFO_RESPONSE_CODE);
+    if (status >= 400) return from_status(status);
+    if (code != CURLE_OK && !stopped_) {
+      return {.kind = status == 200 || status == 206 ? Kind::interrupted : Kind::unreachable,
+              .problem = error_[0] != 0 ? error_.data() : curl_easy_strerror(code)};
+    }
+    if (status != 200 && status != 206) return from_status(status);
+    if (!started_) (void)start();  // An empty body.
+    return {};
+  }
+
+ private:
+  template <typename Value>
+  void set(CURLoption option, Value value) {
+    curl_easy_setopt(curl_.get(), option, value);
+  }
+
+  template <typename Value>
+  [[nodiscard]] Value info(CURLINFO what) const {
+    Value value{};
+    curl_easy_getinfo(curl_.get(), what, &value);
+    return value;
+  }
+
+  [[nodiscard]] HttpResult from_status(long status) const {
+    Kind kind = Kind::missing;
+    if (status == 401 || status == 403) kind = Kind::refused;
+    if (status == 407 || status == 451) kind = Kind::unreachable;
+    if (status == 416) kind = Kind::bad_offset;
+    if (status == 408 || status == 429 || status >= 500) kind = Kind::interrupted;
+    return {.kind = kind,
+            .problem = fmt::format("the server answered HTTP {}", status),
+            .retry_after = std::chrono::seconds(info<curl_off_t>(CURLINFO_RETRY_AFTER))};
+  }
+
+  bool start() {
+    started_ = true;
+    const char* type = info<const char*>(CURLINFO_CONTENT_TYPE);
+    HttpHead head{.resumed = info<long>(CURLINFO_RESPONSE_CODE) == 206,
+                  .is_web_page = type != nullptr && lower(type).starts_with("text/html")};
+    if (const auto length = info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T); length >= 0) {
+      head.size = static_cast<std::uint64_t>(length) + (head.resumed ? request_.offset : 0);
+    }
+    return !request_.on_head || request_.on_head(head);
+  }
+
+  static std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* context) {
+    auto* self = static_cast<Transfer*>(context);
+    if (self->info<long>(CURLINFO_RESPONSE_CODE) >= 300) return 0;
+    try {
+      self->stopped_ =
+          (!self->started_ && !self->start()) || !self->request_.on_data({bytes, count});
+      return self->stopped_ ? 0 : count;
+    } catch (...) {  // It must not unwind through libcurl.
+      self->failure_ = std::current_exception();
+      return 0;
+    }
+  }
+
+  const HttpRequest& request_;
+  std::array<char, CURL_ERROR_SIZE> error_{};
+  std::unique_ptr<CURL, void (*)(CURL*)> curl_{curl_easy_init(), curl_easy_cleanup};
+  bool started_ = false;
+  bool stopped_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+std::string certificate_bundle(const Variables& environment) {
+  for (const char* name : {"CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT"}) {
+    if (std::string file = value_of(environment, name); !file.empty()) return file;
+  }
+  return "";
+}
+
+HttpResult http_get(const HttpRequest& request, const Variables& environment) {
+  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+  if (initialised != CURLE_OK) return {Kind::unreachable, curl_easy_strerror(initialised)};
+  return Transfer(request, environment).perform();
+}
+
+}  // namespace gpusetup

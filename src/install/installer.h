@@ -1,0 +1,32 @@
+#pragma once
+
+#include "install/profile_block.h"
+#include "plan/steps.h"
+#include "store/stacks.h"
+#include "tools/toolbox.h"
+#include "verify/verify.h"
+
+namespace gpusetup {
+
+struct Job {
+  const Lock& lock;
+  Generation generation;  ///< The one to build, or the current one if the stack is unchanged.
+  std::vector<Step> steps;
+  const Machine& host;  ///< The computer that the checks run on.
+  bool strict = false;  ///< A skipped check keeps a new generation from replacing a working one.
+};
+
+struct Applied {
+  Generation generation;  ///< The one that is current afterwards.
+  Status status = Status::unverified;
+  std::vector<Check> checks;
+  Findings findings;
+  bool changed = false;
+  bool discarded = false;  ///< The checks were of a new generation that did not pass.
+};
+
+/// Carries out the steps. If one fails, an unfinished generation is discarded and whatever was
+/// current stays so. The caller holds the home's lock.
+[[nodiscard]] Applied install(const Job& job, Toolbox& tools);
+
+}  // namespace gpusetup

@@ -1,0 +1,86 @@
+#include "install/linker.h"
+
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/finding.h"
+#include "install/toolkit_layout.h"
+#include "plan/folders.h"
+
+namespace gpusetup {
+namespace {
+
+class Linker {
+ public:
+  Linker(const Lock& lock, const Store& store, const fs::path& root)
+      : lock_(lock), store_(store), layout_(lock.arch), tree_(root) {}
+
+  Contents run() {
+    if (lock_.toolkit.is_wanted()) {
+      for (const auto& [path, entry] : layout_.frame()) add(folders_.cuda() / path, entry, {});
+    }
+    for (const Artifact& artifact : lock_.toolkit.artifacts) add_to_toolkit(artifact);
+    for (const Artifact& artifact : lock_.samples.artifacts) {
+      add_whole(artifact, folders_.sample_sources());
+    }
+    for (const Artifact& artifact : lock_.files.artifacts) add_whole(artifact, artifact.into);
+    return tree_.finish();
+  }
+
+ private:
+  void add(const fs::path& path, const TreeEntry& entry, const fs::path& source) {
+    const std::string place = path.generic_string();
+    if (is_within(path, ".gpusetup")) throw UnsafeArchive("`.gpusetup` is gpusetup's own folder");
+    if (entry.kind == TreeEntry::Kind::file) tree_.add_shared_file(place, source, entry);
+    if (entry.kind == TreeEntry::Kind::folder) tree_.add_folder(place);
+    if (entry.kind == TreeEntry::Kind::link) tree_.add_link(place, entry.target);
+  }
+
+  void add_whole(const Artifact& artifact, const fs::path& into) {
+    const StoredTree tree = store_.tree_of(artifact);
+    for (const auto& [path, entry] : tree.contents) add(into / path, entry, tree.root / path);
+  }
+
+  void add_to_toolkit(const Artifact& artifact) {
+    const StoredTree tree = store_.tree_of(artifact);
+    for (const auto& [stored, entry] : tree.contents) {
+      // Every component archive has a LICENSE of its own.
+      std::string path = stored == "LICENSE" ? "licenses/" + artifact.name : stored;
+      if (artifact.layout == Layout::installer) {
+        const std::string rest = stored.substr(stored.find('/') + 1);
+        if (stored.starts_with("samples/") && contains(lock_.toolkit.provides, "samples")) {
+          add(folders_.sample_sources() / rest, entry, tree.root / stored);
+        }
+        if (!stored.starts_with("toolkit/")) continue;
+        path = rest.substr(rest.find('/') + 1);
+      }
+      if (const auto placed = layout_.place(path, entry)) {
+        add(folders_.cuda() / placed->first, placed->second, tree.root / stored);
+      }
+    }
+  }
+
+  const Lock& lock_;
+  const Store& store_;
+  StackFolders folders_;  ///< With no root, so that its paths are relative.
+  ToolkitLayout layout_;
+  TreeWriter tree_;
+};
+
+}  // namespace
+
+Contents link_files(const Lock& lock, const Store& store, const fs::path& root) {
+  try {
+    return Linker(lock, store, root).run();
+  } catch (const BadArchive& error) {
+    const bool is_unsafe = dynamic_cast<const UnsafeArchive*>(&error) != nullptr;
+    fail(is_unsafe ? Exit::download : Exit::install,
+         {.code = is_unsafe ? "unsafe-archive" : "files-collide",
+          .summary = fmt::format("the archives of `{}` cannot be put together", lock.name),
+          .cause = error.what(),
+          .remedy = "give each of `files` a folder of its own with `into`"});
+  }
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,30 @@
+// Every source lays the toolkit out its own way. A stack always has the layout of NVIDIA's own
+// installer: headers and libraries under `targets/<target>/`, with links to them at the top.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "archive/tree.h"
+
+namespace gpusetup {
+
+class ToolkitLayout {
+ public:
+  explicit ToolkitLayout(const std::string& arch)
+      : target_("targets/" + (arch == "aarch64" ? "sbsa" : arch) + "-linux") {}
+
+  /// Where an entry of a package belongs, a link's target changed to match. Nothing if the layout
+  /// itself stands in for it.
+  [[nodiscard]] std::optional<std::pair<std::string, TreeEntry>> place(const std::string& path,
+                                                                       TreeEntry entry) const;
+  /// The folders and links that every toolkit has.
+  [[nodiscard]] Contents frame() const;
+
+ private:
+  [[nodiscard]] std::string moved(const std::string& path) const;
+
+  std::string target_;
+};
+
+}  // namespace gpusetup

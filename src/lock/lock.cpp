@@ -1,0 +1,157 @@
+#include "lock/lock.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/collections.h"
+#include "base/json.h"
+#include "base/url.h"
+
+namespace gpusetup {
+namespace {
+
+/// A toolkit's versions come after those that wheels bring, and so take their place.
+constexpr std::array<std::pair<const char*, Part Lock::*>, 6> parts = {{
+    {"wheels", &Lock::wheels},
+    {"python", &Lock::python},
+    {"toolkit", &Lock::toolkit},
+    {"compiler", &Lock::compiler},
+    {"samples", &Lock::samples},
+    {"files", &Lock::files},
+}};
+
+}  // namespace
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Layout, {{Layout::none, "none"},
+                                      {Layout::plain, "plain"},
+                                      {Layout::rooted, "rooted"},
+                                      {Layout::installer, "installer"}})
+
+namespace {
+
+Json part_json(const Part& part) {
+  Json artifacts = Json::array();
+  for (const Artifact& artifact : part.artifacts) {
+    artifacts.push_back({{"name", artifact.name},
+                         {"version", artifact.version},
+                         {"file", artifact.file_name},
+                         {"url", without_credentials(artifact.url)},
+                         {"digest", artifact.digest.text()},
+                         {"size", or_null(artifact.size)},
+                         {"layout", artifact.layout},
+                         {"into", artifact.into}});
+  }
+  return {{"request", part.request},
+          {"versions", part.versions},
+          {"provides", part.provides},
+          {"gap", without_credentials(part.gap)},
+          {"artifacts", artifacts}};
+}
+
+Part read_part(const Json& json) {
+  Part part{.request = json.at("request"),
+            .versions = json.at("versions").get<Versions>(),
+            .provides = json.at("provides").get<Strings>(),
+            .gap = json.at("gap")};
+  for (const Json& item : json.at("artifacts")) {
+    part.artifacts.push_back(
+        {.name = item.at("name"),
+         .version = item.at("version"),
+         .file_name = item.at("file"),
+         .url = item.at("url"),
+         .digest = Digest::parse(item.at("digest").get<std::string>()).value_or(Digest()),
+         .size = optional_field<std::uint64_t>(item, "size"),
+         .layout = item.at("layout").get<Layout>(),
+         .into = item.at("into")});
+  }
+  return part;
+}
+
+/// What decides the files, variables and checks of a stack.
+Json identity(const Lock& lock) {
+  Json json = {lock.os,           lock.arch,         lock.framework, lock.framework_uses_gpu,
+               lock.sample_names, lock.samples_path, lock.env};
+  for (const auto& [name, member] : parts) {
+    json.push_back((lock.*member).provides);
+    for (const Artifact& artifact : (lock.*member).artifacts) {
+      json.push_back({artifact.digest.hex, artifact.layout, artifact.into});
+    }
+  }
+  return json;
+}
+
+}  // namespace
+
+bool Lock::is_pinned() const {
+  return std::ranges::all_of(parts, [&](const auto& part) { return (this->*part.second).pinned; });
+}
+
+Versions Lock::versions() const {
+  Versions all;
+  for (const auto& [part, member] : parts) {
+    for (const auto& [component, version] : (this->*member).versions) all[component] = version;
+  }
+  return all;
+}
+
+std::vector<Artifact> Lock::artifacts() const {
+  std::vector<Artifact> all;
+  for (const auto& [part, member] : parts) append(all, (this->*member).artifacts);
+  return all;
+}
+
+bool Lock::provides(const std::string& component) const {
+  return std::ranges::any_of(
+      parts, [&](const auto& part) { return contains((this->*part.second).provides, component); });
+}
+
+bool same_stack(const Lock& left, const Lock& right) {
+  return left.is_pinned() && right.is_pinned() && identity(left) == identity(right);
+}
+
+void save_lock(const std::filesystem::path& file, const Lock& lock) {
+  Json json = {{"name", lock.name},
+               {"os", lock.os},
+               {"arch", lock.arch},
+               {"source", lock.source},
+               {"framework", lock.framework},
+               {"framework_uses_gpu", lock.framework_uses_gpu},
+               {"sample_names", lock.sample_names},
+               {"samples_path", lock.samples_path},
+               {"env", lock.env},
+               {"libraries", lock.libraries},
+               {"targets", split(join(lock.targets), ",")},
+               {"suits", lock.suits},
+               {"parts", Json::object()}};
+  for (const auto& [name, member] : parts) {
+    if ((lock.*member).is_wanted()) json["parts"][name] = part_json(lock.*member);
+  }
+  save_json(file, json);
+}
+
+std::optional<Lock> load_lock(const std::filesystem::path& file) {
+  using Texts = std::map<std::string, std::string>;
+  Lock lock;
+  const bool found = load_json(file, [&](const Json& json) {
+    lock = {.name = json.at("name"),
+            .os = json.at("os"),
+            .arch = json.at("arch"),
+            .source = json.at("source"),
+            .framework = json.at("framework"),
+            .framework_uses_gpu = json.at("framework_uses_gpu"),
+            .sample_names = json.at("sample_names").get<Strings>(),
+            .samples_path = json.at("samples_path"),
+            .env = json.at("env").get<Texts>(),
+            .libraries = json.at("libraries").get<Texts>(),
+            .suits = json.at("suits")};
+    for (const std::string& target : json.at("targets").get<Strings>()) {
+      lock.targets.push_back(Version::parse(target).value_or(Version()));
+    }
+    for (const auto& [name, member] : parts) {
+      if (json.at("parts").contains(name)) lock.*member = read_part(json.at("parts").at(name));
+    }
+  });
+  return found ? std::optional(std::move(lock)) : std::nullopt;
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "lock/artifact.h"
+
+namespace gpusetup {
+
+/// Files that are pinned together, and kept together while the recipe asks the same of them.
+struct Part {
+  std::string
+      request;  ///< What was asked, apart from versions; empty if the stack has no such part.
+  bool pinned = true;
+  std::vector<Artifact> artifacts;
+  Versions versions;
+  Strings provides;  ///< Toolkit components, `cudnn` and `samples`.
+  std::string gap;   ///< What was asked for and could not be had, and why.
+
+  [[nodiscard]] bool is_wanted() const { return !request.empty(); }
+};
+
+/// Everything that installing and verifying a stack needs to know.
+struct Lock {
+  std::string name;
+  std::string os;
+  std::string arch;
+  std::string source;  ///< Of the toolkit: nvidia or conda-forge.
+
+  Part toolkit;
+  Part samples;
+  Part compiler;
+  Part python;
+  Part wheels;
+  Part files;
+
+  std::string framework;
+  bool framework_uses_gpu = false;
+  Strings sample_names;
+  std::string samples_path;
+  std::map<std::string, std::string> env;
+
+  // Facts from the catalog, so that a stack can be verified without it.
+  std::map<std::string, std::string> libraries;  ///< Component to the name that programs load.
+  std::vector<Version> targets;                  ///< What its nvcc compiles for.
+  std::string suits;                             ///< The cards and drivers, in words.
+
+  [[nodiscard]] bool is_pinned() const;
+  [[nodiscard]] Versions versions() const;
+  [[nodiscard]] std::vector<Artifact> artifacts() const;
+  [[nodiscard]] bool provides(const std::string& component) const;
+};
+
+/// Whether both give the same stack. Addresses and the catalog's remarks may differ.
+[[nodiscard]] bool same_stack(const Lock& left, const Lock& right);
+
+/// Credentials in addresses are not saved.
+void save_lock(const std::filesystem::path& file, const Lock& lock);
+[[nodiscard]] std::optional<Lock> load_lock(const std::filesystem::path& file);
+
+}  // namespace gpusetup

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/version.h"
+
+namespace gpusetup {
+
+struct Gpu {
+  std::string name;
+  std::optional<Version> capability;
+};
+
+struct VisualStudio {
+  Version version;
+  std::string path;
+};
+
+/// What is known about a computer. An empty text or optional is unknown, and is never judged.
+struct Machine {
+  std::string os;  ///< linux, wsl2, windows or macos.
+  std::string os_version;
+  std::string distribution;
+  std::string arch;
+  std::string kernel;
+  std::optional<bool> avx;
+  std::optional<bool> secure_boot;
+  std::optional<bool> graphics_switching;
+  std::optional<Version> glibc;
+  std::optional<Version> gcc;
+  std::optional<Version> xcode;
+  std::optional<Version> cuda_driver;  ///< macOS has a CUDA driver beside its display driver.
+
+  bool lacks_driver = false;  ///< Known to have none, as opposed to an unknown version.
+  std::optional<Version> driver;
+  std::optional<Version> driver_cuda;  ///< The newest CUDA that the driver fully supports.
+  std::optional<std::vector<Gpu>> gpus;
+
+  std::vector<VisualStudio> visual_studio;
+  std::vector<Version> windows_sdks;
+
+  /// The system whose packages run here: WSL2 takes Linux's, as does a machine that does not say.
+  [[nodiscard]] std::string package_os() const { return os.empty() || os == "wsl2" ? "linux" : os; }
+  [[nodiscard]] std::string package_arch() const { return arch.empty() ? "x86_64" : arch; }
+  /// The system whose driver numbers apply: WSL2 uses the Windows driver.
+  [[nodiscard]] std::string driver_os() const { return os == "wsl2" ? "windows" : package_os(); }
+  [[nodiscard]] bool has_gpu() const { return gpus && !gpus->empty(); }
+  [[nodiscard]] bool lacks_gpu() const { return gpus && gpus->empty(); }
+};
+
+}  // namespace gpusetup

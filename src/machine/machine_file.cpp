@@ -1,0 +1,169 @@
+#include "machine/machine_file.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/json.h"
+
+namespace gpusetup {
+namespace {
+
+template <typename Value>
+struct Field {
+  const char* key;
+  Value Machine::*member;
+};
+
+constexpr std::array<Field<std::string>, 5> text_fields = {{
+    {"os", &Machine::os},
+    {"distribution", &Machine::distribution},
+    {"os_version", &Machine::os_version},
+    {"arch", &Machine::arch},
+    {"kernel", &Machine::kernel},
+}};
+constexpr std::array<Field<std::optional<bool>>, 3> flag_fields = {{
+    {"avx", &Machine::avx},
+    {"secure_boot", &Machine::secure_boot},
+    {"graphics_switching", &Machine::graphics_switching},
+}};
+constexpr std::array<Field<std::optional<Version>>, 6> version_fields = {{
+    {"glibc", &Machine::glibc},
+    {"gcc", &Machine::gcc},
+    {"xcode", &Machine::xcode},
+    {"cuda_driver", &Machine::cuda_driver},
+    {"driver", &Machine::driver},
+    {"driver_cuda", &Machine::driver_cuda},
+}};
+
+Strings machine_keys() {
+  Strings keys = {"gpus", "visual_studio", "windows_sdks"};
+  for (const auto& field : text_fields) keys.emplace_back(field.key);
+  for (const auto& field : flag_fields) keys.emplace_back(field.key);
+  for (const auto& field : version_fields) keys.emplace_back(field.key);
+  return keys;
+}
+
+Gpu read_gpu(const YamlNode& node, const Catalog& catalog) {
+  Gpu gpu;
+  if (node.kind == YamlNode::Kind::text) {
+    gpu.name = node.line();
+  } else {
+    for (const YamlNode& field : node.fields({"name", "compute_capability"})) {
+      if (field.key == "name") gpu.name = field.line();
+      if (field.key == "compute_capability") gpu.capability = field.version();
+    }
+  }
+  if (!gpu.capability) gpu.capability = catalog.capability_of(gpu.name);
+  return gpu;
+}
+
+VisualStudio read_visual_studio(const YamlNode& node) {
+  if (node.kind == YamlNode::Kind::text) return {.version = node.version()};
+  VisualStudio studio;
+  for (const YamlNode& field : node.fields({"version", "path"})) {
+    if (field.key == "version") studio.version = field.version();
+    if (field.key == "path") studio.path = field.line();
+  }
+  return studio;
+}
+
+std::string read_arch(const YamlNode& node) {
+  const std::string arch = node.one_of({"x86_64", "amd64", "x64", "aarch64", "arm64"});
+  return arch == "aarch64" || arch == "arm64" ? "aarch64" : "x86_64";
+}
+
+bool says_none(const YamlNode& node) {
+  return node.kind == YamlNode::Kind::text && lower(trim(node.value)) == "none";
+}
+
+void read_plain_field(const YamlNode& node, Machine& machine) {
+  for (const auto& field : text_fields) {
+    if (node.key == field.key) machine.*field.member = node.line();
+  }
+  for (const auto& field : flag_fields) {
+    if (node.key == field.key) machine.*field.member = node.flag();
+  }
+  for (const auto& field : version_fields) {
+    if (node.key == field.key) machine.*field.member = node.version();
+  }
+}
+
+void read_field(const YamlNode& node, const Catalog& catalog, Machine& machine) {
+  if (node.key == "os") {
+    machine.os = node.one_of({"linux", "wsl2", "windows", "macos"});
+  } else if (node.key == "arch") {
+    machine.arch = read_arch(node);
+  } else if (node.key == "driver" && says_none(node)) {
+    machine.lacks_driver = true;
+  } else if (node.key == "gpus") {
+    machine.gpus.emplace();
+    if (says_none(node)) return;
+    for (const YamlNode& item : node.items()) machine.gpus->push_back(read_gpu(item, catalog));
+  } else if (node.key == "visual_studio") {
+    for (const YamlNode& item : node.items()) {
+      machine.visual_studio.push_back(read_visual_studio(item));
+    }
+  } else if (node.key == "windows_sdks") {
+    for (const YamlNode& item : node.items()) machine.windows_sdks.push_back(item.version());
+  } else {
+    read_plain_field(node, machine);
+  }
+}
+
+std::string flow_yaml(const Json& json) {
+  if (json.is_string()) return yaml_scalar(json.get<std::string>());
+  if (!json.is_object()) return json.dump();
+  Strings fields;
+  for (const auto& [key, value] : json.items()) fields.push_back(key + ": " + flow_yaml(value));
+  return "{" + join(fields) + "}";
+}
+
+}  // namespace
+
+Machine read_machine(const YamlNode& document, const Catalog& catalog) {
+  Machine machine;
+  for (const YamlNode& node : document.fields(machine_keys())) read_field(node, catalog, machine);
+  return machine;
+}
+
+void to_json(Json& json, const Machine& machine) {
+  json = Json::object();
+  for (const auto& field : text_fields) {
+    if (!(machine.*field.member).empty()) json[field.key] = machine.*field.member;
+  }
+  for (const auto& field : flag_fields) {
+    if (const auto& flag = machine.*field.member) json[field.key] = *flag;
+  }
+  for (const auto& field : version_fields) {
+    if (const auto& version = machine.*field.member) json[field.key] = version->text();
+  }
+  if (machine.lacks_driver) json["driver"] = "none";
+  if (machine.gpus) {
+    json["gpus"] = Json::array();
+    for (const Gpu& gpu : *machine.gpus) {
+      Json& entry = json["gpus"].emplace_back(Json{{"name", gpu.name}});
+      if (gpu.capability) entry["compute_capability"] = gpu.capability->text();
+    }
+  }
+  for (const VisualStudio& studio : machine.visual_studio) {
+    json["visual_studio"].push_back({{"version", studio.version.text()}, {"path", studio.path}});
+  }
+  for (const Version& sdk : machine.windows_sdks) json["windows_sdks"].push_back(sdk.text());
+}
+
+std::string to_yaml(const Machine& machine) {
+  std::string text;
+  const Json facts = machine;
+  for (const auto& [key, value] : facts.items()) {
+    if (!value.is_array() || value.empty()) {
+      text += fmt::format("{}: {}\n", key, flow_yaml(value));
+      continue;
+    }
+    text += key + ":\n";
+    for (const Json& item : value) text += fmt::format("  - {}\n", flow_yaml(item));
+  }
+  return text;
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,19 @@
+// The `--machine` format, read and written.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "base/yaml.h"
+#include "catalog/catalog.h"
+#include "machine/machine.h"
+
+namespace gpusetup {
+
+/// A GPU given by name alone gets its capability from the catalog.
+[[nodiscard]] Machine read_machine(const YamlNode& document, const Catalog& catalog);
+
+/// The known facts, under the keys of the file.
+void to_json(nlohmann::ordered_json& json, const Machine& machine);
+[[nodiscard]] std::string to_yaml(const Machine& machine);
+
+}  // namespace gpusetup

@@ -1,0 +1,130 @@
+#include "machine/probe.h"
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/programs.h"
+
+namespace gpusetup {
+namespace {
+
+std::string text_of(const fs::path& file) { return try_read_file(file).value_or(""); }
+
+void read_distribution(const fs::path& root, Machine& machine) {
+  for (const std::string& line : split(text_of(root / "etc/os-release"), "\n")) {
+    const Strings assignment = split(line, "=\"'");
+    if (assignment.size() != 2) continue;
+    if (assignment[0] == "ID") machine.distribution = assignment[1];
+    if (assignment[0] == "VERSION_ID") machine.os_version = assignment[1];
+  }
+}
+
+std::optional<bool> read_avx(const fs::path& root) {
+  for (const std::string& line : split(text_of(root / "proc/cpuinfo"), "\n")) {
+    if (line.starts_with("flags")) return contains(split(line, " "), "avx");
+  }
+  return std::nullopt;
+}
+
+std::optional<bool> read_secure_boot(const fs::path& root) {
+  // Four bytes of attributes come before the value.
+  const std::string variable =
+      text_of(root / "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c");
+  if (variable.size() != 5) return std::nullopt;
+  return variable.back() == 1;
+}
+
+/// The first dotted number after `label`.
+std::optional<Version> version_after(const std::string& text, std::string_view label) {
+  const std::size_t at = text.find(label);
+  if (at == std::string::npos) return std::nullopt;
+  const std::string line = text.substr(at, text.find('\n', at) - at);
+  for (const std::string& word : split(line, " :|")) {
+    if (auto version = Version::parse(word); version && version->size() > 1) return version;
+  }
+  return std::nullopt;
+}
+
+void ask_nvidia_smi(const ProbeSources& sources, const Catalog& catalog, Machine& machine) {
+  const auto query = [&](const std::string& fields) {
+    return sources.ask({"nvidia-smi", "--query-gpu=" + fields, "--format=csv,noheader"});
+  };
+  auto table = query("driver_version,name,compute_cap");
+  // Up to driver 470 the last field is unknown, which fails the whole query.
+  if (!table) table = query("driver_version,name");
+  if (!table) return;
+  for (const std::string& line : split(*table, "\n")) {
+    const Strings cells = split(line, ",");
+    if (cells.size() < 2 || !Version::parse(cells[0])) continue;
+    machine.driver = Version::parse(cells[0]);
+    Gpu gpu{.name = cells[1], .capability = Version::parse(cells.back())};
+    if (!gpu.capability) gpu.capability = catalog.capability_of(gpu.name);
+    machine.gpus->push_back(gpu);
+  }
+  const std::string banner = sources.ask({"nvidia-smi"}).value_or("");
+  machine.driver_cuda = version_after(banner, "CUDA Version");
+  if (!machine.driver_cuda) machine.driver_cuda = version_after(banner, "CUDA UMD Version");
+}
+
+/// Finds cards that have no working driver.
+std::vector<Gpu> scan_pci_bus(const fs::path& root, const Catalog& catalog) {
+  std::vector<Gpu> gpus;
+  for (const fs::path& device : list_folder(root / "sys/bus/pci/devices")) {
+    // A card's audio and USB functions have the same vendor; class 03 is the display function.
+    if (trim(text_of(device / "vendor")) != "0x10de" ||
+        !text_of(device / "class").starts_with("0x03")) {
+      continue;
+    }
+    const std::string id = replace_all(std::string(trim(text_of(device / "device"))), "0x", "");
+    const GpuModel* chip = catalog.chip_of(parse_number(id, 16).value_or(0));
+    gpus.push_back(chip != nullptr ? Gpu{"NVIDIA " + chip->chip, chip->capability}
+                                   : Gpu{"NVIDIA device " + id, std::nullopt});
+  }
+  return gpus;
+}
+
+/// A container sees the host's PCI bus even when it was given none of its cards.
+bool is_container_without_gpu(const fs::path& root) {
+  return (fs::exists(root / ".dockerenv") || fs::exists(root / "run/.containerenv")) &&
+         !fs::exists(root / "dev/nvidiactl");
+}
+
+}  // namespace
+
+ProbeSources this_computer(const Variables& environment) {
+  Variables searched = environment;
+  searched["PATH"] += ":/usr/lib/wsl/lib";  // WSL2 keeps nvidia-smi there, often off the PATH.
+  const auto ask = [searched](Strings arguments) -> std::optional<std::string> {
+    const auto program = find_program(arguments.front(), searched);
+    if (!program) return std::nullopt;
+    arguments.front() = program->string();
+    const platform::Outcome outcome = platform::run(
+        {.arguments = arguments, .environment = searched, .time_limit = std::chrono::seconds(30)});
+    if (!outcome.succeeded()) return std::nullopt;
+    return outcome.output;
+  };
+  return {.host = platform::host(), .ask = ask};
+}
+
+Machine probe(const ProbeSources& sources, const Catalog& catalog) {
+  const fs::path& root = sources.root;
+  Machine machine{.os = has(sources.host.kernel, "microsoft-standard") ? "wsl2" : sources.host.os,
+                  .arch = sources.host.arch,
+                  .kernel = sources.host.kernel,
+                  .avx = read_avx(root),
+                  .secure_boot = read_secure_boot(root),
+                  .glibc = Version::parse(sources.host.glibc),
+                  .gpus = std::vector<Gpu>()};
+  read_distribution(root, machine);
+  machine.gcc =
+      Version::leading(sources.ask({"gcc", "-dumpfullversion", "-dumpversion"}).value_or(""));
+
+  ask_nvidia_smi(sources, catalog, machine);
+  if (machine.lacks_gpu() && !is_container_without_gpu(root)) {
+    machine.gpus = scan_pci_bus(root, catalog);
+    machine.driver = version_after(text_of(root / "proc/driver/nvidia/version"), "Kernel Module");
+  }
+  machine.lacks_driver = !machine.driver;
+  return machine;
+}
+
+}  // namespace gpusetup

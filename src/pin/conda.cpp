@@ -1,0 +1,134 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/collections.h"
+#include "pin/draft_toolkit.h"
+#include "pin/sources.h"
+
+namespace gpusetup {
+namespace {
+
+/// A solution also has conda's own libstdc++ and zlib, which on the library path would shadow the
+/// system's for every program. NVIDIA's libraries do not need them.
+bool is_nvidias(const Artifact& package) {
+  constexpr std::array starts = {"cuda", "cudnn", "libcu", "libnpp", "libnv"};
+  return package.name != "cuda-version" && package.name != "libcurl" &&
+         std::ranges::any_of(starts, [&](auto start) { return package.name.starts_with(start); });
+}
+
+bool is_supplied(const Artifact& package, const Order& order) {
+  const auto& supplied = order.recipe.artifacts;
+  return supplied.contains(has(package.name, "cudnn") ? "cudnn" : "cuda");
+}
+
+Strings toolkit_specs(const Order& order, const CudaRelease& cuda, const Part& toolkit) {
+  const auto pinned_from = order.recipe.range("cuda").from();
+  const bool names_update = pinned_from && pinned_from->size() > 2;
+  const std::string line = cuda.version.line().text();
+  if (cuda.version.part(0) < first_split_conda_cuda) {
+    return {"cudatoolkit=" + (names_update ? cuda.version.text() : line)};
+  }
+  Strings specs = {"cuda-version=" + line};
+  const std::string subdir = conda_subdir(order.machine.package_os(), order.machine.package_arch());
+  for (const std::string& name : toolkit.provides) {
+    const Component* component = order.catalog.component(name);
+    if (component == nullptr || order.recipe.artifacts.contains("cuda")) continue;
+    for (const std::string& package : component->conda) {
+      specs.push_back(replace_all(package, "{subdir}", subdir));
+    }
+    if (name == "nvcc" && names_update && cuda.nvcc) {
+      specs.push_back("cuda-nvcc-tools=" + cuda.nvcc->text());
+    }
+  }
+  return specs;
+}
+
+/// Any of the lines that would do, so that one solve finds the newest that the channel has.
+std::string cudnn_spec(const Order& order, const Resolution& resolution) {
+  Strings lines;
+  for (const CudnnRelease* choice : resolution.cudnn_choices) {
+    lines.push_back(
+        VersionRange(choice->version).intersection(order.recipe.range("cudnn")).bounds());
+  }
+  return "cudnn " + join(lines, "|");
+}
+
+/// From CUDA 12 no package carries the release's number, but nvcc's build tells it.
+std::string release_of(const Solution& solution, const Order& order, const CudaRelease& resolved) {
+  if (order.recipe.artifacts.contains("cuda")) return resolved.version.text();
+  if (const Artifact* whole = solution.find("cudatoolkit")) return whole->version;
+  if (const Artifact* nvcc = solution.find("cuda-nvcc-tools")) {
+    std::string earliest;
+    for (const CudaRelease& release : order.catalog.cuda) {
+      if (release.nvcc == Version::parse(nvcc->version) &&
+          release.is_in(order.recipe.range("cuda"))) {
+        earliest = release.version.text();
+      }
+    }
+    if (!earliest.empty()) return earliest;
+  }
+  return resolved.version.line().text();
+}
+
+}  // namespace
+
+SourceAnswer pin_from_conda(const Order& order, const Resolution& resolution,
+                            Micromamba& micromamba, Part& toolkit) {
+  const auto is_open = [](const Artifact& artifact) { return !artifact.is_known(); };
+  if (std::ranges::none_of(toolkit.artifacts, is_open)) return {};
+  const CudaRelease& cuda = *resolution.stack.cuda;
+  Strings specs = toolkit_specs(order, cuda, toolkit);
+  const bool with_cudnn =
+      contains(toolkit.provides, "cudnn") && !order.recipe.artifacts.contains("cudnn");
+  if (with_cudnn) specs.push_back(cudnn_spec(order, resolution));
+
+  const Solution solution = micromamba.solve(specs, order.machine);
+  if (!solution.conflict.empty()) return {SourceAnswer::Kind::lacks_release, solution.conflict};
+
+  std::vector<Artifact> packages;
+  for (Artifact package : solution.packages) {
+    if (!is_nvidias(package) || is_supplied(package, order)) continue;
+    package.layout = Layout::plain;
+    packages.push_back(package);
+  }
+  std::ranges::sort(packages, {}, &Artifact::name);
+  const auto place = std::ranges::find_if(toolkit.artifacts, is_open);
+  toolkit.artifacts.insert(place, packages.begin(), packages.end());
+  std::erase_if(toolkit.artifacts, is_open);
+  toolkit.versions["cuda"] = release_of(solution, order, cuda);
+  if (with_cudnn) toolkit.versions["cudnn"] = solution.find("cudnn")->version;
+  return {};
+}
+
+void pin_compiler(const Machine& machine, Micromamba& micromamba, Part& compiler) {
+  const Strings specs = split(compiler.request, " ");
+  const Solution solution = micromamba.solve(specs, machine);
+  if (const Artifact* gcc = solution.find(split(specs.front(), "<").front())) {
+    compiler.artifacts = solution.packages;
+    compiler.versions["gcc"] = gcc->version;
+    return;
+  }
+  compiler = {.request = compiler.request,
+              .gap = fmt::format("conda-forge has no GCC {} or older, which this nvcc needs",
+                                 compiler.versions["gcc"])};
+}
+
+void pin_python(const Order& order, const Stack& stack, Micromamba& micromamba, Part& python) {
+  Strings specs = split(python.request, " ");
+  specs.front() +=
+      VersionRange(stack.python->version).intersection(order.recipe.range("python")).bounds();
+  const Solution solution = micromamba.solve(specs, order.machine);
+  if (!solution.conflict.empty()) {
+    fail(Exit::download,
+         {.code = "not-available",
+          .summary = fmt::format("conda-forge has no Python {}", python.versions["python"]),
+          .cause = solution.conflict,
+          .remedy = "name another `python` in the recipe, or only its first two numbers"});
+  }
+  python.artifacts = solution.packages;
+  python.versions["python"] = solution.find("python")->version;
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,224 @@
+#include "pin/draft.h"
+
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/url.h"
+#include "pin/draft_toolkit.h"
+#include "resolve/rules.h"
+#include "resolve/suits.h"
+
+namespace gpusetup {
+namespace {
+
+Version version_in(const Part& part, const std::string& component) {
+  return Version::leading(value_of(part.versions, component)).value_or(Version());
+}
+
+Part draft_compiler(const Order& order, const CudaRelease& cuda, const Part& toolkit) {
+  if (!contains(toolkit.provides, "nvcc") || order.machine.package_os() != "linux") return {};
+  const auto newest = cuda.gcc_best ? cuda.gcc_best : cuda.gcc_max;
+  // The compiler brings the oldest glibc headers that this CUDA runs on. The machine's own may be
+  // too new for nvcc. conda-forge's compilers go back to 2.17.
+  const Version glibc = std::max(cuda.glibc.value_or(Version()), Version({2, 17}));
+  return {.request = fmt::format("gxx_impl_linux-{0}{1} sysroot_linux-{0}={2}",
+                                 order.machine.package_arch() == "x86_64" ? "64" : "aarch64",
+                                 newest ? "<" + newest->successor().text() : "", glibc.text()),
+          .pinned = false,
+          .artifacts = {{.name = "gcc"}},
+          .versions = {{"gcc", newest ? newest->text() : "latest"}}};
+}
+
+Part draft_python(const Versions& resolved) {
+  if (!resolved.contains("python")) return {};
+  return {.request = "python pip setuptools wheel",
+          .pinned = false,
+          .artifacts = {{.name = "python"}},
+          .versions = {{"python", resolved.at("python")}}};
+}
+
+Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& resolved) {
+  if (stack.framework == nullptr && recipe.packages.empty()) return {};
+  Strings request = {"python " + stack.python->version.text(), recipe.pip_index};
+  Part part{.pinned = false};
+  if (stack.framework != nullptr) {
+    append(request, {stack.framework->package, stack.framework->build});
+    part.artifacts.push_back({.name = recipe.framework});
+    part.versions[recipe.framework] = resolved.at(recipe.framework);
+  }
+  for (const char* component : {"cuda", "cudnn"}) {
+    if (stack.wheels_bring_cuda() && resolved.contains(component)) {
+      part.versions[component] = resolved.at(component);
+    }
+  }
+  for (const std::string& package : recipe.packages) {
+    part.artifacts.push_back({.name = without_credentials(package)});
+    request.push_back(package);
+  }
+  part.request = without_credentials(join(request, "\n"));
+  return part;
+}
+
+bool wheels_still_suit(const Part& installed, const Part& draft, const Recipe& recipe,
+                       const FrameworkBuild* build) {
+  if (installed.request != draft.request) return false;
+  if (build == nullptr) return true;
+  // Where a wheel accepts a range of CUDA or cuDNN, the resolver's choice was its upper limit.
+  const auto within_limit = [&](const char* component, const VersionRange& accepted) {
+    const Version version = version_in(installed, component);
+    return !build->brings_cuda || !accepted.spans_lines() ||
+           (recipe.range(component).admits(version) &&
+            version.line() <= version_in(draft, component).line());
+  };
+  return build->releases.intersection(recipe.range(recipe.framework))
+             .admits(version_in(installed, recipe.framework)) &&
+         within_limit("cuda", build->cuda) && within_limit("cudnn", build->cudnn);
+}
+
+Part files_of(const Recipe& recipe) {
+  Part part;
+  for (const SuppliedFile& file : recipe.files) {
+    part.request = "files";
+    part.artifacts.push_back({.name = url_file_name(file.url),
+                              .file_name = url_file_name(file.url),
+                              .url = file.url,
+                              .digest = file.digest,
+                              .layout = Layout::plain,
+                              .into = file.into});
+  }
+  return part;
+}
+
+void add_toolkit_parts(const Order& order, const Resolution& resolution, const Lock& installed,
+                       Lock& lock) {
+  lock.toolkit = draft_toolkit(order, resolution, lock.source);
+  if (!lock.toolkit.is_wanted()) {
+    lock.source.clear();
+    return;
+  }
+  if ((order.source.empty() || order.source == installed.source) &&
+      still_suits(installed.toolkit, lock.toolkit, order, resolution)) {
+    lock.toolkit = installed.toolkit;
+    lock.source = installed.source;
+  }
+  lock.samples = draft_samples(order, *resolution.stack.cuda, lock.toolkit);
+  if (!lock.samples.pinned && installed.samples.request == lock.samples.request) {
+    lock.samples = installed.samples;
+  }
+  lock.compiler = draft_compiler(order, *resolution.stack.cuda, lock.toolkit);
+  if (installed.compiler.request == lock.compiler.request) lock.compiler = installed.compiler;
+}
+
+void add_catalog_facts(const Order& order, const Stack& stack, Lock& lock) {
+  if (stack.cuda == nullptr) return;
+  for (const auto& [component, suffix] : stack.cuda->sonames) {
+    lock.libraries[component] = fmt::format("lib{}.so.{}", component, suffix);
+  }
+  lock.targets = stack.cuda->targets;
+  lock.suits = describe_what_it_suits(stack, order.machine.driver_os(), order.catalog);
+}
+
+}  // namespace
+
+Lock draft_lock(const Order& order, const Resolution& resolution, const std::string& source) {
+  const Recipe& recipe = order.recipe;
+  const Stack& stack = resolution.stack;
+  Lock lock{.name = recipe.name,
+            .os = order.machine.package_os(),
+            .arch = order.machine.package_arch(),
+            .source = source,
+            .files = files_of(recipe),
+            .framework = recipe.framework,
+            .framework_uses_gpu = stack.framework != nullptr && stack.framework->uses_gpu(),
+            .sample_names = recipe.uses_gpu ? recipe.samples : Strings(),
+            .samples_path = recipe.samples_path,
+            .env = recipe.env};
+  const bool same_platform =
+      order.installed && order.installed->os == lock.os && order.installed->arch == lock.arch;
+  const Lock installed = same_platform ? *order.installed : Lock();
+  const Versions resolved = versions_of(stack, recipe);
+
+  add_toolkit_parts(order, resolution, installed, lock);
+  lock.python = draft_python(resolved);
+  const Version python = version_in(installed.python, "python");
+  if (stack.python != nullptr && python.line() == stack.python->version &&
+      recipe.range("python").admits(python)) {
+    lock.python = installed.python;
+  }
+  lock.wheels = draft_wheels(recipe, stack, resolved);
+  if (wheels_still_suit(installed.wheels, lock.wheels, recipe, stack.framework)) {
+    lock.wheels = installed.wheels;
+  }
+  add_catalog_facts(order, stack, lock);
+  return lock;
+}
+
+Proposal propose(const Order& order) {
+  const Resolution resolution =
+      resolve(order.recipe, order.machine, order.catalog, order.preferences());
+  if (!resolution.works()) {
+    Findings findings = resolution.findings;
+    std::erase_if(findings, [](const Finding& found) { return found.severity != Severity::error; });
+    const auto nearest = find_nearest(order.recipe, order.machine, order.catalog, order.allowed);
+    if (nearest) findings.push_back(nearest->advice());
+    throw Conflict(findings, nearest ? std::optional(nearest->stack) : std::nullopt);
+  }
+  return {resolution,
+          draft_lock(order, resolution, order.source.empty() ? nvidia_source : order.source)};
+}
+
+Findings Proposal::findings() const {
+  Findings all = resolution.findings;
+  append(all, notes);
+  const auto add_gap = [&](const Part& part, const char* code, const char* remedy) {
+    if (part.gap.empty()) return;
+    all.push_back(
+        {.code = code, .severity = Severity::warning, .summary = part.gap, .remedy = remedy});
+  };
+  if (lock.source == conda_source) {
+    add_gap(
+        lock.toolkit, "source-lacks",
+        "for the whole toolkit, apply with `--source nvidia` where NVIDIA's server is in reach");
+  } else {
+    add_gap(lock.toolkit, "no-download", "or try `--source conda-forge`");
+  }
+  add_gap(
+      lock.samples, "samples-unavailable",
+      "point `samples_path` at a copy of them; a small built-in kernel still tests the compiler");
+  add_gap(lock.compiler, "compiler-unavailable", "pass nvcc a compiler of your own with `-ccbin`");
+  for (const Artifact& artifact : lock.artifacts()) {
+    if (artifact.digest.algorithm != "md5") continue;
+    all.push_back({.code = "weak-digest",
+                   .severity = Severity::note,
+                   .summary = fmt::format("`{}` is checked by MD5", artifact.file_name),
+                   .cause = "its publisher gives no stronger digest"});
+  }
+  return all;
+}
+
+std::string explain_choice(const std::string& component, const Order& order,
+                           const Proposal& proposal) {
+  const Lock& lock = proposal.lock;
+  const Stack& stack = proposal.resolution.stack;
+  if (component == "driver") return "the machine's own, kept";
+  if (component == "gcc") return "the newest that this nvcc accepts";
+  if (component == "samples") return "the tag of NVIDIA's samples for this CUDA";
+  const bool is_framework = component == lock.framework;
+  if (lock.wheels.versions.contains(component) && !is_framework &&
+      !lock.toolkit.versions.contains(component)) {
+    return fmt::format("comes with the wheels of {}", display_name(lock.framework));
+  }
+  if (order.installed &&
+      value_of(order.installed->versions(), component) == value_of(lock.versions(), component)) {
+    return "already installed, and still fits";
+  }
+  const VersionRange range = order.recipe.range(component);
+  if (!range.spans_lines()) return "the recipe asks for " + range.text();
+  const std::string newest = range.bounds().empty() ? "the newest" : "the newest " + range.text();
+  if (stack.framework != nullptr && !is_framework) {
+    return fmt::format("{} that works with {}", newest, title(*stack.framework));
+  }
+  return newest + " that suits this machine";
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,58 @@
+// From resolved versions to a Lock, as far as the catalog and the installed stack can say. Pure.
+#pragma once
+
+#include "lock/lock.h"
+#include "resolve/nearest.h"
+
+namespace gpusetup {
+
+constexpr const char* nvidia_source = "nvidia";
+constexpr const char* conda_source = "conda-forge";
+
+/// What the user asked for.
+struct Order {
+  const Recipe& recipe;
+  const Machine& machine;
+  const Catalog& catalog;
+  std::string source;  ///< Empty to take the first that can be reached.
+  Strings allowed;     ///< Codes of findings that count as warnings.
+  /// The stack to stay with where possible; nothing for a first install or an upgrade.
+  std::optional<Lock> installed;
+
+  [[nodiscard]] Preferences preferences() const {
+    return {.keep = installed ? installed->versions() : Versions(), .allowed = allowed};
+  }
+};
+
+struct Proposal {
+  Resolution resolution;
+  Lock lock;
+  Findings notes;  ///< From pinning.
+
+  /// The resolver's warnings, the notes, and whatever the lock had to go without.
+  [[nodiscard]] Findings findings() const;
+};
+
+/// No consistent stack: exit code 3.
+class Conflict : public Failure {
+ public:
+  Conflict(Findings findings, std::optional<Versions> nearest)
+      : Failure(Exit::no_stack, std::move(findings)), nearest_(std::move(nearest)) {}
+  [[nodiscard]] const std::optional<Versions>& nearest() const { return nearest_; }
+
+ private:
+  std::optional<Versions> nearest_;
+};
+
+/// Parts of the installed stack that still suit are taken over pinned; the rest are left open.
+[[nodiscard]] Lock draft_lock(const Order& order, const Resolution& resolution,
+                              const std::string& source);
+
+/// Resolves and drafts, or throws a Conflict.
+[[nodiscard]] Proposal propose(const Order& order);
+
+/// Why the stack has this version of a component, in a few words.
+[[nodiscard]] std::string explain_choice(const std::string& component, const Order& order,
+                                         const Proposal& proposal);
+
+}  // namespace gpusetup

@@ -1,0 +1,236 @@
+#include "pin/draft_toolkit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "base/url.h"
+
+namespace gpusetup {
+namespace {
+
+Artifact from_catalog(const Download& download, Layout layout) {
+  return {.name = download.component,
+          .version = download.version.text(),
+          .file_name = url_file_name(download.url),
+          .url = download.url,
+          .digest = download.digest,
+          .size = download.size,
+          .layout = layout};
+}
+
+Artifact from_recipe(const std::string& name, const SuppliedFile& file) {
+  Artifact artifact{
+      .name = name, .file_name = url_file_name(file.url), .url = file.url, .digest = file.digest};
+  const std::string& file_name = artifact.file_name;
+  const bool is_archive = has(file_name, ".tar") || file_name.ends_with(".tgz") ||
+                          file_name.ends_with(".zip") || file_name.ends_with(".7z");
+  // Installers up to CUDA 10.0 have no extension to know them by.
+  artifact.layout = is_archive || name != "cuda" ? Layout::rooted : Layout::installer;
+  if (is_conda_package(file_name)) artifact.layout = Layout::plain;
+  return artifact;
+}
+
+void add_with_needs(const std::string& name, const Catalog& catalog, std::set<std::string>& names) {
+  const Component* component = catalog.component(name);
+  if (component == nullptr || !names.insert(name).second) return;
+  for (const std::string& need : component->needs) add_with_needs(need, catalog, names);
+}
+
+Strings wanted_components(const Order& order, const Stack& stack, bool with_cudnn) {
+  const Recipe& recipe = order.recipe;
+  const bool under_framework =
+      stack.framework != nullptr && stack.framework->uses_gpu() && !stack.wheels_bring_cuda();
+  Strings asked = recipe.components.value_or(Strings());
+  if (!recipe.samples.empty()) append(asked, {"nvcc", "profiler_api"});
+  if (with_cudnn) append(asked, {"cublas", "nvrtc"});
+  for (const Component& component : order.catalog.components) {
+    if ((component.in_full_set && recipe.framework.empty() && !recipe.components) ||
+        (component.for_frameworks && under_framework) ||
+        recipe.artifacts.contains(component.name)) {
+      asked.push_back(component.name);
+    }
+  }
+  std::set<std::string> names;
+  for (const std::string& name : asked) add_with_needs(name, order.catalog, names);
+  if (names.contains("nvcc")) names.erase("ptxas");
+
+  Strings wanted;
+  for (const Component& component : order.catalog.components) {
+    if (names.contains(component.name) && stack.cuda->version >= component.since) {
+      wanted.push_back(component.name);
+    }
+  }
+  if (with_cudnn) wanted.emplace_back("cudnn");
+  return wanted;
+}
+
+std::string no_download(const std::string& component, const std::string& version,
+                        const Machine& machine) {
+  return fmt::format(
+      "no download of {} {} for {} is known: supply it as `artifacts: {{{}: {{url, sha256}}}}`",
+      display_name(component), version, machine.package_os(), component);
+}
+
+std::vector<const Download*> downloads_for(const std::string& component, const Order& order) {
+  return order.catalog.downloads_of(component, order.machine.package_os(),
+                                    order.machine.package_arch());
+}
+
+void add_nvidia_toolkit(const Order& order, const CudaRelease& cuda, Part& part) {
+  if (cuda.has_archives) {
+    for (const std::string& name : part.provides) {
+      if (name != "cudnn" && !order.recipe.artifacts.contains(name)) {
+        part.artifacts.push_back({.name = name});
+      }
+    }
+    return;
+  }
+  for (const Download* download : downloads_for("cuda", order)) {
+    if (download->version != cuda.version) continue;
+    part.artifacts.push_back(from_catalog(*download, Layout::installer));
+    return;
+  }
+  part.artifacts.push_back({.name = "cuda"});
+  part.gap = no_download("cuda", cuda.version.text(), order.machine);
+}
+
+/// The best cuDNN that the catalog has a file for, or that NVIDIA has a manifest for.
+std::optional<Artifact> nvidia_cudnn(const Order& order, const Resolution& resolution) {
+  const VersionRange allowed = order.recipe.range("cudnn");
+  const auto downloads = downloads_for("cudnn", order);
+  for (const CudnnRelease* line : resolution.cudnn_choices) {
+    const VersionRange wanted = allowed.intersection(VersionRange(line->version));
+    for (const Download* download : downloads) {
+      if (wanted.admits(download->version) &&
+          download->cuda.admits(resolution.stack.cuda->version)) {
+        return from_catalog(*download, Layout::rooted);
+      }
+    }
+    if (line->has_manifest && line->newest) {
+      const Version patch = wanted.admits(*line->newest) ? *line->newest : *wanted.from();
+      return Artifact{.name = "cudnn", .version = patch.text()};
+    }
+  }
+  return std::nullopt;
+}
+
+void add_from_nvidia(const Order& order, const Resolution& resolution, Part& part) {
+  if (!order.recipe.artifacts.contains("cuda")) {
+    add_nvidia_toolkit(order, *resolution.stack.cuda, part);
+  }
+  if (!contains(part.provides, "cudnn") || order.recipe.artifacts.contains("cudnn")) return;
+  if (const auto cudnn = nvidia_cudnn(order, resolution)) {
+    part.artifacts.push_back(*cudnn);
+    part.versions["cudnn"] = cudnn->version;
+  } else {
+    part.artifacts.push_back({.name = "cudnn"});
+    part.gap = no_download("cudnn", part.versions["cudnn"], order.machine);
+  }
+}
+
+void add_from_conda(const Order& order, const CudaRelease& cuda, Part& part) {
+  const auto& supplied = order.recipe.artifacts;
+  if (!supplied.contains("cuda")) {
+    part.artifacts.push_back({.name = "cuda"});
+    Strings lacking;
+    std::erase_if(part.provides, [&](const std::string& name) {
+      const Component* component = order.catalog.component(name);
+      const bool lacks = cuda.version.part(0) < first_split_conda_cuda && component != nullptr &&
+                         !component->in_cudatoolkit && !supplied.contains(name);
+      if (lacks) lacking.push_back(name);
+      return lacks;
+    });
+    if (!lacking.empty()) {
+      part.gap = fmt::format("conda-forge has no {} for CUDA {}, only its libraries",
+                             join(lacking, " or "), cuda.version.line().text());
+    }
+  }
+  if (contains(part.provides, "cudnn") && !supplied.contains("cudnn")) {
+    part.artifacts.push_back({.name = "cudnn"});
+  }
+}
+
+}  // namespace
+
+Part draft_toolkit(const Order& order, const Resolution& resolution, const std::string& source) {
+  const Stack& stack = resolution.stack;
+  if (stack.cuda == nullptr || (stack.wheels_bring_cuda() && !order.recipe.asks_for_toolkit())) {
+    return {};
+  }
+  const bool with_cudnn = stack.cudnn != nullptr && !stack.wheels_bring_cuda();
+  Part part{.pinned = false,
+            .versions = {{"cuda", stack.cuda->version.text()}},
+            .provides = wanted_components(order, stack, with_cudnn)};
+  if (with_cudnn) part.versions["cudnn"] = versions_of(stack, order.recipe).at("cudnn");
+  const bool wants_samples = !order.recipe.samples.empty() && order.recipe.samples_path.empty() &&
+                             !order.recipe.artifacts.contains("samples");
+  part.request = join(part.provides) + (wants_samples ? "; samples" : "");
+
+  if (source == conda_source) {
+    add_from_conda(order, *stack.cuda, part);
+  } else {
+    add_from_nvidia(order, resolution, part);
+  }
+  for (const auto& [name, file] : order.recipe.artifacts) {
+    if (name != "cuda" && !contains(part.provides, name)) continue;
+    // A whole toolkit goes first, so that single parts take the place of its own.
+    part.artifacts.insert(name == "cuda" ? part.artifacts.begin() : part.artifacts.end(),
+                          from_recipe(name, file));
+    part.request += fmt::format("; {} {}", name, file.digest.hex);
+  }
+  const bool bundles_samples =
+      stack.cuda->version < Version({11, 6}) &&
+      std::ranges::count(part.artifacts, Layout::installer, &Artifact::layout) > 0;
+  if (wants_samples && bundles_samples) part.provides.emplace_back("samples");
+  return part;
+}
+
+bool still_suits(const Part& installed, const Part& draft, const Order& order,
+                 const Resolution& resolution) {
+  if (installed.request != draft.request) return false;
+  const CudaRelease& resolved = *resolution.stack.cuda;
+  const auto cuda = Version::leading(value_of(installed.versions, "cuda"));
+  if (!cuda || cuda->line() != resolved.version.line() ||
+      !(*cuda == resolved.version || order.recipe.range("cuda").admits(*cuda))) {
+    return false;
+  }
+  const auto cudnn = Version::leading(value_of(installed.versions, "cudnn"));
+  return !cudnn || (order.recipe.range("cudnn").admits(*cudnn) &&
+                    std::ranges::any_of(resolution.cudnn_choices, [&](const CudnnRelease* line) {
+                      return line->version == cudnn->line();
+                    }));
+}
+
+Part draft_samples(const Order& order, const CudaRelease& cuda, const Part& toolkit) {
+  const Recipe& recipe = order.recipe;
+  if (recipe.samples.empty() || !recipe.samples_path.empty() ||
+      !contains(toolkit.provides, "nvcc") || contains(toolkit.provides, "samples")) {
+    return {};
+  }
+  if (const auto supplied = recipe.artifacts.find("samples"); supplied != recipe.artifacts.end()) {
+    return {.request = supplied->second.digest.hex,
+            .artifacts = {from_recipe("samples", supplied->second)},
+            .provides = {"samples"}};
+  }
+  // Not every release has a tag. The samples build with later toolkits of their own major.
+  const Download* tag = nullptr;
+  for (const Download* download : downloads_for("samples", order)) {
+    if (download->version.part(0) != cuda.version.part(0)) continue;
+    tag = download;
+    if (download->version.line() <= cuda.version.line()) break;
+  }
+  Part part{.request = "for CUDA " + cuda.version.line().text()};
+  if (tag == nullptr) {
+    part.gap = "no release of NVIDIA's samples is known " + part.request;
+    return part;
+  }
+  part.pinned = false;
+  part.artifacts = {from_catalog(*tag, Layout::rooted)};
+  part.versions = {{"samples", tag->version.text()}};
+  part.provides = {"samples"};
+  return part;
+}
+
+}  // namespace gpusetup

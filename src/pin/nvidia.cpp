@@ -1,0 +1,132 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "base/url.h"
+#include "pin/manifest.h"
+#include "pin/sources.h"
+
+namespace gpusetup {
+namespace {
+
+using Answer = SourceAnswer::Kind;
+
+SourceAnswer from_failure(const std::string& url, const HttpResult& result) {
+  return {result.kind == HttpResult::Kind::missing ? Answer::lacks_release : Answer::unreachable,
+          fmt::format("{}: {}", url, result.problem)};
+}
+
+[[noreturn]] void ask_for_account(const Artifact& file, const HttpResult& result,
+                                  const Order& order, const Fetcher& fetcher) {
+  fail(Exit::download,
+       {.code = "account-needed",
+        .summary = fmt::format("NVIDIA wants an account for `{}`", file.file_name),
+        .cause = fmt::format("{}: {}", file.url, result.problem),
+        .remedy = fmt::format("sign in at {}, download `{}` and put it in the folder `{}`; then "
+                              "run the same command. Or use `--source conda-forge`",
+                              value_of(order.catalog.addresses, "cudnn-page"), file.file_name,
+                              fetcher.settings().folder.string())});
+}
+
+class NvidiaPinner {
+ public:
+  NvidiaPinner(const Order& order, const CudaRelease& cuda, Fetcher& fetcher)
+      : order_(order), cuda_(cuda), fetcher_(fetcher) {}
+
+  SourceAnswer pin(Part& toolkit) {
+    for (const Artifact& drafted : toolkit.artifacts) {
+      SourceAnswer answer = drafted.is_known() ? add(drafted) : add_from_manifest(drafted);
+      if (answer.kind != Answer::pinned) return answer;
+    }
+    toolkit.artifacts = pinned_;
+    for (const Artifact& file : pinned_) {
+      if (file.name == "cudnn" && !file.version.empty()) toolkit.versions["cudnn"] = file.version;
+    }
+    return {};
+  }
+
+ private:
+  SourceAnswer add(Artifact file) {
+    // Asking for every archive would only repeat the answer about the server.
+    const bool is_asked_for = !reached_server_ || file.name == "cudnn" || !file.size;
+    const HttpResult result = is_asked_for ? fetcher_.locate(file) : HttpResult();
+    if (result.ok() || order_.recipe.artifacts.contains(file.name)) {
+      reached_server_ = true;
+      pinned_.push_back(std::move(file));
+      return {};
+    }
+    // Only cuDNN has ever been behind a login: any other refusal is a filter on the way.
+    if (result.kind == HttpResult::Kind::refused && file.name == "cudnn") {
+      ask_for_account(file, result, order_, fetcher_);
+    }
+    return from_failure(file.url, result);
+  }
+
+  SourceAnswer add_from_manifest(const Artifact& placeholder) {
+    const bool is_cudnn = placeholder.name == "cudnn";
+    const std::string base =
+        value_of(order_.catalog.addresses, is_cudnn ? "cudnn-archives" : "cuda-archives");
+    const Version release =
+        is_cudnn ? Version::parse(placeholder.version).value_or(Version()) : cuda_.version;
+    const std::string url = join_url(base, fmt::format("redistrib_{}.{}.{}.json", release.part(0),
+                                                       release.part(1), release.part(2)));
+    if (SourceAnswer answer = load_manifest(base, url); answer.kind != Answer::pinned)
+      return answer;
+
+    const Strings entries =
+        is_cudnn ? Strings{"cudnn"} : order_.catalog.component(placeholder.name)->nvidia;
+    bool found = false;
+    for (const Artifact& archive : manifests_[url]) {
+      if (!contains(entries, archive.name)) continue;
+      found = true;
+      if (std::ranges::count(pinned_, archive.name, &Artifact::name) > 0) continue;
+      if (SourceAnswer answer = add(archive); answer.kind != Answer::pinned) return answer;
+    }
+    if (found) return {};
+    return {Answer::lacks_release, fmt::format("{} lists no {}", url, placeholder.name)};
+  }
+
+  SourceAnswer load_manifest(const std::string& base, const std::string& url) {
+    if (manifests_.contains(url)) return {};
+    std::string document;
+    if (const HttpResult result = fetcher_.read(url, document); !result.ok()) {
+      return from_failure(url, result);
+    }
+    const auto archives = read_manifest(
+        document,
+        {base, order_.machine.package_os(), order_.machine.package_arch(), cuda_.version.part(0)});
+    if (!archives) return {Answer::unreachable, url + ": the answer is not a manifest"};
+    manifests_[url] = *archives;
+    return {};
+  }
+
+  const Order& order_;
+  const CudaRelease& cuda_;
+  Fetcher& fetcher_;
+  std::map<std::string, std::vector<Artifact>> manifests_;
+  std::vector<Artifact> pinned_;
+  bool reached_server_ = false;
+};
+
+}  // namespace
+
+SourceAnswer pin_from_nvidia(const Order& order, const Resolution& resolution, Fetcher& fetcher,
+                             Part& toolkit) {
+  if (!toolkit.gap.empty()) return {Answer::lacks_release, toolkit.gap};
+  return NvidiaPinner(order, *resolution.stack.cuda, fetcher).pin(toolkit);
+}
+
+void pin_samples(const Order& order, Fetcher& fetcher, Part& samples) {
+  Artifact& archive = samples.artifacts.front();
+  const bool keeps_off = order.source == conda_source;
+  if (keeps_off) archive.url.clear();  // A mirror may still have it.
+  const HttpResult result = fetcher.locate(archive);
+  if (result.ok()) return;
+  samples = {.request = samples.request,
+             .gap = "NVIDIA's samples cannot be had: " +
+                    (keeps_off ? "`--source conda-forge` keeps off NVIDIA's repository"
+                               : fmt::format("{}: {}", url_host(archive.url), result.problem))};
+}
+
+}  // namespace gpusetup

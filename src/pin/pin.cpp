@@ -1,0 +1,111 @@
+#include "pin/pin.h"
+
+#include <fmt/core.h>
+
+#include "pin/sources.h"
+
+namespace gpusetup {
+namespace {
+
+Finding fall_back(const Order& order, const std::string& reason) {
+  const std::string summary = "NVIDIA's server is out of reach";
+  if (!order.source.empty()) {
+    fail(Exit::download, {.code = "source-unreachable",
+                          .summary = summary,
+                          .cause = reason,
+                          .remedy = "check the network and the proxy variables, or use "
+                                    "`--source conda-forge`"});
+  }
+  return {.code = "source-fallback",
+          .severity = Severity::warning,
+          .summary = summary + ", so CUDA comes from conda-forge",
+          .cause = reason,
+          .remedy = "to go there at once, pass `--source conda-forge`"};
+}
+
+/// NVIDIA is asked for one release, conda-forge for a whole line.
+void rule_out(const CudaRelease& cuda, const std::string& source, const Catalog& catalog,
+              Preferences& preferences) {
+  preferences.unavailable_cuda.insert(cuda.version);
+  for (const CudaRelease& other : catalog.cuda) {
+    if (source == conda_source && other.version.line() == cuda.version.line()) {
+      preferences.unavailable_cuda.insert(other.version);
+    }
+  }
+}
+
+/// Tries one source after the other, and in each the releases that would do, best first.
+void pin_toolkit(const Order& order, Toolbox& tools, Proposal& proposal) {
+  Preferences preferences = order.preferences();
+  std::optional<Finding> first_lack;
+  while (!proposal.lock.toolkit.pinned) {
+    Part& toolkit = proposal.lock.toolkit;
+    const CudaRelease& cuda = *proposal.resolution.stack.cuda;
+    std::string source = proposal.lock.source;
+    const std::string release =
+        (source == conda_source ? cuda.version.line() : cuda.version).text();
+    tools.progress.say(fmt::format("looking for CUDA {} at {}", release, source));
+    const SourceAnswer answer =
+        source == conda_source
+            ? pin_from_conda(order, proposal.resolution, tools.micromamba, toolkit)
+            : pin_from_nvidia(order, proposal.resolution, tools.fetcher, toolkit);
+    toolkit.pinned = answer.kind == SourceAnswer::Kind::pinned;
+    if (toolkit.pinned) return;
+
+    if (answer.kind == SourceAnswer::Kind::unreachable) {
+      proposal.notes.push_back(fall_back(order, answer.reason));
+      tools.progress.say(proposal.notes.back().summary);
+      source = conda_source;
+      preferences.unavailable_cuda.clear();
+      first_lack.reset();
+    } else {
+      rule_out(cuda, source, order.catalog, preferences);
+      if (!first_lack) {
+        first_lack = {.code = "not-available",
+                      .summary = fmt::format(
+                          "{} does not have all of CUDA {} that the recipe needs", source, release),
+                      .cause = answer.reason,
+                      .remedy =
+                          "allow other versions, name fewer `components`, use another "
+                          "`--source`, or supply the file under `artifacts`"};
+      }
+    }
+    proposal.resolution = resolve(order.recipe, order.machine, order.catalog, preferences);
+    if (!proposal.resolution.works() && first_lack) fail(Exit::download, *first_lack);
+    proposal.lock = draft_lock(order, proposal.resolution, source);
+  }
+}
+
+void pin_open_parts(const Order& order, Toolbox& tools, Proposal& proposal) {
+  pin_toolkit(order, tools, proposal);
+  Lock& lock = proposal.lock;
+  const Stack& stack = proposal.resolution.stack;
+  const auto pin_part = [&](Part& part, const std::string& what, const auto& ask) {
+    if (part.pinned) return;
+    tools.progress.say("looking for " + what);
+    ask();
+    part.pinned = true;
+  };
+  pin_part(lock.samples, "NVIDIA's samples",
+           [&] { pin_samples(order, tools.fetcher, lock.samples); });
+  pin_part(lock.compiler, "a GCC that this nvcc accepts",
+           [&] { pin_compiler(order.machine, tools.micromamba, lock.compiler); });
+  pin_part(lock.python, "Python", [&] { pin_python(order, stack, tools.micromamba, lock.python); });
+  pin_part(lock.wheels, "the Python packages", [&] { pin_wheels(order, stack, tools.uv, lock); });
+}
+
+}  // namespace
+
+Proposal pin(const Order& order, Proposal proposal, Toolbox& tools) {
+  try {
+    pin_open_parts(order, tools, proposal);
+  } catch (const Failure& failure) {
+    // Why conda-forge was being asked at all is half of the story.
+    Findings findings = failure.findings();
+    findings.insert(findings.end(), proposal.notes.begin(), proposal.notes.end());
+    throw Failure(failure.exit(), findings);
+  }
+  return proposal;
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "pin/draft.h"
+#include "tools/toolbox.h"
+
+namespace gpusetup {
+
+/// Turns a proposal's open parts into exact files. This is the only stage that asks indexes and
+/// solvers, and it asks nothing if the installed stack still suits.
+[[nodiscard]] Proposal pin(const Order& order, Proposal proposal, Toolbox& tools);
+
+}  // namespace gpusetup

@@ -1,0 +1,32 @@
+// Each function turns the placeholders of one part of a drafted lock into exact files.
+#pragma once
+
+#include "pin/draft.h"
+#include "tools/toolbox.h"
+
+namespace gpusetup {
+
+struct SourceAnswer {
+  enum class Kind {
+    pinned,
+    unreachable,
+    lacks_release,  ///< Another CUDA release may do.
+  };
+  Kind kind = Kind::pinned;
+  std::string reason;
+};
+
+[[nodiscard]] SourceAnswer pin_from_nvidia(const Order& order, const Resolution& resolution,
+                                           Fetcher& fetcher, Part& toolkit);
+/// Leaves a gap, not a failure, if the samples cannot be had.
+void pin_samples(const Order& order, Fetcher& fetcher, Part& samples);
+
+[[nodiscard]] SourceAnswer pin_from_conda(const Order& order, const Resolution& resolution,
+                                          Micromamba& micromamba, Part& toolkit);
+/// Leaves a gap if conda-forge has no compiler that is old enough.
+void pin_compiler(const Machine& machine, Micromamba& micromamba, Part& compiler);
+void pin_python(const Order& order, const Stack& stack, Micromamba& micromamba, Part& python);
+
+void pin_wheels(const Order& order, const Stack& stack, Uv& uv, Lock& lock);
+
+}  // namespace gpusetup

@@ -1,0 +1,93 @@
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "pin/sources.h"
+
+namespace gpusetup {
+namespace {
+
+constexpr const char* cudnn_wheel = "nvidia-cudnn";
+
+/// NVIDIA's wheels end in the CUDA major up to 12; from 13 most do not.
+Strings spellings(const std::string& wheel, const CudaRelease& cuda) {
+  return {fmt::format("{}-cu{}", wheel, cuda.version.part(0)), wheel};
+}
+
+/// A wheel that accepts a range would get the newest CUDA and cuDNN on the index, which may be too
+/// new for this driver or have dropped this GPU.
+Strings limits_on_cuda(const Order& order, const Stack& stack) {
+  Strings constraints;
+  const auto limit = [&](const std::string& wheel, const VersionRange& range) {
+    for (const std::string& name : spellings(wheel, *stack.cuda)) {
+      constraints.push_back(name + range.bounds());
+    }
+  };
+  if (stack.framework->cuda.spans_lines()) {
+    // These wheels are numbered by build (12.9.79), so only their line compares with a release.
+    const VersionRange lines(order.recipe.range("cuda").from().value_or(Version({0})).line(),
+                             stack.cuda->version.line());
+    for (const char* name : {"cudart", "ptxas"}) limit(order.catalog.component(name)->wheel, lines);
+  }
+  if (stack.cudnn != nullptr && stack.framework->cudnn.spans_lines()) {
+    limit(
+        cudnn_wheel,
+        VersionRange(Version({0}), stack.cudnn->version).intersection(order.recipe.range("cudnn")));
+  }
+  return constraints;
+}
+
+void note_what_wheels_bring(const Solution& solution, const Order& order, const CudaRelease& cuda,
+                            Part& wheels) {
+  const auto note = [&](const std::string& component, const std::string& wheel) {
+    for (const std::string& name : spellings(wheel, cuda)) {
+      const Artifact* package = solution.find(name);
+      if (package == nullptr) continue;
+      wheels.provides.push_back(component);
+      if (component == "cudnn") wheels.versions["cudnn"] = package->version;
+      if (const auto version = Version::leading(package->version);
+          version && component == "cudart") {
+        wheels.versions["cuda"] = version->line().text();
+      }
+    }
+  };
+  for (const Component& component : order.catalog.components) note(component.name, component.wheel);
+  note("cudnn", cudnn_wheel);
+}
+
+}  // namespace
+
+void pin_wheels(const Order& order, const Stack& stack, Uv& uv, Lock& lock) {
+  const Recipe& recipe = order.recipe;
+  const FrameworkBuild* build = stack.framework;
+  WheelQuery query{
+      .python = Version::leading(lock.python.versions.at("python")).value_or(Version()),
+      .requirements = recipe.packages,
+      .index = recipe.pip_index};
+  if (order.installed) query.installed = order.installed->wheels.artifacts;
+  if (build != nullptr) {
+    query.requirements.push_back(
+        build->package + build->releases.intersection(recipe.range(recipe.framework)).bounds());
+    append(query.requirements, build->requirements);
+    query.framework_index = build->index;
+    query.find_links = build->find_links;
+    if (build->brings_cuda) query.constraints = limits_on_cuda(order, stack);
+  }
+
+  const Solution solution = uv.solve(query, order.machine);
+  if (!solution.conflict.empty()) {
+    fail(Exit::no_stack,
+         {.code = "package-conflict",
+          .summary = fmt::format("no Python packages satisfy `{}` on Python {}",
+                                 join(query.requirements, " "), query.python.text()),
+          .cause = solution.conflict,
+          .remedy = "check the names in `packages`, or loosen a version"});
+  }
+  lock.wheels.artifacts = solution.packages;
+  if (build == nullptr) return;
+  if (const Artifact* main = solution.find(split(build->package, "[").front())) {
+    lock.wheels.versions[recipe.framework] = main->version;
+  }
+  if (build->brings_cuda) note_what_wheels_bring(solution, order, *stack.cuda, lock.wheels);
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "base/text.h"
+#include "lock/lock.h"
+#include "platform.h"
+
+namespace gpusetup {
+
+/// What a stack adds to the variables of a process.
+struct Environment {
+  Variables variables;
+  /// Folders that go in front of what each variable already lists.
+  std::map<std::string, Strings> search_paths;
+
+  [[nodiscard]] Variables applied_to(Variables base) const;
+  /// Every variable, a search path as just the stack's own folders.
+  [[nodiscard]] Variables flattened(const std::string& os) const;
+};
+
+/// Folders that only some archives and wheels turn out to have.
+struct ExtraFolders {
+  Strings programs;
+  Strings libraries;
+};
+
+[[nodiscard]] Environment stack_environment(const Lock& lock, const std::filesystem::path& root,
+                                            const ExtraFolders& extra = {});
+
+}  // namespace gpusetup

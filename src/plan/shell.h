@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "plan/environment.h"
+
+namespace gpusetup {
+
+/// bash and zsh read what is written for sh.
+enum class Shell { sh, fish };
+
+/// `name` may be a path, as in SHELL. Whatever is not fish is taken to read sh.
+[[nodiscard]] Shell shell_named(const std::string& name);
+
+/// One word that the shell reads as exactly this text.
+[[nodiscard]] std::string shell_word(const std::string& text, Shell shell);
+
+/// Sets the variables. Running it again, as a nested shell does, adds nothing twice.
+[[nodiscard]] std::string to_script(const Environment& environment, Shell shell);
+
+}  // namespace gpusetup

@@ -1,0 +1,210 @@
+#include "recipe/recipe.h"
+
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/embedded.h"
+#include "base/files.h"
+#include "base/finding.h"
+#include "base/url.h"
+#include "recipe/values.h"
+
+namespace gpusetup {
+namespace {
+
+const Strings systems = {"linux", "windows", "macos"};
+const Strings versioned_keys = {"tensorflow", "pytorch", "jax", "python", "cuda", "cudnn"};
+const Strings setting_keys = {
+    "name",     "device", "driver",    "components", "samples",     "samples_path",
+    "packages", "env",    "pip_index", "artifacts",  "files",       "activate",
+    "wheel",    "opencl", "cuda_path", "profilers",  "windows_sdk", "visual_studio"};
+
+using Fields = std::map<std::string, YamlNode>;
+
+/// Every OS's section is checked for misspelt keys, though only one is used.
+Fields fields_for(const YamlNode& document, const std::string& os) {
+  Strings keys = versioned_keys;
+  append(keys, setting_keys);
+  Strings top_keys = keys;
+  append(top_keys, systems);
+
+  Fields fields;
+  Fields overrides;
+  for (const YamlNode& field : document.fields(top_keys)) {
+    if (!contains(systems, field.key)) {
+      fields[field.key] = field;
+      continue;
+    }
+    for (const YamlNode& setting : field.fields(keys)) {
+      if (field.key == os) overrides[setting.key] = setting;
+    }
+  }
+  overrides.merge(fields);
+  return overrides;
+}
+
+[[noreturn]] void refuse_unsupported(const YamlNode& node) {
+  fail(Exit::bad_input,
+       {.code = "unsupported",
+        .summary = fmt::format("{}: this version of gpusetup cannot do that", node.place),
+        .cause = fmt::format("`{}{}` is reserved for a later version", node.key,
+                             node.value.empty() ? "" : ": " + node.value),
+        .remedy = "delete the line"});
+}
+
+void read_version(const YamlNode& node, const Catalog& catalog, Recipe& recipe) {
+  const Pin pin = read_pin(node);
+  const bool is_framework = contains(framework_names(), node.key);
+  if (is_framework && !recipe.framework.empty()) {
+    node.refuse(fmt::format("the recipe also has `{}`, and each brings a CUDA of its own",
+                            recipe.framework),
+                "write a recipe for each framework, or put the second under `packages`");
+  }
+  if (!is_framework && !pin.build.empty()) {
+    node.refuse("only a framework has builds", "leave out the `+` and what follows it");
+  }
+  check_version_is_known(node.key, pin, catalog);
+  if (is_framework) recipe.framework = node.key;
+  recipe.pins[node.key] = pin;
+}
+
+void read_driver(const YamlNode& node, Recipe& recipe) {
+  if (node.text().find_first_of("0123456789") != std::string::npos) {
+    recipe.driver = read_pin(node);
+  } else {
+    recipe.may_change_driver = node.one_of({"keep", "auto"}) == "auto";
+  }
+}
+
+void read_artifacts(const YamlNode& node, const fs::path& folder, const Catalog& catalog,
+                    Recipe& recipe) {
+  Strings names = {"cuda", "cudnn", "samples"};
+  for (const Component& component : catalog.components) names.push_back(component.name);
+  for (const YamlNode& field : node.fields(names)) {
+    recipe.artifacts[field.key] = read_supplied_file(field, {"url", "sha256"}, folder);
+  }
+}
+
+std::string read_samples_path(const YamlNode& node, const fs::path& folder) {
+  const fs::path path = read_path(node, folder);
+  if (!fs::is_directory(path)) {
+    node.refuse(fmt::format("there is no folder `{}`", path.string()),
+                "point it at a copy of NVIDIA's samples; a relative path starts at the recipe");
+  }
+  return path.string();
+}
+
+std::string read_index(const YamlNode& node, const fs::path& folder) {
+  const std::string& index = node.line();
+  return has(index, "://") ? index : file_url(read_path(node, folder));
+}
+
+void read_setting(const YamlNode& node, const fs::path& folder, const Catalog& catalog,
+                  Recipe& recipe) {
+  const std::string& key = node.key;
+  if (key == "name") recipe.name = read_stack_name(node);
+  if (key == "device") recipe.uses_gpu = node.one_of({"gpu", "cpu"}) == "gpu";
+  if (key == "driver") read_driver(node, recipe);
+  if (key == "components") recipe.components = read_components(node, catalog);
+  if (key == "samples") recipe.samples = read_samples(node);
+  if (key == "samples_path") recipe.samples_path = read_samples_path(node, folder);
+  if (key == "packages") recipe.packages = read_packages(node);
+  if (key == "pip_index") recipe.pip_index = read_index(node, folder);
+  if (key == "artifacts") read_artifacts(node, folder, catalog, recipe);
+  if (key == "env") recipe.env = read_variables(node);
+  if (key == "files") {
+    for (const YamlNode& item : node.items()) {
+      recipe.files.push_back(read_supplied_file(item, {"url", "sha256", "into"}, folder));
+    }
+  }
+}
+
+/// Keys of the recipe format that this version does not act on, or only in part.
+void read_reserved(const YamlNode& node, Recipe& recipe) {
+  const std::string& key = node.key;
+  if (key == "activate") {
+    const std::string scope = node.one_of({"user", "system", "none"});
+    if (scope == "system") refuse_unsupported(node);
+    recipe.activate = scope == "user";
+  }
+  if (key == "visual_studio" || key == "windows_sdk") (void)read_pin(node);
+  if (key == "wheel" || key == "cuda_path" || (key == "opencl" && node.flag()) ||
+      (key == "profilers" && !node.items().empty())) {
+    refuse_unsupported(node);
+  }
+}
+
+void check_whole(const YamlNode& document, const Fields& fields, Recipe& recipe) {
+  if (recipe.components && contains(*recipe.components, "cudnn")) {
+    std::erase(*recipe.components, "cudnn");
+    recipe.pins.emplace("cudnn", Pin{.place = fields.at("components").place});
+  }
+  if (recipe.artifacts.contains("cudnn")) {
+    recipe.pins.emplace("cudnn", Pin{.place = fields.at("artifacts").place});
+  }
+  if (recipe.artifacts.contains("cuda") && !recipe.pins.contains("cuda")) {
+    fields.at("artifacts")
+        .refuse("the version of the supplied toolkit is not known",
+                "add a line such as `cuda: 12.4`");
+  }
+  if (!recipe.asks_for_toolkit() && !recipe.needs_python() && recipe.files.empty() &&
+      recipe.env.empty()) {
+    document.refuse("the recipe asks for nothing",
+                    "add a line such as `pytorch: latest` or `cuda: 12`");
+  }
+}
+
+std::string name_from(const fs::path& file) {
+  std::string name = replace_all(file.stem().string(), " ", "-");
+  if (!is_stack_name(name)) {
+    fail(Exit::bad_input, {.code = "bad-value",
+                           .summary = file.string() + ": the recipe needs a `name`",
+                           .cause = "the file's own name cannot be the name of a stack's folder",
+                           .remedy = "add a line such as `name: my-stack`"});
+  }
+  return name;
+}
+
+}  // namespace
+
+bool Recipe::asks_for_toolkit() const {
+  if (!uses_gpu) return false;
+  if ((components && !components->empty()) || !samples.empty()) return true;
+  return framework.empty() && (pins.contains("cuda") || pins.contains("cudnn"));
+}
+
+Recipe read_recipe(const YamlNode& document, const fs::path& file, const std::string& os,
+                   const Catalog& catalog) {
+  const Fields fields = fields_for(document, os);
+  Recipe recipe;
+  for (const auto& [key, node] : fields) {
+    if (contains(versioned_keys, key)) read_version(node, catalog, recipe);
+    read_setting(node, fs::absolute(file).parent_path(), catalog, recipe);
+    read_reserved(node, recipe);
+  }
+  check_whole(document, fields, recipe);
+  if (recipe.name.empty()) recipe.name = name_from(file);
+  return recipe;
+}
+
+Recipe load_recipe(const std::string& reference, const std::string& os, const Catalog& catalog) {
+  if (reference.find_first_of("/\\") != std::string::npos || lower(reference).ends_with(".yaml") ||
+      lower(reference).ends_with(".yml")) {
+    return read_recipe(load_yaml(reference), reference, os, catalog);
+  }
+  Strings names;
+  for (const auto& [path, text] : embedded_files()) {
+    if (!path.starts_with("recipes/")) continue;
+    names.push_back(fs::path(path).stem().string());
+    if (names.back() == reference) {
+      return read_recipe(parse_yaml(std::string(text), std::string(path)), path, os, catalog);
+    }
+  }
+  fail(Exit::bad_input, {.code = "unknown-recipe",
+                         .summary = fmt::format("there is no built-in recipe `{}`", reference),
+                         .cause = "the built-in ones are " + join(names),
+                         .remedy = fmt::format("did you mean `{}`? For a file, write `./{}`",
+                                               nearest_spelling(reference, names), reference)});
+}
+
+}  // namespace gpusetup

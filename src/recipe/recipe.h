@@ -1,0 +1,73 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "base/yaml.h"
+#include "catalog/catalog.h"
+
+namespace gpusetup {
+
+/// The versions of one component that the user asked for.
+struct Pin {
+  VersionRange range;
+  std::string build;  ///< "cu121" of "2.5.1+cu121".
+  std::string place;  ///< "recipe.yaml:3"
+
+  [[nodiscard]] std::string text() const {
+    return range.text() + (build.empty() ? "" : "+" + build);
+  }
+};
+
+struct SuppliedFile {
+  std::string url;
+  Digest digest;
+  std::string into;  ///< A folder of the stack; empty for its root.
+};
+
+/// A recipe with the overrides for one OS applied, and its paths made absolute.
+struct Recipe {
+  std::string name;
+  std::string framework;            ///< Empty, or the key of `pins` that is a framework.
+  std::map<std::string, Pin> pins;  ///< By component: cuda, cudnn, python, a framework.
+  bool uses_gpu = true;
+  bool may_change_driver = false;
+  std::optional<Pin> driver;
+  std::optional<Strings> components;
+  Strings samples;
+  std::string samples_path;
+  Strings packages;
+  std::string pip_index;
+  std::map<std::string, SuppliedFile> artifacts;
+  std::vector<SuppliedFile> files;
+  std::map<std::string, std::string> env;
+  bool activate = false;
+
+  /// What is allowed for a component: everything, if the recipe does not name it.
+  [[nodiscard]] VersionRange range(const std::string& component) const {
+    return pins.contains(component) ? pins.at(component).range : VersionRange();
+  }
+  /// Whether a CUDA toolkit is asked for in its own right, apart from what a framework needs.
+  [[nodiscard]] bool asks_for_toolkit() const;
+  [[nodiscard]] bool needs_python() const {
+    return !framework.empty() || pins.contains("python") || !packages.empty();
+  }
+};
+
+/// Whether the text can name a stack: one folder name that is safe on every system.
+[[nodiscard]] bool is_stack_name(const std::string& text);
+
+/// `file` gives the default name, and the folder that relative paths start from.
+[[nodiscard]] Recipe read_recipe(const YamlNode& document, const std::filesystem::path& file,
+                                 const std::string& os, const Catalog& catalog);
+/// `reference` is a path, or the name of a built-in recipe.
+[[nodiscard]] Recipe load_recipe(const std::string& reference, const std::string& os,
+                                 const Catalog& catalog);
+
+}  // namespace gpusetup

@@ -1,0 +1,24 @@
+// Readers for the single values of a recipe. Each refuses a bad one with its file and line.
+#pragma once
+
+#include <filesystem>
+
+#include "recipe/recipe.h"
+
+namespace gpusetup {
+
+[[nodiscard]] Pin read_pin(const YamlNode& node);
+/// Refuses a pin that no release in the catalog satisfies, naming the nearest that exists.
+void check_version_is_known(const std::string& component, const Pin& pin, const Catalog& catalog);
+
+[[nodiscard]] std::filesystem::path read_path(const YamlNode& node,
+                                              const std::filesystem::path& folder);
+[[nodiscard]] SuppliedFile read_supplied_file(const YamlNode& node, const Strings& keys,
+                                              const std::filesystem::path& folder);
+[[nodiscard]] std::string read_stack_name(const YamlNode& node);
+[[nodiscard]] Strings read_samples(const YamlNode& node);
+[[nodiscard]] Strings read_components(const YamlNode& node, const Catalog& catalog);
+[[nodiscard]] Strings read_packages(const YamlNode& node);
+[[nodiscard]] std::map<std::string, std::string> read_variables(const YamlNode& node);
+
+}  // namespace gpusetup

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "resolve/resolver.h"
+
+namespace gpusetup {
+
+/// A working stack close to a recipe that has none.
+struct Nearest {
+  Versions stack;
+  Strings changed_lines;          ///< Recipe lines to paste, such as "tensorflow: 2.4".
+  std::optional<Version> driver;  ///< The driver to install first, if the present one will not do.
+
+  [[nodiscard]] Finding advice() const;
+};
+
+/// Changes as few pins as possible, each to the closest release that works. The hardware stays;
+/// the driver counts as one more pin.
+[[nodiscard]] std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine,
+                                                  const Catalog& catalog, const Strings& allowed);
+
+}  // namespace gpusetup

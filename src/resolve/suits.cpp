@@ -1,0 +1,30 @@
+#include "resolve/suits.h"
+
+#include <fmt/core.h>
+
+#include "resolve/rules.h"
+
+namespace gpusetup {
+
+std::string describe_what_it_suits(const Stack& stack, const std::string& driver_os,
+                                   const Catalog& catalog) {
+  if (stack.cuda == nullptr) return "";
+  std::set<Version> capabilities;
+  for (const GpuModel& model : catalog.gpus) capabilities.insert(model.capability);
+  std::erase_if(capabilities, [&](const Version& capability) {
+    const Machine machine{.gpus = std::vector<Gpu>{{.capability = capability}}};
+    return !judge(*stack.cuda, CudaUse::libraries, machine).empty() ||
+           (stack.cudnn != nullptr && !judge(*stack.cudnn, machine).empty()) ||
+           (stack.framework != nullptr && !judge(*stack.framework, machine).empty());
+  });
+  if (capabilities.empty()) return "";
+  const Version& lowest = *capabilities.begin();
+  const Version& highest = *capabilities.rbegin();
+  const auto driver = lowest_driver(stack, driver_os);
+  return fmt::format("{} to {} cards (compute capability {} to {}){}",
+                     catalog.architecture_of(lowest), catalog.architecture_of(highest),
+                     lowest.text(), highest.text(),
+                     driver ? " with driver " + driver->text() + " or newer" : "");
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,67 @@
+#include "store/contents.h"
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/parallel.h"
+
+namespace gpusetup {
+namespace {
+
+bool is_intact(const fs::path& path, const TreeEntry& entry, Scrutiny scrutiny) {
+  std::error_code missing;
+  const fs::file_status status = fs::symlink_status(path, missing);
+  if (entry.kind == TreeEntry::Kind::folder) return fs::is_directory(status);
+  if (entry.kind == TreeEntry::Kind::link) return fs::read_symlink(path, missing) == entry.target;
+  if (!fs::is_regular_file(status)) return false;
+  if (scrutiny == Scrutiny::dates) return looks_untouched(path, entry);
+  try {
+    return hash_file(path).hex == entry.sha256;
+  } catch (const fs::filesystem_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void save_contents(const fs::path& file, const Contents& contents) {
+  Json entries = Json::array();
+  for (const auto& [path, entry] : contents) {
+    Json& item = entries.emplace_back(Json{{"path", path}});
+    if (entry.kind == TreeEntry::Kind::link) item["target"] = entry.target;
+    if (entry.kind != TreeEntry::Kind::file) continue;
+    item["sha256"] = entry.sha256;
+    item["size"] = entry.size;
+  }
+  save_json(file, {{"entries", std::move(entries)}});
+}
+
+std::optional<Contents> load_contents(const fs::path& file) {
+  Contents contents;
+  const bool found = load_json(file, [&](const Json& json) {
+    for (const Json& item : json.at("entries")) {
+      TreeEntry entry{.kind = TreeEntry::Kind::folder};
+      if (item.contains("target")) {
+        entry = {.kind = TreeEntry::Kind::link, .target = item.at("target")};
+      } else if (item.contains("sha256")) {
+        entry = {.sha256 = item.at("sha256"), .size = item.at("size")};
+      }
+      contents.emplace(item.at("path"), std::move(entry));
+    }
+  });
+  return found ? std::optional(std::move(contents)) : std::nullopt;
+}
+
+Strings find_damage(const fs::path& root, const Contents& contents, Scrutiny scrutiny) {
+  std::vector<const Contents::value_type*> entries;
+  for (const auto& entry : contents) entries.push_back(&entry);
+  Strings damaged(entries.size());
+  parallel_for(entries.size(), processor_count(), [&](std::size_t index) {
+    const auto& [path, entry] = *entries[index];
+    if (!is_intact(root / path, entry, scrutiny)) damaged[index] = path;
+  });
+  std::erase(damaged, "");
+  return damaged;
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,24 @@
+// The record of what a folder should hold, and the check that it does.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "archive/tree.h"
+#include "base/text.h"
+
+namespace gpusetup {
+
+enum class Scrutiny {
+  dates,  ///< Sizes and dates: instant, and enough to notice an ordinary edit.
+  hashes,
+};
+
+void save_contents(const std::filesystem::path& file, const Contents& contents);
+[[nodiscard]] std::optional<Contents> load_contents(const std::filesystem::path& file);
+
+/// The paths under `root` that are missing or changed.
+[[nodiscard]] Strings find_damage(const std::filesystem::path& root, const Contents& contents,
+                                  Scrutiny scrutiny);
+
+}  // namespace gpusetup

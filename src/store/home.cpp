@@ -1,0 +1,85 @@
+#include "store/home.h"
+
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/finding.h"
+#include "base/json.h"
+#include "base/text.h"
+
+namespace gpusetup {
+namespace {
+
+constexpr const char* marker_name = "home.json";
+
+/// gpusetup deletes from its own folders, so it must not adopt someone else's of the same name.
+void check_not_foreign(const Home& home) {
+  for (const fs::path& folder : {home.store(), home.stacks(), home.tools(), home.scratch()}) {
+    if (list_folder(folder).empty()) continue;
+    fail(Exit::bad_input,
+         {.code = "foreign-home",
+          .summary = fmt::format("cannot use `{}` as a home", home.root().string()),
+          .cause =
+              fmt::format("it has a `{}` that gpusetup did not make", folder.filename().string()),
+          .remedy = "give `--home` a new or empty folder"});
+  }
+}
+
+}  // namespace
+
+Home::Home(const fs::path& root) : root_(fs::weakly_canonical(fs::absolute(root))) {
+  if (!root_.has_filename()) root_ = root_.parent_path();
+}
+
+fs::path user_folder(const Variables& environment) {
+  const std::string folder = value_of(environment, "HOME");
+  if (folder.empty()) {
+    fail(Exit::bad_input, {.code = "no-home",
+                           .summary = "cannot tell where your files are",
+                           .cause = "HOME is not set",
+                           .remedy = "set HOME, or pass `--home DIR`"});
+  }
+  return folder;
+}
+
+Home Home::of_user(const Variables& environment) {
+  const fs::path data = value_of(environment, "XDG_DATA_HOME");
+  return Home((data.is_absolute() ? data : user_folder(environment) / ".local/share") / "gpusetup");
+}
+
+Home Home::of_system() { return Home("/opt/gpusetup"); }
+
+std::unique_ptr<platform::FileLock> Home::lock(Progress& progress) const {
+  if (has(root_.string(), ":")) {
+    fail(Exit::bad_input, {.code = "bad-home",
+                           .summary = fmt::format("cannot use `{}` as a home", root_.string()),
+                           .cause = "a folder with `:` in its path cannot be put on PATH",
+                           .remedy = "give `--home` another folder"});
+  }
+  if (!fs::exists(root_ / marker_name)) check_not_foreign(*this);
+  std::unique_ptr<platform::FileLock> lock;
+  try {
+    fs::create_directories(root_);
+    lock = std::make_unique<platform::FileLock>(root_ / "home.lock");
+  } catch (const fs::filesystem_error& error) {
+    const bool denied = error.code() == std::errc::permission_denied ||
+                        error.code() == std::errc::read_only_file_system;
+    fail(denied ? Exit::privilege : Exit::bad_input,
+         {.code = "home-not-writable",
+          .summary = fmt::format("cannot write to `{}`", root_.string()),
+          .cause = error.code().message(),
+          .remedy = "run as a user who can, or give `--home` another folder"});
+  }
+  if (!lock->try_acquire()) {
+    progress.say("waiting for another gpusetup that is using " + root_.string());
+    lock->acquire();
+  }
+  if (!load_json(root_ / marker_name, [](const Json& /*fields*/) {})) {
+    save_json(root_ / marker_name, Json::object());
+  }
+  for (const fs::path& leftover : list_folder(scratch())) fs::remove_all(leftover);
+  return lock;
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "base/progress.h"
+#include "platform.h"
+
+namespace gpusetup {
+
+/// The folder that holds everything gpusetup installs.
+class Home {
+ public:
+  explicit Home(const std::filesystem::path& root);
+
+  [[nodiscard]] static Home of_user(const Variables& environment);
+  [[nodiscard]] static Home of_system();
+
+  [[nodiscard]] const std::filesystem::path& root() const { return root_; }
+  [[nodiscard]] std::filesystem::path downloads() const { return root_ / "downloads"; }
+  [[nodiscard]] std::filesystem::path store() const { return root_ / "store"; }
+  [[nodiscard]] std::filesystem::path stacks() const { return root_ / "stacks"; }
+  [[nodiscard]] std::filesystem::path tools() const { return root_ / "tools"; }
+  [[nodiscard]] std::filesystem::path claims() const { return root_ / "claims"; }
+  /// Work in progress, which whoever takes the lock clears away.
+  [[nodiscard]] std::filesystem::path scratch() const { return root_ / "scratch"; }
+
+  /// Creates the home if need be, and waits until no other process is changing it.
+  [[nodiscard]] std::unique_ptr<platform::FileLock> lock(Progress& progress) const;
+
+ private:
+  std::filesystem::path root_;
+};
+
+/// The user's own folder, `~`.
+[[nodiscard]] std::filesystem::path user_folder(const Variables& environment);
+
+}  // namespace gpusetup

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+
+#include "download/fetcher.h"
+#include "store/contents.h"
+#include "store/home.h"
+
+namespace gpusetup {
+
+struct StoredTree {
+  std::filesystem::path root;
+  Contents contents;
+};
+
+/// Downloads and unpacked trees, by hash, shared by all stacks of a home.
+class Store {
+ public:
+  Store(Home home, Fetcher& fetcher, Progress& progress)
+      : home_(std::move(home)), fetcher_(fetcher), progress_(progress) {}
+
+  /// Downloads in parallel what is not here yet, and unpacks each archive as it arrives. A tree
+  /// that is here is first checked with `scrutiny`, and unpacked again if it is damaged.
+  void acquire(const std::vector<Artifact>& artifacts, Scrutiny scrutiny = Scrutiny::dates);
+
+  /// Whether `acquire` would have nothing to download for it.
+  [[nodiscard]] bool has(const Artifact& artifact) const;
+  [[nodiscard]] std::filesystem::path file_of(const Artifact& artifact) const {
+    return fetcher_.path_of(artifact);
+  }
+  [[nodiscard]] StoredTree tree_of(const Artifact& artifact) const;
+
+  /// Deletes every download and tree that is not one of these.
+  void keep_only(const std::vector<Artifact>& artifacts) const;
+
+ private:
+  [[nodiscard]] std::filesystem::path folder_of(const Artifact& artifact) const;
+  [[nodiscard]] bool has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const;
+  void add_tree(const Artifact& artifact, const std::filesystem::path& file) const;
+
+  Home home_;
+  Fetcher& fetcher_;
+  Progress& progress_;
+};
+
+}  // namespace gpusetup

@@ -1,0 +1,88 @@
+#include "tools/conda_channel.h"
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/url.h"
+#include "base/yaml.h"
+
+namespace gpusetup {
+namespace {
+
+constexpr const char* channel_name = "conda-forge";
+
+/// Where conda and mamba look for settings, the weakest first.
+std::vector<fs::path> settings_files(const Variables& environment) {
+  std::vector<fs::path> files = {"/etc/conda/.condarc", "/etc/conda/condarc"};
+  const auto add = [&](const char* variable, const Strings& names) {
+    const fs::path folder = value_of(environment, variable);
+    for (const std::string& name : names) {
+      if (!folder.empty()) files.push_back(name.empty() ? folder : folder / name);
+    }
+  };
+  add("MAMBA_ROOT_PREFIX", {".condarc", ".mambarc"});
+  add("HOME", {".config/conda/.condarc", ".config/conda/condarc", ".conda/.condarc", ".condarc",
+               ".mambarc"});
+  add("CONDARC", {""});
+  add("MAMBARC", {""});
+  return files;
+}
+
+struct Settings {
+  std::string alias;
+  std::string custom;  ///< Where conda-forge alone has been moved to.
+  std::string listed;  ///< A whole address for it among `channels`.
+};
+
+void read_channels(const Strings& channels, Settings& settings) {
+  for (const std::string& channel : channels) {
+    if (has(channel, "://") && split(channel, "/").back() == channel_name) {
+      settings.listed = channel;
+      return;
+    }
+  }
+}
+
+void read_setting(const YamlNode& setting, Settings& settings) {
+  if (setting.key == "channel_alias") settings.alias = setting.value;
+  Strings values;
+  for (const YamlNode& child : setting.children) {
+    values.push_back(child.value);
+    if (child.key != channel_name) continue;
+    if (setting.key == "custom_channels") settings.custom = join_url(child.value, channel_name);
+    if (setting.key == "mirrored_channels" && !child.children.empty()) {
+      settings.custom = child.children.front().value;
+    }
+  }
+  if (setting.key == "channels") read_channels(values, settings);
+}
+
+}  // namespace
+
+CondaChannel find_conda_channel(const Variables& environment) {
+  Settings settings;
+  for (const fs::path& file : settings_files(environment)) {
+    std::error_code unreadable;
+    if (!fs::is_regular_file(file, unreadable)) continue;
+    for (const YamlNode& setting : load_yaml(file).children) read_setting(setting, settings);
+  }
+  for (const std::string prefix : {"CONDA_", "MAMBA_"}) {
+    const std::string alias = value_of(environment, prefix + "CHANNEL_ALIAS");
+    if (!alias.empty()) settings.alias = alias;
+    read_channels(split(value_of(environment, prefix + "CHANNELS"), ","), settings);
+  }
+
+  CondaChannel channel;
+  if (!settings.alias.empty()) channel.url = join_url(settings.alias, channel_name);
+  if (!settings.custom.empty()) channel.url = settings.custom;
+  if (!settings.listed.empty()) return {settings.listed, settings.listed};
+  return channel;
+}
+
+std::string conda_subdir(const std::string& os, const std::string& arch) {
+  const bool is_arm = arch == "aarch64";
+  if (os == "windows") return is_arm ? "win-arm64" : "win-64";
+  if (os == "macos") return is_arm ? "osx-arm64" : "osx-64";
+  return is_arm ? "linux-aarch64" : "linux-64";
+}
+
+}  // namespace gpusetup

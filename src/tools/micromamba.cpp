@@ -1,0 +1,160 @@
+#include "tools/micromamba.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/programs.h"
+#include "base/url.h"
+
+namespace gpusetup {
+namespace {
+
+/// With --json, micromamba's messages are in the document rather than on standard error.
+std::string first_errors(const Json& answer) {
+  Strings messages;
+  for (const Json& entry : answer.value("log_history", Json::array())) {
+    const std::string level = entry.value("level", "");
+    if (level != "info" && level != "debug" && messages.size() < 2) {
+      add_once(messages, join(split(entry.value("message", ""), "\n"), "\n"));
+    }
+  }
+  return join(messages, "\n");
+}
+
+Artifact read_package(const Json& record, const std::string& channel_url) {
+  Artifact package{.name = record.at("name"),
+                   .version = record.at("version"),
+                   .url = with_credentials_of(channel_url, record.at("url")),
+                   .size = optional_field<std::uint64_t>(record, "size")};
+  package.file_name = url_file_name(package.url);
+  auto digest = Digest::parse(optional_field<std::string>(record, "sha256").value_or(""));
+  if (!digest) {
+    digest = Digest::parse("md5:" + optional_field<std::string>(record, "md5").value_or(""));
+  }
+  if (!digest || package.file_name.empty()) {
+    fail(Exit::download, {.code = "no-digest",
+                          .summary = fmt::format("cannot verify `{}`", package.url),
+                          .cause = "its channel gives no hash for it",
+                          .remedy = "index the channel with a current tool"});
+  }
+  package.digest = *digest;
+  return package;
+}
+
+}  // namespace
+
+const Artifact* Solution::find(const std::string& name) const {
+  const auto found = std::ranges::find(packages, name, &Artifact::name);
+  return found == packages.end() ? nullptr : &*found;
+}
+
+const CondaChannel& Micromamba::channel() {
+  if (!channel_) channel_ = find_conda_channel(settings_.environment);
+  return *channel_;
+}
+
+const fs::path& Micromamba::program() {
+  if (!program_) program_ = find_program("micromamba", settings_.environment);
+  if (program_) return *program_;
+
+  const platform::Host host = platform::host();
+  const auto downloads = catalog_.downloads_of("micromamba", host.os, host.arch);
+  if (downloads.empty()) {
+    fail(Exit::download,
+         {.code = "no-download",
+          .summary = "this recipe needs micromamba, and there is none on PATH",
+          .cause = fmt::format("the catalog has none for {} on {}", host.os, host.arch),
+          .remedy = "install micromamba and put it on PATH"});
+  }
+  const Download& download = *downloads.front();
+  const std::string url =
+      has(download.url, "://") ? download.url : join_url(channel().url, download.url);
+  const Artifact package{.name = "micromamba",
+                         .file_name = url_file_name(url),
+                         .url = url,
+                         .digest = download.digest,
+                         .size = download.size,
+                         .layout = Layout::plain};
+  store_.acquire({package}, Scrutiny::hashes);
+  return program_.emplace(store_.tree_of(package).root / "bin/micromamba");
+}
+
+Variables Micromamba::environment() const {
+  Variables variables = settings_.environment;
+  const fs::path folder = home_.tools() / "micromamba";
+  variables.erase("CONDA_PREFIX");
+  variables.emplace("MAMBA_ROOT_PREFIX", folder.string());  // The user's own may hold settings.
+  variables["CONDA_PKGS_DIRS"] = (folder / "pkgs").string();
+  variables["XDG_CACHE_HOME"] = (folder / "cache").string();
+  if (const std::string bundle = certificate_bundle(variables); !bundle.empty()) {
+    variables.emplace("CURL_CA_BUNDLE", bundle);
+  }
+  return variables;
+}
+
+Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
+  platform::Command command{
+      .arguments = {program().string(), "create", "--dry-run", "--json", "--yes", "--prefix",
+                    (home_.scratch() / "solve").string(), "--override-channels", "--channel",
+                    channel().argument, "--platform",
+                    conda_subdir(machine.package_os(), machine.package_arch())},
+      .environment = environment(),
+      .time_limit = std::chrono::minutes(20)};
+  if (settings_.offline) command.arguments.emplace_back("--offline");
+  if (machine.glibc) command.environment["CONDA_OVERRIDE_GLIBC"] = machine.glibc->text();
+  append(command.arguments, specs);
+
+  const platform::Outcome outcome = platform::run(command);
+  Json answer = Json::parse(outcome.output, nullptr, /*allow_exceptions=*/false);
+  if (!answer.is_object()) answer = Json::object();
+  Solution solution;
+  if (outcome.succeeded() && answer.contains("actions")) {
+    // FETCH would leave out what micromamba has cached.
+    for (const Json& record : answer["actions"].value("LINK", Json::array())) {
+      solution.packages.push_back(read_package(record, channel().url));
+    }
+    return solution;
+  }
+  const std::string errors = first_errors(answer);
+  if (answer.contains("solver_problems") && !settings_.offline) {
+    solution.conflict = errors.empty() ? answer["solver_problems"].dump() : errors;
+    return solution;
+  }
+  fail(Exit::download,
+       {.code = "index-unreachable",
+        .summary = fmt::format("cannot look up `{}` in conda-forge", join(specs, " ")),
+        .cause = errors.empty() ? "micromamba failed: " + describe_failure(outcome) : errors,
+        .remedy = settings_.offline ? "choosing packages needs their index: run without `--offline`"
+                                    : "check the network, the proxy variables and `~/.condarc`"});
+}
+
+void Micromamba::create(const fs::path& prefix, const std::vector<Artifact>& packages) {
+  const ScratchFolder scratch(home_.scratch());
+  std::string list = "@EXPLICIT\n";
+  for (const Artifact& package : packages) {
+    list += fmt::format("{}#{}\n", file_url(store_.file_of(package)), package.digest.hex);
+  }
+  const fs::path list_file = scratch.path() / "packages.txt";
+  write_file(list_file, list);
+  Variables variables = environment();
+  // micromamba lists every environment it makes in ~/.conda, where these do not belong.
+  variables["HOME"] = scratch.path().string();
+  variables["MAMBA_ROOT_PREFIX"] = (home_.tools() / "micromamba").string();
+  const platform::Outcome outcome =
+      platform::run({.arguments = {program().string(), "create", "--yes", "--no-rc", "--offline",
+                                   "--prefix", prefix.string(), "--file", list_file.string()},
+                     .environment = variables});
+  if (!outcome.succeeded()) {
+    fail(Exit::install,
+         {.code = "install-failed",
+          .summary = fmt::format("micromamba could not create `{}`", prefix.string()),
+          .cause = describe_failure(outcome),
+          .remedy = "check that the disk has room, then run the same command"});
+  }
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "catalog/catalog.h"
+#include "machine/machine.h"
+#include "store/store.h"
+#include "tools/conda_channel.h"
+
+namespace gpusetup {
+
+struct Solution {
+  std::vector<Artifact> packages;  ///< Each after those it depends on.
+  std::string conflict;            ///< Why there is none; empty if there is one.
+
+  [[nodiscard]] const Artifact* find(const std::string& name) const;
+};
+
+/// Asks micromamba to solve and to install. It downloads no package: the store does that.
+class Micromamba {
+ public:
+  Micromamba(Home home, const FetchSettings& settings, const Catalog& catalog, Store& store)
+      : home_(std::move(home)), settings_(settings), catalog_(catalog), store_(store) {}
+
+  /// Fails with exit code 4 if the channel cannot be read.
+  [[nodiscard]] Solution solve(const Strings& specs, const Machine& machine);
+  /// The packages must be in the store. Fails with exit code 5.
+  void create(const std::filesystem::path& prefix, const std::vector<Artifact>& packages);
+
+ private:
+  /// The one on PATH, or else the catalog's, fetched and verified.
+  [[nodiscard]] const std::filesystem::path& program();
+  [[nodiscard]] const CondaChannel& channel();
+  [[nodiscard]] Variables environment() const;
+
+  Home home_;
+  const FetchSettings& settings_;
+  const Catalog& catalog_;
+  Store& store_;
+  std::optional<std::filesystem::path> program_;
+  std::optional<CondaChannel> channel_;
+};
+
+}  // namespace gpusetup

@@ -1,0 +1,20 @@
+// pylock.toml, the standard lock file of Python packages (PEP 751).
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "lock/artifact.h"
+
+namespace gpusetup {
+
+/// One file for each package: its best wheel, or else its source archive. The document must have
+/// been made for one platform; its relative paths start at `folder`.
+[[nodiscard]] std::vector<Artifact> read_pylock(const std::string& document,
+                                                const std::filesystem::path& folder);
+
+/// A document of just these names and versions, which a resolver takes as the ones to stay with.
+[[nodiscard]] std::string pylock_of_versions(const std::vector<Artifact>& packages);
+
+}  // namespace gpusetup
