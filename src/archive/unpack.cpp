@@ -84,7 +84,9 @@ class Unpacker {
       unpack_archive(layout == Layout::rooted ? without_root : as_it_is);
     }
     Contents contents = tree_.finish();
-    if (contents.empty()) throw BadArchive("it holds nothing in the expected layout");
+    // A conda package may be empty, and exist only for what it depends on.
+    if (contents.empty() && layout != Layout::plain)
+      throw BadArchive("it holds nothing in the layout of NVIDIA's files");
     return contents;
   }
 

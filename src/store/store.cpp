@@ -11,6 +11,9 @@
 namespace gpusetup {
 namespace {
 
+constexpr const char* tree_name = "tree";
+constexpr const char* contents_name = "contents.json";
+
 constexpr std::size_t parallel_downloads = 6;
 /// Each unpacker holds its archive's dictionary in memory.
 constexpr std::size_t most_unpackers = 4;
@@ -54,13 +57,14 @@ bool Store::has(const Artifact& artifact) const {
 
 StoredTree Store::tree_of(const Artifact& artifact) const {
   const fs::path folder = folder_of(artifact);
-  return {folder / "tree", load_contents(folder / "contents.json").value_or(Contents())};
+  return {folder / tree_name, load_contents(folder / contents_name).value_or(Contents())};
 }
 
 bool Store::has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const {
   try {
-    const StoredTree tree = tree_of(artifact);
-    return !tree.contents.empty() && find_damage(tree.root, tree.contents, scrutiny).empty();
+    const fs::path folder = folder_of(artifact);
+    const auto contents = load_contents(folder / contents_name);
+    return contents && find_damage(folder / tree_name, *contents, scrutiny).empty();
   } catch (const Failure&) {
     return false;  // Its record is damaged, and the download gives a new one.
   }
@@ -69,7 +73,7 @@ bool Store::has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const {
 void Store::add_tree(const Artifact& artifact, const fs::path& file) const {
   const ScratchFolder scratch(home_.scratch());
   const fs::path draft = scratch.path() / "new";
-  save_contents(draft / "contents.json", unpack(file, artifact.layout, draft / "tree", progress_));
+  save_contents(draft / contents_name, unpack(file, artifact.layout, draft / tree_name, progress_));
   const fs::path folder = folder_of(artifact);
   fs::create_directories(home_.store());
   if (fs::exists(folder)) fs::rename(folder, scratch.path() / "damaged");
