@@ -40,6 +40,9 @@ struct YamlNode {
 [[nodiscard]] YamlNode parse_yaml(const std::string& bytes, const std::string& file_name);
 [[nodiscard]] YamlNode load_yaml(const std::filesystem::path& file);
 
+/// Why text that looks like `key: value` is not read as that; empty if it does not look like it.
+[[nodiscard]] std::string colon_hint(const std::string& text);
+
 /// A value in the quotes that YAML needs for it, if any.
 [[nodiscard]] std::string yaml_scalar(const std::string& text);
 

@@ -20,15 +20,15 @@ bool has_escaped_character(const std::string& text) {
   return std::ranges::any_of(text, is_control) || has(text, "\u2028") || has(text, "\u2029");
 }
 
-/// YAML ends a key only at an ASCII colon and a space; people also type these.
+}  // namespace
+
 std::string colon_hint(const std::string& text) {
   if (has(text, "：")) return "it has a full-width colon (`：`) where YAML needs `: `";
+  if (has(text, "\u00a0")) return "it has a no-break space, as text from a web page can";
   if (has(text, ":")) return "YAML needs a space after the colon";
   if (has(text, "=")) return "YAML has `key: value`, not `key=value`";
   return "";
 }
-
-}  // namespace
 
 void YamlNode::refuse(const std::string& cause, const std::string& remedy) const {
   fail(Exit::bad_input,

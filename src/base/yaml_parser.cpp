@@ -158,8 +158,10 @@ class TreeBuilder final : public YAML::EventHandler {
     if (has(line.substr(0, line.find_first_not_of(" \t")), "\t")) {
       refuse_yaml(place, "the line is indented with a tab", "indent with spaces");
     }
-    if (has(line, "：") && !has(line, ": ")) {
-      refuse_yaml(place, "it has a full-width colon (`：`)", "type `:` and a space");
+    const bool is_plain = has(line, ": ") || has(line, "://") || trim(line).ends_with(':');
+    if (const std::string hint = colon_hint(line);
+        !is_plain && !hint.empty() && number >= error.mark.line) {
+      refuse_yaml(place, hint, "write `key: value`");
     }
     if (number == error.mark.line + 1 && has(line, ": >")) {
       refuse_yaml(place, "a value that starts with `>` needs quotes", "write it like `'>=12.1'`");
@@ -177,7 +179,8 @@ class TreeBuilder final : public YAML::EventHandler {
 YamlNode parse_yaml(const std::string& bytes, const std::string& file_name) {
   if (bytes.size() > max_bytes) refuse_size(file_name, "256 KiB");
   TreeBuilder builder(file_name);
-  std::istringstream stream(bytes);
+  // YAML allows a lone carriage return to end a line, but yaml-cpp does not.
+  std::istringstream stream(has(bytes, "\n") ? bytes : replace_all(bytes, "\r", "\n"));
   try {
     YAML::Parser parser(stream);
     // Bounded, because a stray comma makes yaml-cpp report empty documents for ever.

@@ -11,21 +11,23 @@ namespace {
 const Strings display_order = {"tensorflow", "pytorch", "jax",     "python", "cuda",
                                "cudnn",      "gcc",     "samples", "driver"};
 
-/// No index says how large a file unpacks. docs/performance.md has the sizes behind this guess.
-constexpr double unpacked_per_downloaded = 2.6;
+/// No index says how large a file unpacks, so these are the ratios of the ready recipes' files.
+std::uint64_t unpacked_size(const Artifact& file) {
+  const bool is_python_or_gcc = file.layout == Layout::none && is_conda_package(file.file_name);
+  return file.size.value_or(0) * (is_python_or_gcc ? 5 : 2);
+}
 
 std::string describe_disk(const Lock& lock, const Situation& situation) {
-  double bytes = 0;
-  for (const Artifact& file : situation.missing) {
-    bytes += static_cast<double>(file.size.value_or(0)) * (1 + unpacked_per_downloaded);
-  }
-  // Archives in the store are shared, but each stack has its own copy of its wheels.
+  std::uint64_t bytes = 0;
+  for (const Artifact& file : situation.missing)
+    bytes += file.size.value_or(0) + unpacked_size(file);
+  // Other files are unpacked once for all stacks, but each stack has its own copy of its wheels.
   for (const Artifact& wheel : lock.wheels.artifacts) {
     if (std::ranges::count(situation.missing, wheel.digest, &Artifact::digest) == 0) {
-      bytes += static_cast<double>(wheel.size.value_or(0)) * unpacked_per_downloaded;
+      bytes += unpacked_size(wheel);
     }
   }
-  return format_size(static_cast<std::uint64_t>(bytes));
+  return format_size(bytes);
 }
 
 std::string describe_sizes(const Lock& lock, const Situation& situation) {

@@ -7,6 +7,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "install/claims.h"
+#include "install/host_compiler.h"
 #include "install/linker.h"
 #include "install/python_packages.h"
 #include "plan/folders.h"
@@ -85,7 +86,8 @@ class Installer {
       case Action::create_python:
         return tools_.micromamba.create(folders_.python(), lock_.python.artifacts);
       case Action::create_compiler:
-        return create_compiler();
+        tools_.micromamba.create(folders_.compiler(), lock_.compiler.artifacts);
+        return finish_compiler(folders_, lock_.arch);
       case Action::link_files:
         return link();
       case Action::install_wheels:
@@ -116,16 +118,6 @@ class Installer {
 
   [[nodiscard]] Variables stack_variables() const {
     return record().environment.applied_to(user_variables());
-  }
-
-  void create_compiler() {
-    tools_.micromamba.create(folders_.compiler(), lock_.compiler.artifacts);
-    fs::create_directories(folders_.compiler_names());
-    for (const char* name : {"gcc", "g++", "cc", "c++"}) {
-      fs::create_symlink(
-          folders_.compiler_program(lock_.arch, name).lexically_relative(folders_.compiler_names()),
-          folders_.compiler_names() / name);
-    }
   }
 
   void link() {

@@ -52,7 +52,7 @@ class NvidiaPinner {
     const bool is_asked_for = !reached_server_ || file.name == "cudnn" || !file.size;
     const HttpResult result = is_asked_for ? fetcher_.locate(file) : HttpResult();
     if (result.ok() || order_.recipe.artifacts.contains(file.name)) {
-      reached_server_ = true;
+      reached_server_ = result.ok() && fetcher_.settings().mirror.empty();
       pinned_.push_back(std::move(file));
       return {};
     }

@@ -28,6 +28,11 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
   variables["CC"] = folders.compiler_program(lock.arch, "gcc").string();
   // nvcc by itself reads none of those, and takes `gcc` from PATH.
   environment.search_paths["PATH"].push_back(folders.compiler_names().string());
+  // CMake learns where nvcc's libraries are from its output, and loses a folder that has a space.
+  // It is not set otherwise, because CMake leaves its folders out of a program's run path.
+  if (has(folders.root.string(), " ")) {
+    environment.search_paths["LIBRARY_PATH"].push_back((folders.cuda() / "lib64").string());
+  }
 }
 
 }  // namespace

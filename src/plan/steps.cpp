@@ -25,7 +25,7 @@ std::string describe_links(const Lock& lock, const StackFolders& folders) {
 
 std::string describe_wheels(const Lock& lock) {
   if (lock.framework.empty()) return "the recipe's Python packages";
-  return describe(lock.wheels.versions) +
+  return describe({{lock.framework, lock.wheels.versions.at(lock.framework)}}) +
          (lock.wheels.pinned ? " (" + counted(lock.wheels.artifacts.size(), "package") + ")" : "");
 }
 
@@ -34,7 +34,7 @@ void add_building_steps(const Lock& lock, const Situation& situation, std::vecto
   if (!lock.artifacts().empty()) {
     std::string summary = "check the files that are already downloaded";
     if (!lock.is_pinned()) {
-      summary = "download and check the files, " + describe_size(situation.missing);
+      summary = "download and check the stack's files";
     } else if (!situation.missing.empty()) {
       summary = fmt::format("download and check {}, {}", counted(situation.missing.size(), "file"),
                             describe_size(situation.missing));

@@ -181,12 +181,16 @@ Strings read_packages(const YamlNode& node) {
   Strings requirements;
   for (const YamlNode& item : node.items()) {
     const std::string requirement(trim(item.line()));
+    // In a list in brackets, YAML cuts `numpy>=1.2,<2` in two at the comma.
+    if (!requirements.empty() && requirement.find_first_of("<>=!~") == 0) {
+      requirements.back() += "," + requirement;
+      continue;
+    }
     // Anything else would be read by the installer as an option or a path.
     if (!is_identifier(requirement.substr(0, 1)) || requirement.ends_with('\\') ||
         has(requirement, " --")) {
       item.refuse(fmt::format("`{}` is not a requirement", requirement),
-                  "write a name and its versions, as in `pandas>=2`; a range with a comma needs "
-                  "quotes, and an index goes in `pip_index`");
+                  "write a name and its versions, as in `pandas>=2`; an index goes in `pip_index`");
     }
     requirements.push_back(requirement);
   }

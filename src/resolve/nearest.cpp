@@ -38,15 +38,21 @@ std::optional<Nearest> try_changing(const Strings& parts, Recipe recipe, Machine
     }
     recipe.pins[part] = Pin();
   }
-  const Resolution resolution = resolve(recipe, machine, catalog, preferences);
-  if (!resolution.works()) return std::nullopt;
+  const Resolution closest = resolve(recipe, machine, catalog, preferences);
+  if (!closest.works()) return std::nullopt;
 
-  Nearest nearest{.stack = versions_of(resolution.stack, recipe)};
+  Nearest nearest;
+  const Versions found = versions_of(closest.stack, recipe);
   for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    if (nearest.stack.contains(*part)) {
-      nearest.changed_lines.push_back(*part + ": " + nearest.stack.at(*part));
-    }
+    auto version = Version::parse(value_of(found, *part));
+    if (!version) continue;
+    if (*part == "cuda") version = version->line();
+    recipe.pins[*part].range = VersionRange(*version);
+    nearest.changed_lines.push_back(*part + ": " + version->text());
   }
+  // The stack to report is the one that those lines give once they are pasted.
+  const Resolution resolution = resolve(recipe, machine, catalog, {.allowed = allowed});
+  nearest.stack = versions_of(resolution.stack, recipe);
   if (contains(parts, "driver")) {
     nearest.driver = lowest_driver(resolution.stack, machine.driver_os());
     if (nearest.driver) nearest.stack["driver"] = nearest.driver->text();

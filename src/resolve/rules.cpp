@@ -18,6 +18,8 @@ struct GpuCode {
   std::optional<Version> lowest;
   std::vector<Version> machine_code;
   std::vector<Version> ptx;
+  std::string
+      extent;  ///< What it supports in words, where `machine_code` is only inferred from that.
 };
 
 /// Machine code runs on later minors of its own generation; only PTX reaches later generations.
@@ -52,7 +54,10 @@ void judge_gpu(const GpuCode& code, const Gpu& gpu, Findings& findings) {
        .summary = fmt::format("{} cannot drive {}", code.owner, card),
        .cause = below_floor
                     ? fmt::format("it needs {} or higher, and {}", code.lowest->text(), fact)
-                    : fmt::format("it has code for {}, and {}", join(code.machine_code), fact),
+                    : fmt::format("{}, and {}",
+                                  code.extent.empty() ? "it has code for " + join(code.machine_code)
+                                                      : code.extent,
+                                  fact),
        .remedy = fmt::format("choose {} release", too_old ? "an older" : "a newer")});
 }
 
@@ -168,6 +173,7 @@ Findings judge(const CudnnRelease& cudnn, const Machine& machine) {
       code.machine_code.push_back(std::max(*cudnn.sm_min, Version({generation, 0})));
     }
     if (cudnn.jit) code.ptx = {*cudnn.sm_max};
+    code.extent = "it supports cards up to " + cudnn.sm_max->text();
   }
   judge_gpus(code, machine, findings);
   return findings;

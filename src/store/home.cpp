@@ -60,7 +60,7 @@ std::unique_ptr<platform::FileLock> Home::lock(Progress& progress) const {
   if (!fs::exists(root_ / marker_name)) check_not_foreign(*this);
   std::unique_ptr<platform::FileLock> lock;
   try {
-    fs::create_directories(root_);
+    fs::create_directories(downloads());  // Users are told to put files there.
     lock = std::make_unique<platform::FileLock>(root_ / "home.lock");
   } catch (const fs::filesystem_error& error) {
     const bool denied = error.code() == std::errc::permission_denied ||

@@ -13,7 +13,8 @@ PipSettings read_pip_settings(const std::string& listing) {
   for (const std::string section : {"global.", "install.", ":env:."}) {
     for (const std::string& line : lines) {
       const std::size_t equals = line.find('=');
-      if (!line.starts_with(section) || equals == std::string::npos || line.size() < equals + 3) {
+      // pip ignores an empty value.
+      if (!line.starts_with(section) || equals == std::string::npos || line.size() <= equals + 3) {
         continue;
       }
       values[line.substr(section.size(), equals - section.size())] =

@@ -116,7 +116,7 @@ Check build(const Program& program, const Subject& subject) {
     return program.build.failed("nvcc: " + describe_failure(outcome));
   }
 
-  const std::string built = fmt::format("compiled by the stack's nvcc {} and GCC {}",
+  const std::string built = fmt::format("compiled with the stack's CUDA {} and GCC {}",
                                         value_of(subject.lock.toolkit.versions, "cuda"),
                                         value_of(subject.lock.compiler.versions, "gcc"));
   if (program.name == "kernel" || !subject.may_write) return program.build.passed(built);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "plan/folders.h"
+
+namespace gpusetup {
+
+/// Makes a freshly installed conda-forge GCC usable under its usual names, from any folder.
+void finish_compiler(const StackFolders& folders, const std::string& arch);
+
+}  // namespace gpusetup
