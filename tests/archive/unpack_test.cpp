@@ -1,0 +1,150 @@
+#include "archive/unpack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include "archive/makeself.h"
+#include "base/files.h"
+#include "install/toolkit_layout.h"
+#include "support/helpers.h"
+
+namespace gpusetup {
+namespace {
+
+struct Entry {
+  std::string path;
+  unsigned type = AE_IFREG;
+  std::string target;  ///< On a file, it makes a hard link.
+  unsigned mode = 0644;
+};
+
+Entry link(const std::string& path, const std::string& target) { return {path, AE_IFLNK, target}; }
+
+class Unpack : public testing::Test {
+ protected:
+  [[nodiscard]] fs::path tree() const { return scratch_.path() / "in/here"; }
+  [[nodiscard]] fs::path file() const { return scratch_.path() / "test.tar"; }
+
+  /// Each file holds its own path.
+  void write_tar(const std::vector<Entry>& entries) const {
+    archive* writer = archive_write_new();
+    archive_write_set_format_pax(writer);
+    archive_write_open_filename(writer, file().c_str());
+    for (const Entry& entry : entries) {
+      archive_entry* header = archive_entry_new();
+      const bool has_content = entry.type == AE_IFREG && entry.target.empty();
+      archive_entry_set_pathname(header, entry.path.c_str());
+      archive_entry_set_mode(header, entry.type | entry.mode);
+      archive_entry_set_size(header, has_content ? static_cast<la_int64_t>(entry.path.size()) : 0);
+      if (entry.type == AE_IFLNK) archive_entry_set_symlink(header, entry.target.c_str());
+      if (entry.type == AE_IFREG && !has_content)
+        archive_entry_set_hardlink(header, entry.target.c_str());
+      archive_write_header(writer, header);
+      if (has_content) archive_write_data(writer, entry.path.data(), entry.path.size());
+      archive_entry_free(header);
+    }
+    archive_write_free(writer);
+  }
+
+  [[nodiscard]] std::string outcome(Layout layout = Layout::plain) const {
+    fs::remove_all(tree());
+    Progress silent;
+    return failure_of([&] { (void)unpack(file(), layout, tree(), silent); });
+  }
+
+ private:
+  ScratchFolder scratch_{fs::temp_directory_path()};
+};
+
+TEST_F(Unpack, KeepsOrdinaryLinksAndWritesThroughOnesThatStayInside) {
+  write_tar({link("lib64", "lib"),
+             {"./lib64/libcudnn.so.7"},
+             link("lib/libcudnn.so", "libcudnn.so.7"),
+             {"copy", AE_IFREG, "lib64/libcudnn.so.7"},
+             link("targets/x/nvvm", "../../nvvm")});
+
+  ASSERT_EQ(outcome(), "no failure");
+
+  EXPECT_EQ(read_file(tree() / "lib/libcudnn.so"), "./lib64/libcudnn.so.7");
+  EXPECT_TRUE(fs::equivalent(tree() / "copy", tree() / "lib/libcudnn.so.7"));
+  EXPECT_EQ(fs::read_symlink(tree() / "targets/x/nvvm"), "../../nvvm");
+}
+
+TEST_F(Unpack, KeepsOnlyWhetherAFileIsExecutable) {
+  write_tar({{.path = "setuid", .mode = 06777}, {.path = "private", .mode = 0600}});
+
+  ASSERT_EQ(outcome(), "no failure");
+
+  EXPECT_EQ(fs::status(tree() / "setuid").permissions(), static_cast<fs::perms>(0555));
+  EXPECT_EQ(fs::status(tree() / "private").permissions(), static_cast<fs::perms>(0444));
+}
+
+TEST_F(Unpack, RefusesEveryWayOutOfItsFolder) {
+  const std::string outside = tree().parent_path().string();
+  const std::vector<std::vector<Entry>> attempts = {
+      {{"../out"}},
+      {{"a/../../out"}},
+      {{outside + "/out"}},
+      {link("up", "..")},
+      {link("up", outside), {"up/out"}},
+      {link("here", "."), link("up", "here/..")},
+      {link("up", "later/.."), link("later", ".")},
+      {link("a", "b"), link("b", "a")},
+      {{"out", AE_IFREG, "../../test.tar"}},
+      {link("up", "../.."), {"out", AE_IFREG, "up/test.tar"}},
+      {{"pipe", AE_IFIFO}},
+      {{"disk", AE_IFBLK}},
+  };
+  for (const auto& entries : attempts) {
+    write_tar(entries);
+    EXPECT_THAT(outcome(), HasSubstr("exit 4 { unsafe-archive")) << entries.back().path;
+    EXPECT_THAT(list_folder(outside), ElementsAre(tree())) << entries.back().path;
+  }
+}
+
+TEST_F(Unpack, RefusesAnArchiveThatWasCutShort) {
+  write_tar({{std::string(90, 'a')}});
+  fs::resize_file(file(), read_file(file()).rfind(std::string(90, 'a')) + 40);
+
+  EXPECT_THAT(outcome(), HasSubstr("bad-archive"));
+}
+
+TEST_F(Unpack, RefusesAnInstallerOfAnUnknownLayout) {
+  write_tar({{"other/file"}});
+  EXPECT_THAT(outcome(Layout::installer), HasSubstr("not a Makeself installer"));
+
+  write_file(file(), "#!/bin/sh\nskip=\"2\"\n" + read_file(file()));
+  EXPECT_THAT(outcome(Layout::installer), HasSubstr("nothing in the layout"));
+}
+
+TEST(Makeself, FindsThePayloadHoweverTheBytesArrive) {
+  const std::string installer = "#!/bin/sh\n\toffset=`head -n 3 \"$0\" | wc -c`\nexit\npay\nload";
+  for (std::size_t step = 1; step <= installer.size(); ++step) {
+    std::string_view rest = installer;
+    const ByteSource payload = makeself_payload([&] {
+      const std::string_view block = rest.substr(0, step);
+      rest.remove_prefix(block.size());
+      return block;
+    });
+    std::string bytes;
+    for (std::string_view block = payload(); !block.empty(); block = payload()) bytes += block;
+    EXPECT_EQ(bytes, "pay\nload") << step;
+  }
+}
+
+TEST(ToolkitLayout, MovesALinkWithWhatItPointsTo) {
+  const auto placed = [](const std::string& path, const std::string& target) -> std::string {
+    const auto entry =
+        ToolkitLayout("x86_64").place(path, {.kind = TreeEntry::Kind::link, .target = target});
+    return entry ? entry->first + " -> " + entry->second.target : "nothing";
+  };
+  EXPECT_EQ(placed("lib/a.so", "../targets/x86_64-linux/lib/a.so.1"),
+            "targets/x86_64-linux/lib/a.so -> a.so.1");
+  EXPECT_EQ(placed("lib64/libnvvm.so", "../nvvm/lib64/libnvvm.so"),
+            "targets/x86_64-linux/lib/libnvvm.so -> ../../../nvvm/lib64/libnvvm.so");
+  EXPECT_EQ(placed("lib/a.so.1", "../targets/x86_64-linux/lib/a.so.1"), "nothing");
+  EXPECT_EQ(placed("include", "targets/x86_64-linux/include/"), "nothing");
+}
+
+}  // namespace
+}  // namespace gpusetup

@@ -1,0 +1,105 @@
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/url.h"
+#include "resolve/rules.h"
+#include "support/helpers.h"
+
+namespace gpusetup {
+namespace {
+
+TEST(BuiltInCatalog, EveryGpuBuildHasACudaACudnnAndAPython) {
+  const Catalog& catalog = built_in_catalog();
+  for (const FrameworkBuild& build : catalog.frameworks) {
+    const auto fits = [&](const auto& release) { return fit(build, release); };
+    EXPECT_TRUE(std::ranges::any_of(catalog.pythons, fits)) << title(build);
+    if (!build.uses_gpu()) continue;
+    const auto completes = [&](const CudaRelease& cuda) {
+      return fits(cuda) && std::ranges::any_of(catalog.cudnn, [&](const CudnnRelease& cudnn) {
+               return fits(cudnn) && fit(cudnn, cuda);
+             });
+    };
+    EXPECT_TRUE(std::ranges::any_of(catalog.cuda, completes)) << title(build) << " " << build.os;
+  }
+}
+
+TEST(BuiltInCatalog, EveryCudaReleaseSaysWhatTheRulesNeed) {
+  for (const CudaRelease& cuda : built_in_catalog().cuda) {
+    EXPECT_TRUE(cuda.driver.on_linux && cuda.driver.on_windows && cuda.gcc_best) << cuda.version;
+    EXPECT_LE(cuda.compatible_driver.on_linux, cuda.driver.on_linux) << cuda.version;
+    EXPECT_LE(cuda.gcc_best, cuda.gcc_max) << cuda.version;
+    EXPECT_THAT(cuda.targets, Not(IsEmpty())) << cuda.version;
+    EXPECT_TRUE(cuda.sonames.contains("cudart")) << cuda.version;
+  }
+}
+
+TEST(BuiltInCatalog, EveryDownloadIsOverTlsAndNamesAFile) {
+  for (const Download& download : built_in_catalog().downloads) {
+    if (download.component == "micromamba") continue;
+    EXPECT_TRUE(download.url.starts_with("https://")) << download.url;
+    EXPECT_THAT(url_file_name(download.url), Not(IsEmpty())) << download.url;
+  }
+}
+
+TEST(BuiltInCatalog, ComponentsNeedOnlyComponents) {
+  for (const Component& component : built_in_catalog().components) {
+    for (const std::string& need : component.needs) {
+      EXPECT_NE(built_in_catalog().component(need), nullptr) << need;
+    }
+  }
+}
+
+TEST(BuiltInCatalog, NoPciIdBelongsToTwoChips) {
+  for (const GpuModel& chip : built_in_catalog().gpus) {
+    for (const auto& [first, last] : chip.pci_ids) {
+      EXPECT_EQ(built_in_catalog().chip_of(first), &chip) << chip.chip;
+      EXPECT_EQ(built_in_catalog().chip_of(last), &chip) << chip.chip;
+    }
+  }
+}
+
+TEST(GpuNames, AreKnownAsDriversAndPeopleWriteThem) {
+  for (const auto& [name, capability] : Versions{{"NVIDIA GeForce RTX 3080", "8.6"},
+                                                 {"rtx3080", "8.6"},
+                                                 {"Tesla V100-PCIE-32GB", "7.0"},
+                                                 {"H100 80GB HBM3", "9.0"},
+                                                 {"GTX 1080 Ti", "6.1"},
+                                                 {"GeForce 940MX", "5.0"}}) {
+    EXPECT_EQ(built_in_catalog().capability_of(name), version(capability)) << name;
+  }
+}
+
+TEST(GpuNames, AreUnknownRatherThanGuessed) {
+  EXPECT_FALSE(built_in_catalog().capability_of("GeForce RTX 30800"));
+  EXPECT_FALSE(built_in_catalog().capability_of("GeForce GTX 750"));  // Sold with two chips.
+  EXPECT_FALSE(built_in_catalog().capability_of(""));
+}
+
+Catalog with_overlay(const std::string& table, const std::string& text) {
+  const ScratchFolder folder(fs::temp_directory_path());
+  write_file(folder.path() / table, text);
+  return load_catalog(folder.path());
+}
+
+TEST(CatalogOverlay, AddsAndReplacesRowsAsASpreadsheetSavesThem) {
+  const Catalog catalog = with_overlay(
+      "cuda.tsv",
+      "\xEF\xBB\xBFTargets\tversion\t\r\n\"9.0,7.5\"\t14.0.0\t\r\n\r\n5.0\t10.0.130\r\n");
+
+  EXPECT_EQ(catalog.cuda.size(), built_in_catalog().cuda.size() + 1);
+  EXPECT_EQ(catalog.cuda.front().version, version("14"));
+  EXPECT_EQ(join(catalog.cuda.front().targets), "7.5, 9.0");
+}
+
+TEST(CatalogOverlay, NamesTheFileAndLineOfABadRow) {
+  const auto refusal = [](const std::string& table, const std::string& text) {
+    return failure_of([&] { (void)with_overlay(table, text); });
+  };
+  EXPECT_THAT(refusal("cuda.tsv", "# new\nversion\nfourteen"), HasSubstr("cuda.tsv:3"));
+  EXPECT_THAT(refusal("cuda.tsv", "version\ttargest\n"), HasSubstr("`targets`"));
+  EXPECT_THAT(refusal("cuda.tsv", "version\n14\t7.5"), HasSubstr("2 cells under 1"));
+  EXPECT_THAT(refusal("gpu.tsv", ""), HasSubstr("`gpus.tsv`"));
+}
+
+}  // namespace
+}  // namespace gpusetup

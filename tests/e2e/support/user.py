@@ -1,0 +1,106 @@
+"""A user with a home folder of their own, who runs the real binary."""
+
+import json
+import os
+import pathlib
+import subprocess
+
+from .archives import sha256
+
+REPOSITORY = pathlib.Path(__file__).parents[3]
+BINARY = pathlib.Path(os.environ.get("GPUSETUP_TEST_BINARY", REPOSITORY / "build/release/gpusetup"))
+
+
+class User:
+    def __init__(self, folder, environment):
+        self.folder = folder
+        self.home = folder / ".local/share/gpusetup"
+        self.programs = folder / "bin"
+        self.programs.mkdir(parents=True)
+        self.environment = {
+            "HOME": str(folder),
+            "PATH": f"{self.programs}:/usr/bin:/bin",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+        } | environment
+
+    def command(self, arguments, code=0, **variables):
+        result = subprocess.run(
+            [str(argument) for argument in arguments],
+            env=self.environment | variables,
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=1500,
+        )
+        assert result.returncode == code, result.stdout + result.stderr
+        return result
+
+    def run(self, *arguments, code=0, **variables):
+        return self.command([BINARY, *arguments], code, **variables)
+
+    def json(self, *arguments, code=0, **variables):
+        reply = json.loads(self.run("--json", *arguments, code=code, **variables).stdout)
+        assert reply["format"] == 1
+        assert isinstance(reply["findings"], list)
+        return reply
+
+    def start(self, *arguments):
+        return subprocess.Popen(
+            [BINARY, *arguments],
+            env=self.environment,
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def recipe(self, name="demo", **keys):
+        """JSON is YAML, so a recipe can be written from Python values."""
+        path = self.folder / f"{name}.yaml"
+        path.write_text(json.dumps(keys, indent=2, ensure_ascii=False))
+        return path
+
+    def add_program(self, name, script):
+        (self.programs / name).write_text("#!/bin/sh\n" + script)
+        (self.programs / name).chmod(0o755)
+
+    def add_gpu(self, name="NVIDIA GeForce RTX 2080", capability="7.5", driver="580.95.05"):
+        """Only nvidia-smi's answers: whatever really needs a GPU still fails."""
+        self.add_program(
+            "nvidia-smi",
+            f'case "$1" in --query-gpu=*) echo "{driver}, {name}, {capability}" ;; esac\n',
+        )
+
+
+def served(server, name, content, **more):
+    """An entry for `files` or `artifacts`."""
+    return {"url": server.add(f"/{name}", content), "sha256": sha256(content)} | more
+
+
+def finding(reply, code):
+    matches = [found for found in reply["findings"] if found["code"] == code]
+    assert matches, reply["findings"]
+    return matches[0]
+
+
+def codes(reply):
+    return [found["code"] for found in reply["findings"]]
+
+
+def results(reply):
+    return {check["name"]: check["result"] for check in reply["checks"]}
+
+
+def detail(reply, name):
+    return next(check["detail"] for check in reply["checks"] if check["name"] == name)
+
+
+def snapshot(folder):
+    """Enough of every file and link to notice a rewrite."""
+    return {
+        str(path): (path.lstat().st_ino, path.lstat().st_size, path.lstat().st_mtime_ns)
+        for path in folder.rglob("*")
+        if path.is_symlink() or not path.is_dir()
+    }

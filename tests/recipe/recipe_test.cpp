@@ -1,0 +1,108 @@
+#include "support/helpers.h"
+
+namespace gpusetup {
+namespace {
+
+std::string refusal(const std::string& yaml) {
+  return failure_of([&] { (void)recipe(yaml); });
+}
+
+std::string utf16(const std::string& ascii) {
+  std::string bytes = "\xFF\xFE";
+  for (const char letter : ascii) bytes += {letter, '\0'};
+  return bytes;
+}
+
+const std::string some_hash = "sha256: " + std::string(64, 'a');
+
+TEST(Recipe, ReadsTheSameHoweverItWasTypedOrSaved) {
+  const std::string clean = "python: 3.10\ncuda: 11.2\nsamples: [deviceQuery]\n";
+  for (const std::string& text :
+       {clean, "\xEF\xBB\xBF" + clean, replace_all(clean, "\n", "  \r\n"), utf16(clean),
+        replace_all(clean, "\n", "\r"), "---\n" + clean + "---\n",
+        std::string("Python: '3.10'\nCUDA: v11.2\nSamples: deviceQuery # one"),
+        std::string("  python : \"3.10 \"\n  cuda: 11.2.*\n  samples:\n  - deviceQuery")}) {
+    const Recipe read = recipe(text);
+    EXPECT_EQ(read.range("python").bounds(), ">=3.10,<3.11") << text;
+    EXPECT_EQ(read.range("cuda").bounds(), ">=11.2,<11.3") << text;
+    EXPECT_THAT(read.samples, ElementsAre("deviceQuery")) << text;
+    EXPECT_EQ(read.name, "test");
+  }
+}
+
+TEST(Recipe, TakesTheOverridesOfOneSystem) {
+  const std::string text = "cuda: 12\nwindows:\n  cuda: 10.0\n  activate: user\n";
+
+  EXPECT_EQ(recipe(text, "linux").range("cuda").text(), "12");
+  EXPECT_FALSE(recipe(text, "linux").activate);
+  EXPECT_EQ(recipe(text, "windows").range("cuda").text(), "10.0");
+  EXPECT_TRUE(recipe(text, "windows").activate);
+}
+
+TEST(Recipe, PathsStartAtTheRecipeWithEitherSlash) {
+  const Recipe read = recipe(R"(files: {url: '..\a b.tar', into: 'x\y\', )" + some_hash + "}");
+
+  EXPECT_EQ(read.files.at(0).url, "file:///a%20b.tar");
+  EXPECT_EQ(read.files.at(0).into, "x/y");
+}
+
+TEST(Recipe, ARangeOfAPackageSurvivesAListInBrackets) {
+  EXPECT_THAT(recipe("packages: [numpy>=1.2,<2, scipy]").packages,
+              ElementsAre("numpy>=1.2,<2", "scipy"));
+}
+
+TEST(Recipe, NamesThePlaceAndTheCauseOfEachSlip) {
+  const std::vector<std::array<std::string, 3>> slips = {
+      {"cuda: 12\npyhton: 3.12", "test.yaml:2", "did you mean `python`"},
+      {"cuda: 12\nmacos:\n  devise: cpu", "test.yaml:3", "did you mean `device`"},
+      {"python: 3.1", "test.yaml:1", "`python: 3.10`"},
+      {"cuda: 12.7", "test.yaml:1", "`cuda: 12.8`"},
+      {"cuda: 10,0", "test.yaml:1", "not a version"},
+      {"cuda: >=12", "test.yaml:1", "needs quotes"},
+      {"cuda:\npython: 3.12", "test.yaml:1", "no value"},
+      {"cuda: 12\nCUDA: 11", "test.yaml:2", "twice"},
+      {"cuda: 12\ncuda: 11", "test.yaml:2", "twice"},
+      {"cuda: 12\nlinux:\n\tcuda: 11\n", "test.yaml:3", "tab"},
+      {"cuda：12\npython: 3.12", "test.yaml:1", "full-width colon"},
+      {"python: 3.12\ncuda：12", "test.yaml:2", "full-width colon"},
+      {"cuda:\u00a012\npython: 3.12", "test.yaml:1", "no-break space"},
+      {"cuda:12", "test.yaml:1", "space after the colon"},
+      {"cuda:12\npython: 3.12", "test.yaml:1", "space after the colon"},
+      {"cuda: 12\n---\ncuda: 11", "test.yaml:3", "second document"},
+      {"cuda: 12\nsamples_path: \"D:\\Program Files\"", "test.yaml:2", "single quotes"},
+      {"cuda: 12\nsamples_path: \"C:\\Users\"", "test.yaml:2", "single quotes"},
+      {"cuda: 12\nsamples_path: absent", "test.yaml:2", "/recipes/absent"},
+      {"cuda: 12\ncomponents: [cublass]", "test.yaml:2", "`cublas`"},
+      {"cuda: 12\nname: ../x", "test.yaml:2", "name of a stack"},
+      {"pytorch: 2\njax: latest", "test.yaml:1", "each framework"},
+      {"packages: ['--index-url=x']", "test.yaml:1", "not a requirement"},
+      {"env: {'A;B': x}", "test.yaml:1", "variable's name"},
+      {"files: [{url: a.tar}]", "test.yaml:1", "no `sha256`"},
+      {"files: [{url: a.tar, into: a/../.., " + some_hash + "}]", "test.yaml:1",
+       "inside the stack"},
+      {"cuda: 12\nopencl: true", "test.yaml:2", "later version"},
+      {"name: nothing", "test.yaml:1", "asks for nothing"},
+      {"# nothing\n", "test.yaml", "empty"},
+  };
+  for (const auto& [text, place, cause] : slips) {
+    EXPECT_THAT(refusal(text), AllOf(HasSubstr("exit 2"), HasSubstr(place), HasSubstr(cause)))
+        << text;
+  }
+}
+
+TEST(Recipe, IsRefusedPastTheLimitsOfSizeNestingAndAliases) {
+  std::string doubling = "a0: &a0 [x, x]\n";
+  for (int level = 1; level < 40; ++level) {
+    const std::string below = "*a" + std::to_string(level - 1);
+    doubling +=
+        replace_all(replace_all("aN: &aN [B, B]\n", "N", std::to_string(level)), "B", below);
+  }
+  EXPECT_THAT(refusal(std::string(300'000, '#')), HasSubstr("256 KiB"));
+  EXPECT_THAT(refusal(std::string(200'000, '[')), HasSubstr("levels of nesting"));
+  EXPECT_THAT(refusal(doubling), HasSubstr("past the limit"));
+  EXPECT_THAT(refusal("&a [*a]"), HasSubstr("alias"));
+  EXPECT_THAT(refusal(","), HasSubstr("exit 2"));
+}
+
+}  // namespace
+}  // namespace gpusetup
