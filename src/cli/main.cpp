@@ -76,4 +76,10 @@ int run_program(const Strings& arguments) {
 }  // namespace
 }  // namespace gpusetup
 
-int main(int argc, char** argv) { return gpusetup::run_program({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  try {
+    return gpusetup::run_program({argv + 1, argv + argc});
+  } catch (...) {  // Not even the reply could be made.
+    return static_cast<int>(gpusetup::Exit::unexpected);
+  }
+}

@@ -47,10 +47,12 @@ Strings toolkit_specs(const Order& order, const CudaRelease& cuda, const Part& t
 
 /// Any of the lines that would do, so that one solve finds the newest that the channel has.
 std::string cudnn_spec(const Order& order, const Resolution& resolution) {
+  const VersionRange pinned = order.recipe.range("cudnn");
+  if (!pinned.spans_lines()) return "cudnn" + pinned.bounds();
+  // Not as ranges: micromamba 2, unlike conda, binds `|` tighter than `,`.
   Strings lines;
   for (const CudnnRelease* choice : resolution.cudnn_choices) {
-    lines.push_back(
-        VersionRange(choice->version).intersection(order.recipe.range("cudnn")).bounds());
+    lines.push_back(choice->version.text() + ".*");
   }
   return "cudnn " + join(lines, "|");
 }

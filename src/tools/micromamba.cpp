@@ -18,8 +18,10 @@ std::string first_errors(const Json& answer) {
   Strings messages;
   for (const Json& entry : answer.value("log_history", Json::array())) {
     const std::string level = entry.value("level", "");
-    if (level != "info" && level != "debug" && messages.size() < 2) {
-      add_once(messages, join(split(entry.value("message", ""), "\n"), "\n"));
+    const std::string message = join(split(entry.value("message", ""), "\n"), "\n");
+    if (level != "info" && level != "debug" && messages.size() < 2 &&
+        !has(join(messages), message)) {
+      messages.push_back(message);
     }
   }
   return join(messages, "\n");

@@ -7,8 +7,8 @@ namespace gpusetup {
 /// Everything that reaches the network or writes to the home on behalf of pinning and installing.
 /// Making one touches neither.
 struct Toolbox {
-  Toolbox(const Home& in_home, FetchSettings settings, const Catalog& catalog, Progress& report_to)
-      : home(in_home),
+  Toolbox(Home in_home, FetchSettings settings, const Catalog& catalog, Progress& report_to)
+      : home(std::move(in_home)),
         progress(report_to),
         fetcher(std::move(settings), progress),
         store(home, fetcher, progress),

@@ -103,6 +103,14 @@ def test_the_newest_line_that_the_channel_has_gets_nvidias_layout(user, channel)
     assert sorted(path.name for path in user.folder.iterdir()) == [".condarc", ".local", "bin"]
 
 
+def test_of_the_cudnn_lines_that_would_do_the_channels_newest_is_taken(user, channel):
+    channel.add_cuda10()
+
+    reply = user.json("apply", user.recipe(cuda="10.0", cudnn="latest"), "--source", "conda-forge")
+
+    assert reply["stack"]["cudnn"] == "7.6.5.32"
+
+
 def test_a_version_that_the_channel_lacks_is_named(user, channel):
     channel.add_cuda12()
 
