@@ -22,25 +22,28 @@ Strings model_words(const std::string& name) {
 
 }  // namespace
 
-std::optional<Version> Catalog::capability_of(const std::string& gpu_name) const {
+std::vector<const GpuModel*> Catalog::models_named(const std::string& gpu_name) const {
   // Drivers add memory and form factor ("Tesla V100-PCIE-32GB"), so the longest prefix decides.
   const Strings typed = model_words(gpu_name);
-  std::size_t longest = 0;
-  std::optional<Version> capability;
+  std::size_t longest = 1;
+  std::vector<const GpuModel*> models;
   for (const GpuModel& model : gpus) {
     const Strings words = model_words(model.name.empty() ? model.chip : model.name);
     if (words.size() > typed.size() || words.size() < longest ||
         !std::equal(words.begin(), words.end(), typed.begin())) {
       continue;
     }
-    if (words.size() > longest) {
-      capability = model.capability;
-    } else if (capability != model.capability) {
-      capability.reset();
-    }
+    if (words.size() > longest) models.clear();
     longest = words.size();
+    models.push_back(&model);
   }
-  return capability;
+  return models;
+}
+
+const DriverBranch* Catalog::branch_of(const Version& driver) const {
+  const auto found = std::ranges::find_if(
+      drivers, [&](const DriverBranch& branch) { return branch.version <= driver; });
+  return found == drivers.end() ? nullptr : &*found;
 }
 
 const GpuModel* Catalog::chip_of(std::uint64_t pci_id) const {
@@ -85,6 +88,25 @@ std::string display_name(const std::string& component) {
       {"tensorflow", "TensorFlow"}, {"pytorch", "PyTorch"}, {"jax", "JAX"}, {"cuda", "CUDA"},
       {"cudnn", "cuDNN"},           {"python", "Python"},   {"gcc", "GCC"}};
   return names.contains(component) ? value_of(names, component) : component;
+}
+
+std::optional<Version> cuda_of_build(const std::string& build) {
+  const auto number = build.starts_with("cu") ? parse_number(build.substr(2)) : std::nullopt;
+  if (!number || *number > 9999) return std::nullopt;
+  return Version({static_cast<int>(*number / 10), static_cast<int>(*number % 10)});
+}
+
+Version cudnn_version(int number) {
+  const int major_unit = number >= 90000 ? 10000 : 1000;
+  return Version({number / major_unit, number % major_unit / 100, number % 100});
+}
+
+std::string describe(const Versions& versions) {
+  Strings parts;
+  for (const auto& [component, version] : versions) {
+    parts.push_back(display_name(component) + " " + version);
+  }
+  return join(parts);
 }
 
 }  // namespace gpusetup

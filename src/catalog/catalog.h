@@ -25,6 +25,12 @@ struct DriverFloor {
   }
 };
 
+/// How new a host compiler nvcc takes.
+struct CompilerLimit {
+  std::optional<Version> max;   ///< It refuses newer ones.
+  std::optional<Version> best;  ///< Newer ones pass its check, but are known to break.
+};
+
 struct CudaRelease {
   Version version;
   std::optional<Version> nvcc;
@@ -33,11 +39,15 @@ struct CudaRelease {
   DriverFloor driver;
   DriverFloor compatible_driver;
   std::vector<Version> targets;  ///< In rising order.
-  std::optional<Version> gcc_max;
-  std::optional<Version> gcc_best;
+  CompilerLimit gcc;
+  CompilerLimit msvc;
+  CompilerLimit xcode;
+  std::optional<Version> msvc_min;
+  std::optional<Version> macos_max;
   std::optional<Version> glibc;
   std::optional<Version> glibc_compile;
   std::map<std::string, std::string> sonames;
+  std::optional<Version> modelled_on;  ///< Set on a release that is newer than the catalog.
 
   /// People also name a release by the build that nvcc prints, such as 11.5.119.
   [[nodiscard]] bool is_in(const VersionRange& range) const {
@@ -55,18 +65,25 @@ struct CudnnRelease {
   bool jit = false;
   DriverFloor driver;
   std::optional<Version> glibc;
+  std::optional<Version> modelled_on;
 };
+
+/// The `build` of the wheel that a recipe names, which is added to the catalog for that run.
+constexpr const char* custom_build = "custom";
 
 struct FrameworkBuild {
   std::string framework;  ///< tensorflow, pytorch or jax.
   Version version;        ///< The last of `releases`.
   VersionRange releases;
   std::string os;
+  Strings architectures;
   std::string build;
+  bool uses_gpu = false;
   bool is_default = false;
   std::string package;
   std::vector<Version> pythons;
   VersionRange cuda;
+  std::optional<VersionRange> cuda_untested;
   VersionRange cudnn;
   bool brings_cuda = false;
   std::optional<Version> sm_min;
@@ -78,12 +95,13 @@ struct FrameworkBuild {
   std::string find_links;
   Strings requirements;
 
-  [[nodiscard]] bool uses_gpu() const { return build != "cpu"; }
+  std::optional<Version> modelled_on;
 };
 
 struct PythonRelease {
   Version version;
   bool settled = false;
+  std::optional<Version> modelled_on;
 };
 
 struct GpuModel {
@@ -91,7 +109,31 @@ struct GpuModel {
   std::string chip;
   std::string architecture;
   Version capability;
+  std::optional<Version> first_driver;
+  std::optional<Version> last_on_linux;
+  std::optional<Version> last_on_windows;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> pci_ids;
+};
+
+struct DriverBranch {
+  Version version;
+  Version cuda;
+  std::string kind;
+};
+
+struct VisualStudioRelease {
+  Version version;
+  Version year;
+  Version msvc;
+};
+
+struct Profiler {
+  std::string name;
+  VersionRange cuda;
+  std::optional<Version> sm_min;
+  std::optional<Version> sm_max;
+  std::optional<Version> sm_metrics;
+  std::optional<Version> java;
 };
 
 struct Component {
@@ -123,13 +165,17 @@ struct Catalog {
   std::vector<CudnnRelease> cudnn;
   std::vector<FrameworkBuild> frameworks;
   std::vector<PythonRelease> pythons;
+  std::vector<DriverBranch> drivers;
+  std::vector<VisualStudioRelease> visual_studios;
   std::vector<GpuModel> gpus;
+  std::vector<Profiler> profilers;
   std::vector<Component> components;
   std::vector<Download> downloads;
   std::map<std::string, std::string> addresses;
 
-  /// Nothing if the name is unknown, or is shared by chips that differ.
-  [[nodiscard]] std::optional<Version> capability_of(const std::string& gpu_name) const;
+  /// Several if cards of that name were sold with different chips.
+  [[nodiscard]] std::vector<const GpuModel*> models_named(const std::string& gpu_name) const;
+  [[nodiscard]] const DriverBranch* branch_of(const Version& driver) const;
   [[nodiscard]] const GpuModel* chip_of(std::uint64_t pci_id) const;
   /// "Turing" for 7.5; empty if no known chip has that capability.
   [[nodiscard]] std::string architecture_of(const Version& capability) const;
@@ -142,6 +188,13 @@ struct Catalog {
 [[nodiscard]] const Strings& framework_names();
 /// "TensorFlow" for tensorflow, "cuDNN" for cudnn.
 [[nodiscard]] std::string display_name(const std::string& component);
+
+/// The build "cu126" is for CUDA 12.6.
+[[nodiscard]] std::optional<Version> cuda_of_build(const std::string& build);
+/// cuDNN reports 7.6.5 as 7605, and 9.10.2 as 91002.
+[[nodiscard]] Version cudnn_version(int number);
+/// "CUDA 10.0.130, cuDNN 7.6.5.32"
+[[nodiscard]] std::string describe(const Versions& versions);
 
 /// The built-in catalog, with the rows of the tables in `overlay` added to it or replacing its own.
 [[nodiscard]] Catalog load_catalog(const std::filesystem::path& overlay = {});

@@ -15,6 +15,12 @@ namespace {
 
 constexpr std::uintmax_t max_table_bytes = std::uintmax_t{16} << 20;
 
+CompilerLimit read_limit(const TableRow& row, const std::string& compiler) {
+  const auto max = row.optional_version(compiler + "_max");
+  const auto best = row.optional_version(compiler + "_best");
+  return {max, best ? best : max};
+}
+
 CudaRelease read_cuda(const TableRow& row) {
   CudaRelease cuda{
       .version = row.version("version"),
@@ -25,8 +31,11 @@ CudaRelease read_cuda(const TableRow& row) {
       .compatible_driver = {row.optional_version("linux_compat"),
                             row.optional_version("windows_compat")},
       .targets = row.versions("targets"),
-      .gcc_max = row.optional_version("gcc_max"),
-      .gcc_best = row.optional_version("gcc_best"),
+      .gcc = read_limit(row, "gcc"),
+      .msvc = read_limit(row, "msvc"),
+      .xcode = read_limit(row, "xcode"),
+      .msvc_min = row.optional_version("msvc_min"),
+      .macos_max = row.optional_version("macos_max"),
       .glibc = row.optional_version("glibc"),
       .glibc_compile = row.optional_version("glibc_compile")};
   std::sort(cuda.targets.begin(), cuda.targets.end());
@@ -57,11 +66,16 @@ FrameworkBuild read_framework(const std::string& name, const TableRow& row) {
           .version = last,
           .releases = VersionRange(first, last),
           .os = row.required("os"),
+          .architectures = row.list("arch"),
           .build = row.required("build"),
+          .uses_gpu = row.text("build") != "cpu",
           .is_default = row.flag("default"),
           .package = row.required("package"),
           .pythons = row.versions("python"),
           .cuda = row.range("cuda"),
+          .cuda_untested = row.text("cuda_untested").empty()
+                               ? std::nullopt
+                               : std::optional(row.range("cuda_untested")),
           .cudnn = row.range("cudnn"),
           .brings_cuda = row.text("cuda_from") == "wheel",
           .sm_min = row.optional_version("sm_min"),
@@ -82,7 +96,10 @@ GpuModel read_gpu(const TableRow& row) {
   GpuModel model{.name = row.text("name"),
                  .chip = row.text("chip"),
                  .architecture = row.text("architecture"),
-                 .capability = row.version("capability")};
+                 .capability = row.version("capability"),
+                 .first_driver = row.optional_version("first_driver"),
+                 .last_on_linux = row.optional_version("last_linux"),
+                 .last_on_windows = row.optional_version("last_windows")};
   if (model.name.empty() && model.chip.empty()) row.refuse("name", "a name, if `chip` has none");
   for (const std::string& ids : row.list("pci_ids")) {
     const std::size_t dash = ids.find('-');
@@ -92,6 +109,23 @@ GpuModel read_gpu(const TableRow& row) {
     model.pci_ids.emplace_back(*first, *last);
   }
   return model;
+}
+
+DriverBranch read_driver(const TableRow& row) {
+  return {row.version("version"), row.version("cuda"), row.text("kind")};
+}
+
+VisualStudioRelease read_visual_studio(const TableRow& row) {
+  return {row.version("version"), row.version("year"), row.version("msvc")};
+}
+
+Profiler read_profiler(const TableRow& row) {
+  return {.name = row.required("name"),
+          .cuda = row.range("cuda"),
+          .sm_min = row.optional_version("sm_min"),
+          .sm_max = row.optional_version("sm_max"),
+          .sm_metrics = row.optional_version("sm_metrics"),
+          .java = row.optional_version("java")};
 }
 
 Component read_component(const TableRow& row) {
@@ -192,7 +226,10 @@ Catalog load_catalog(const fs::path& overlay) {
       .cuda = load_table("cuda", overlay, {"version"}, read_cuda),
       .cudnn = load_table("cudnn", overlay, {"version", "cuda"}, read_cudnn),
       .pythons = load_table("python", overlay, {"version"}, read_python),
+      .drivers = load_table("drivers", overlay, {"version"}, read_driver),
+      .visual_studios = load_table("visual_studio", overlay, {"version"}, read_visual_studio),
       .gpus = load_table("gpus", overlay, {"name", "chip"}, read_gpu),
+      .profilers = load_table("profilers", overlay, {"name", "cuda"}, read_profiler),
       .components = load_table("components", overlay, {"name"}, read_component),
       .downloads = load_table("downloads", overlay, {"component", "version", "cuda", "os", "arch"},
                               read_download)};
@@ -209,6 +246,8 @@ Catalog load_catalog(const fs::path& overlay) {
   sort_newest_first(catalog.cudnn);
   sort_newest_first(catalog.frameworks);
   sort_newest_first(catalog.pythons);
+  sort_newest_first(catalog.drivers);
+  sort_newest_first(catalog.visual_studios);
   sort_newest_first(catalog.downloads);
   return catalog;
 }

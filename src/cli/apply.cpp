@@ -2,11 +2,12 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "catalog/extrapolate.h"
 #include "cli/commands.h"
+#include "cli/custom_wheel.h"
 #include "cli/plan_view.h"
 #include "cli/result_view.h"
 #include "install/claims.h"
-#include "machine/machine_file.h"
 #include "pin/pin.h"
 #include "plan/folders.h"
 
@@ -84,19 +85,24 @@ Target survey(Context& context, const Recipe& recipe, const Lock& lock) {
   return target;
 }
 
-Order make_order(Context& context, const Recipe& recipe, const Machine& machine) {
+Order make_order(Context& context, Recipe& recipe, const Machine& machine, Network network) {
+  for (const auto& [component, pin] : recipe.pins) {
+    if (pin.build != custom_build) extrapolate(context.catalog(), component, pin.range, pin.build);
+  }
+  const Findings notes = adopt_custom_wheel(context, recipe, machine, network);
   const Options& options = context.options;
   const auto current = Stacks(context.home()).current(recipe.name);
-  return {
-      .recipe = recipe,
-      .machine = machine,
-      .catalog = context.catalog(),
-      .source = options.source,
-      .allowed = options.allowed,
-      .installed = current && !options.upgrade ? load_lock(current->lock_file()) : std::nullopt};
+  return {.recipe = recipe,
+          .machine = machine,
+          .catalog = context.catalog(),
+          .source = options.source,
+          .allowed = options.allowed,
+          .installed = current && !options.upgrade ? load_lock(current->lock_file()) : std::nullopt,
+          .notes = notes};
 }
 
-Reply plan(Context& context, const Order& order) {
+Reply plan(Context& context, Recipe& recipe, const Machine& machine) {
+  const Order order = make_order(context, recipe, machine, Network::no);
   const Proposal proposal = propose(order);
   const Target target = survey(context, order.recipe, proposal.lock);
   return plan_reply(order, proposal, target.situation,
@@ -119,16 +125,14 @@ Reply apply(Context& context) {
                            .summary = "this version of gpusetup cannot activate for all users",
                            .remedy = "use `--activate user`"});
   }
-  const Machine machine = options.machine.empty()
-                              ? context.host()
-                              : read_machine(load_yaml(options.machine), context.catalog());
-  const Recipe recipe = load_recipe(options.recipe, machine.package_os(), context.catalog());
-  if (options.dry_run) return plan(context, make_order(context, recipe, machine));
+  const Machine machine = context.machine();
+  Recipe recipe = load_recipe(options.recipe, machine.package_os(), context.catalog());
+  if (options.dry_run) return plan(context, recipe, machine);
 
   check_can_install(context, machine);
   Toolbox& tools = context.tools();
   const auto home_lock = tools.home.lock(tools.progress);
-  const Order order = make_order(context, recipe, machine);
+  const Order order = make_order(context, recipe, machine, Network::yes);
   const Proposal proposal = pin(order, propose(order), tools);
   const Lock& lock = proposal.lock;
   const Target target = survey(context, recipe, lock);
@@ -143,7 +147,7 @@ Reply apply(Context& context) {
                              .strict = options.strict},
                             tools);
   applied.findings.insert(applied.findings.begin(), forewarnings.begin(), forewarnings.end());
-  Reply reply = result_reply(applied, lock, machine);
+  Reply reply = result_reply(applied, lock, machine, proposal.resolution.driver);
   if (!options.quiet) reply.shown = forewarnings;
   if (reply.exit == Exit::done) {
     reply.next = context.command_line(fmt::format("run {} -- {}", lock.name, first_command(lock)));

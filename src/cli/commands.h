@@ -8,6 +8,10 @@ namespace gpusetup::commands {
 [[nodiscard]] Reply apply(Context& context);  ///< And `plan`.
 [[nodiscard]] Reply verify(Context& context);
 
+[[nodiscard]] Reply check(Context& context);
+[[nodiscard]] Reply versions(Context& context);
+[[nodiscard]] Reply init(Context& context);
+
 [[nodiscard]] Reply run(Context& context);
 [[nodiscard]] Reply env(Context& context);
 [[nodiscard]] Reply list(Context& context);

@@ -9,6 +9,7 @@
 #include "base/finding.h"
 #include "base/programs.h"
 #include "cli/progress_display.h"
+#include "machine/machine_file.h"
 #include "machine/probe.h"
 #include "plan/shell.h"
 #include "recipe/recipe.h"
@@ -24,13 +25,13 @@ std::unique_ptr<Progress> make_progress(const Options& options, const Variables&
           value_of(environment, "TERM") == "dumb" ? std::nullopt : platform::terminal_columns()});
 }
 
+}  // namespace
+
 std::string as_typed(const fs::path& path) {
   const std::string text = path.string();
   const bool is_plain = text.find_first_of(" \t\n'\"\\$`*?[]{}()<>|&;#!~") == std::string::npos;
   return is_plain ? text : shell_word(text, Shell::sh);
 }
-
-}  // namespace
 
 Context::Context(Options given, Variables variables)
     : options(std::move(given)),
@@ -47,7 +48,7 @@ std::vector<Home> Context::readable_homes() const {
   return {home(), Home::of_system()};
 }
 
-const Catalog& Context::catalog() {
+Catalog& Context::catalog() {
   if (!catalog_) catalog_ = load_catalog(options.catalog);
   return *catalog_;
 }
@@ -55,6 +56,10 @@ const Catalog& Context::catalog() {
 const Machine& Context::host() {
   if (!host_) host_ = probe(this_computer(environment), catalog());
   return *host_;
+}
+
+Machine Context::machine() {
+  return options.machine.empty() ? host() : read_machine(load_yaml(options.machine), catalog());
 }
 
 Toolbox& Context::tools() {

@@ -11,6 +11,9 @@
 
 namespace gpusetup {
 
+/// A path as one word of a shell command, quoted only if it must be.
+[[nodiscard]] std::string as_typed(const std::filesystem::path& path);
+
 /// What commands work with. The catalog and the probe cost time, so each is made on first use.
 class Context {
  public:
@@ -23,8 +26,11 @@ class Context {
   [[nodiscard]] Home home() const;
   /// For commands that only read: the default home is followed by the shared one.
   [[nodiscard]] std::vector<Home> readable_homes() const;
-  [[nodiscard]] const Catalog& catalog();
+  /// A command may add to it: a release that is newer than it, or the recipe's own wheel.
+  [[nodiscard]] Catalog& catalog();
   [[nodiscard]] const Machine& host();
+  /// The one that `--machine` names, or else the host.
+  [[nodiscard]] Machine machine();
   [[nodiscard]] Toolbox& tools();
 
   /// The current generation of the stack that the command names, in the first home that has it.

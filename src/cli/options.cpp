@@ -58,6 +58,32 @@ void add_apply_options(CLI::App& command, Options& options) {
       ->check(CLI::IsMember({"user", "system"}));
 }
 
+void add_advice_commands(CLI::App& app, Options& options) {
+  const auto add = [&](const std::string& name, const std::string& description,
+                       const std::string& example, const std::string& arguments) -> CLI::App& {
+    CLI::App& command = add_command(app, name, description, name + " " + example);
+    command.add_option("ARGUMENTS", options.facts, arguments);
+    command.add_option("--machine", options.machine, "Start from the machine in this file")
+        ->type_name("FILE");
+    return command;
+  };
+  add("check", "Say whether versions work together",
+      R"(os=linux gpu="RTX 3080" tensorflow=1.14 cuda=10.0)",
+      "KEY=VALUE: the keys of a recipe and of a machine,\nand gpu, compute_capability, msvc, "
+      "profiler, java")
+      .get_option("ARGUMENTS")
+      ->required();
+  add("versions", "Show what needs what, and what a card can run",
+      "tensorflow os=windows\n  gpusetup versions gpu=\"GTX 1080 Ti\"",
+      "tensorflow, pytorch, jax, cuda, cudnn, driver or gpu;\nthen KEY=VALUE as for check, to show "
+      "only what works with that");
+  add("init", "Write a commented recipe that suits this machine", "tensorflow python=3.11",
+      "pytorch (the default), tensorflow, jax or cuda;\nthen KEY=VALUE as for check")
+      .add_option("-o,--output", options.output,
+                  "Default: pytorch.yaml or the like; - for standard output")
+      ->type_name("FILE");
+}
+
 void add_commands(CLI::App& app, Options& options) {
   const auto on_stack = [&](const std::string& name, const std::string& description,
                             const std::string& rest = "") -> CLI::App& {
@@ -114,6 +140,7 @@ std::optional<std::string> parse_options(const Strings& arguments, Options& opti
   app.require_subcommand(1);
   add_global_options(app, options);
   add_commands(app, options);
+  add_advice_commands(app, options);
   if (arguments.empty()) return app.help();
 
   // What follows `--` is another program's, and CLI11 must not look into it.

@@ -31,6 +31,8 @@ struct Options {
 
   std::string name;
   std::string shell;
+  Strings facts;  ///< KEY=VALUE arguments.
+  std::string output;
   Strings program;  ///< What `run` starts.
 };
 

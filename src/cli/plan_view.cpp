@@ -57,16 +57,16 @@ Json downloads_json(const std::vector<Artifact>& files) {
 
 }  // namespace
 
-Versions stack_versions(const Lock& lock, const Machine& machine) {
+Versions stack_versions(const Lock& lock, const std::optional<Version>& driver) {
   Versions versions = lock.versions();
-  if (machine.driver && versions.contains("cuda")) versions["driver"] = machine.driver->text();
+  if (driver && versions.contains("cuda")) versions["driver"] = driver->text();
   return versions;
 }
 
 std::string describe_choices(const Order& order, const Proposal& proposal,
                              const Situation& situation) {
   const Lock& lock = proposal.lock;
-  const Versions versions = stack_versions(lock, order.machine);
+  const Versions versions = stack_versions(lock, proposal.resolution.driver);
   std::vector<Strings> choices;
   std::vector<Strings> licences;
   for (const std::string& component : display_order) {
@@ -97,7 +97,7 @@ Reply plan_reply(const Order& order, const Proposal& proposal, const Situation& 
                   (rows.empty() ? "Nothing to do.\n" : "Steps:\n" + to_columns(rows, "  ")),
           .fields = {{"name", lock.name},
                      {"path", situation.root.string()},
-                     {"stack", stack_versions(lock, order.machine)},
+                     {"stack", stack_versions(lock, proposal.resolution.driver)},
                      {"source", text_or_null(lock.source)},
                      {"pinned", lock.is_pinned()},
                      {"downloads", downloads_json(lock.artifacts())},

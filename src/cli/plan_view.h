@@ -7,8 +7,8 @@
 
 namespace gpusetup {
 
-/// The lock's versions, and the machine's driver if the stack uses one.
-[[nodiscard]] Versions stack_versions(const Lock& lock, const Machine& machine);
+/// The lock's versions, and the driver if the stack uses one.
+[[nodiscard]] Versions stack_versions(const Lock& lock, const std::optional<Version>& driver);
 
 /// The versions and why each was chosen, the sizes and the licences.
 [[nodiscard]] std::string describe_choices(const Order& order, const Proposal& proposal,

@@ -27,7 +27,8 @@ std::string describe_checks(const std::vector<Check>& checks) {
 
 }  // namespace
 
-Reply result_reply(const Applied& applied, const Lock& lock, const Machine& machine) {
+Reply result_reply(const Applied& applied, const Lock& lock, const Machine& machine,
+                   const std::optional<Version>& driver) {
   Json checks = Json::array();
   for (const Check& check : applied.checks) {
     checks.push_back({{"name", check.name},
@@ -48,7 +49,7 @@ Reply result_reply(const Applied& applied, const Lock& lock, const Machine& mach
   return {.text = headline + describe_checks(applied.checks),
           .fields = {{"name", lock.name},
                      {"path", path},
-                     {"stack", stack_versions(lock, machine)},
+                     {"stack", stack_versions(lock, driver)},
                      {"machine", machine},
                      {"changed", applied.changed},
                      {"status", to_string(applied.status)},

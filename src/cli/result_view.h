@@ -6,6 +6,7 @@
 namespace gpusetup {
 
 /// The reply of `apply` and of `verify`.
-[[nodiscard]] Reply result_reply(const Applied& applied, const Lock& lock, const Machine& machine);
+[[nodiscard]] Reply result_reply(const Applied& applied, const Lock& lock, const Machine& machine,
+                                 const std::optional<Version>& driver);
 
 }  // namespace gpusetup

@@ -7,7 +7,6 @@
 #include "install/claims.h"
 #include "machine/machine_file.h"
 #include "plan/shell.h"
-#include "plan/steps.h"
 
 namespace gpusetup::commands {
 

@@ -49,7 +49,7 @@ Reply verify(Context& context) {
                   .checks = verification.checks,
                   .findings = find_drift(*lock, generation)};
   append(applied.findings, verification.findings(*lock, context.options.strict));
-  return result_reply(applied, *lock, context.host());
+  return result_reply(applied, *lock, context.host(), context.host().driver);
 }
 
 }  // namespace gpusetup::commands

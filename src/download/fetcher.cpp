@@ -36,6 +36,16 @@ std::uint64_t size_or_zero(const fs::path& file) {
   return fs::exists(file) ? fs::file_size(file) : 0;
 }
 
+fs::path partial_of(const fs::path& file) { return file.string() + ".part"; }
+
+[[noreturn]] void give_up(const Artifact& artifact, const std::string& cause,
+                          const std::string& remedy) {
+  fail(Exit::download, {.code = "download-failed",
+                        .summary = fmt::format("cannot download `{}`", artifact.file_name),
+                        .cause = cause,
+                        .remedy = remedy});
+}
+
 HttpResult login_page() {
   return {Kind::refused, "the server sent a web page, perhaps for logging in, and not the file"};
 }
@@ -109,13 +119,15 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
 
 HttpResult Fetcher::download(const std::string& address, const Artifact& artifact,
                              Digest& received) {
-  const fs::path partial = path_of(artifact).string() + ".part";
+  const fs::path partial = partial_of(path_of(artifact));
   std::uint64_t furthest = size_or_zero(partial);
   for (int failures = 0;;) {
     const bool resuming = size_or_zero(partial) > 0;
     HttpResult result = transfer(address, artifact, partial, received);
-    if (result.ok() && received == artifact.digest) {
-      fs::rename(partial, path_of(artifact));
+    if (result.ok() && (received == artifact.digest || !artifact.is_known())) {
+      const fs::path file = path_of({.file_name = artifact.file_name, .digest = received});
+      fs::create_directories(file.parent_path());
+      fs::rename(partial, file);
       return result;
     }
     if (result.ok() || result.kind == Kind::bad_offset) {
@@ -172,12 +184,21 @@ fs::path Fetcher::fetch(const Artifact& artifact) {
           .remedy = "it was discarded; check the `sha256` if the recipe gives one, and any mirror "
                     "or proxy"});
   }
-  fail(Exit::download,
-       {.code = "download-failed",
-        .summary = fmt::format("cannot download `{}`", artifact.file_name),
-        .cause = join(attempts, "\n"),
-        .remedy = fmt::format("run the same command to resume, or put the file in `{}`",
-                              settings_.folder.string())});
+  give_up(artifact, join(attempts, "\n"),
+          fmt::format("run the same command to resume, or put the file in `{}`",
+                      settings_.folder.string()));
+}
+
+Digest Fetcher::fetch_unpinned(const std::string& url) {
+  const Artifact artifact{.file_name = url_file_name(url), .url = url, .digest = {"sha256"}};
+  fs::remove(
+      partial_of(path_of(artifact)));  // No hash would show that an old start is another file's.
+  Digest received;
+  const HttpResult result = download(url, artifact, received);
+  if (!result.ok())
+    give_up(artifact, fmt::format("{}: {}", url, result.problem),
+            "check the address and the network");
+  return received;
 }
 
 HttpResult Fetcher::locate(Artifact& artifact) const {

@@ -29,6 +29,8 @@ class Fetcher {
   /// The file, checked against its digest; or a failure with exit code 4. Different files may be
   /// fetched from several threads at once.
   std::filesystem::path fetch(const Artifact& artifact);
+  /// Downloads a file whose digest nobody has given, and returns it. `fetch` then has the file.
+  [[nodiscard]] Digest fetch_unpinned(const std::string& url);
   /// Makes running fetches stop, keeping what they have.
   void cancel() { cancelled_ = true; }
 

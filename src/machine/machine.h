@@ -11,11 +11,21 @@ namespace gpusetup {
 struct Gpu {
   std::string name;
   std::optional<Version> capability;
+  // From the catalog, as driver branches: the first that knows the card, its last, and the one
+  // after.
+  std::optional<Version> first_driver;
+  std::optional<Version> last_driver;
+  std::optional<Version> dropped_by;
+
+  /// "the GeForce RTX 3080"
+  [[nodiscard]] std::string title() const { return name.empty() ? "this GPU" : "the " + name; }
 };
 
 struct VisualStudio {
   Version version;
   std::string path;
+  /// The compilers, as _MSC_VER, that this version may stand for: "2022" is any of fifteen.
+  std::optional<std::pair<Version, Version>> msvc;
 };
 
 /// What is known about a computer. An empty text or optional is unknown, and is never judged.
@@ -26,6 +36,7 @@ struct Machine {
   std::string arch;
   std::string kernel;
   std::optional<bool> avx;
+  std::optional<bool> avx2;
   std::optional<bool> secure_boot;
   std::optional<bool> graphics_switching;
   std::optional<Version> glibc;
@@ -47,6 +58,10 @@ struct Machine {
   /// The system whose driver numbers apply: WSL2 uses the Windows driver.
   [[nodiscard]] std::string driver_os() const { return os == "wsl2" ? "windows" : package_os(); }
   [[nodiscard]] bool has_gpu() const { return gpus && !gpus->empty(); }
+  [[nodiscard]] const std::vector<Gpu>& known_gpus() const {
+    static const std::vector<Gpu> none;
+    return gpus ? *gpus : none;
+  }
   [[nodiscard]] bool lacks_gpu() const { return gpus && gpus->empty(); }
 };
 

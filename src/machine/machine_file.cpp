@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/json.h"
+#include "machine/identify.h"
 
 namespace gpusetup {
 namespace {
@@ -22,8 +23,9 @@ constexpr std::array<Field<std::string>, 5> text_fields = {{
     {"arch", &Machine::arch},
     {"kernel", &Machine::kernel},
 }};
-constexpr std::array<Field<std::optional<bool>>, 3> flag_fields = {{
+constexpr std::array<Field<std::optional<bool>>, 4> flag_fields = {{
     {"avx", &Machine::avx},
+    {"avx2", &Machine::avx2},
     {"secure_boot", &Machine::secure_boot},
     {"graphics_switching", &Machine::graphics_switching},
 }};
@@ -36,25 +38,26 @@ constexpr std::array<Field<std::optional<Version>>, 6> version_fields = {{
     {"driver_cuda", &Machine::driver_cuda},
 }};
 
-Strings machine_keys() {
-  Strings keys = {"gpus", "visual_studio", "windows_sdks"};
-  for (const auto& field : text_fields) keys.emplace_back(field.key);
-  for (const auto& field : flag_fields) keys.emplace_back(field.key);
-  for (const auto& field : version_fields) keys.emplace_back(field.key);
-  return keys;
+/// People also write it as nvcc does: 86 or sm_86 for 8.6.
+Version read_capability(YamlNode node) {
+  node.value = replace_all(lower(node.text()), "sm_", "");
+  const Version typed = node.version();
+  const int number = typed.part(0);
+  return typed.size() == 1 && number >= 20 ? Version({number / 10, number % 10})
+                                           : Version({number, typed.part(1)});
 }
 
-Gpu read_gpu(const YamlNode& node, const Catalog& catalog) {
+Gpu read_gpu(const YamlNode& node) {
   Gpu gpu;
   if (node.kind == YamlNode::Kind::text) {
     gpu.name = node.line();
   } else {
     for (const YamlNode& field : node.fields({"name", "compute_capability"})) {
       if (field.key == "name") gpu.name = field.line();
-      if (field.key == "compute_capability") gpu.capability = field.version();
+      if (field.key == "compute_capability") gpu.capability = read_capability(field);
     }
   }
-  if (!gpu.capability) gpu.capability = catalog.capability_of(gpu.name);
+
   return gpu;
 }
 
@@ -89,18 +92,20 @@ void read_plain_field(const YamlNode& node, Machine& machine) {
   }
 }
 
-void read_field(const YamlNode& node, const Catalog& catalog, Machine& machine) {
+void read_field(const YamlNode& node, Machine& machine) {
   if (node.key == "os") {
     machine.os = node.one_of({"linux", "wsl2", "windows", "macos"});
   } else if (node.key == "arch") {
     machine.arch = read_arch(node);
-  } else if (node.key == "driver" && says_none(node)) {
-    machine.lacks_driver = true;
+  } else if (node.key == "driver") {
+    machine.lacks_driver = says_none(node);
+    machine.driver = says_none(node) ? std::nullopt : std::optional(node.version());
   } else if (node.key == "gpus") {
     machine.gpus.emplace();
     if (says_none(node)) return;
-    for (const YamlNode& item : node.items()) machine.gpus->push_back(read_gpu(item, catalog));
+    for (const YamlNode& item : node.items()) machine.gpus->push_back(read_gpu(item));
   } else if (node.key == "visual_studio") {
+    machine.visual_studio.clear();
     for (const YamlNode& item : node.items()) {
       machine.visual_studio.push_back(read_visual_studio(item));
     }
@@ -121,9 +126,17 @@ std::string flow_yaml(const Json& json) {
 
 }  // namespace
 
-Machine read_machine(const YamlNode& document, const Catalog& catalog) {
-  Machine machine;
-  for (const YamlNode& node : document.fields(machine_keys())) read_field(node, catalog, machine);
+Strings machine_keys() {
+  Strings keys = {"gpus", "visual_studio", "windows_sdks"};
+  for (const auto& field : text_fields) keys.emplace_back(field.key);
+  for (const auto& field : flag_fields) keys.emplace_back(field.key);
+  for (const auto& field : version_fields) keys.emplace_back(field.key);
+  return keys;
+}
+
+Machine read_machine(const YamlNode& document, const Catalog& catalog, Machine machine) {
+  for (const YamlNode& node : document.fields(machine_keys())) read_field(node, machine);
+  identify(machine, catalog);
   return machine;
 }
 

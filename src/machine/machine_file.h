@@ -9,8 +9,12 @@
 
 namespace gpusetup {
 
-/// A GPU given by name alone gets its capability from the catalog.
-[[nodiscard]] Machine read_machine(const YamlNode& document, const Catalog& catalog);
+[[nodiscard]] Strings machine_keys();
+
+/// A GPU given by name alone gets its capability from the catalog. What the document does not say
+/// stays as it is in `machine`.
+[[nodiscard]] Machine read_machine(const YamlNode& document, const Catalog& catalog,
+                                   Machine machine = {});
 
 /// The known facts, under the keys of the file.
 void to_json(nlohmann::ordered_json& json, const Machine& machine);

@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/programs.h"
+#include "machine/identify.h"
 
 namespace gpusetup {
 namespace {
@@ -18,11 +19,13 @@ void read_distribution(const fs::path& root, Machine& machine) {
   }
 }
 
-std::optional<bool> read_avx(const fs::path& root) {
+void read_processor(const fs::path& root, Machine& machine) {
   for (const std::string& line : split(text_of(root / "proc/cpuinfo"), "\n")) {
-    if (line.starts_with("flags")) return contains(split(line, " "), "avx");
+    if (!line.starts_with("flags")) continue;
+    machine.avx = contains(split(line, " "), "avx");
+    machine.avx2 = contains(split(line, " "), "avx2");
+    return;
   }
-  return std::nullopt;
 }
 
 std::optional<bool> read_secure_boot(const fs::path& root) {
@@ -44,7 +47,7 @@ std::optional<Version> version_after(const std::string& text, std::string_view l
   return std::nullopt;
 }
 
-void ask_nvidia_smi(const ProbeSources& sources, const Catalog& catalog, Machine& machine) {
+void ask_nvidia_smi(const ProbeSources& sources, Machine& machine) {
   const auto query = [&](const std::string& fields) {
     return sources.ask({"nvidia-smi", "--query-gpu=" + fields, "--format=csv,noheader"});
   };
@@ -56,9 +59,7 @@ void ask_nvidia_smi(const ProbeSources& sources, const Catalog& catalog, Machine
     const Strings cells = split(line, ",");
     if (cells.size() < 2 || !Version::parse(cells[0])) continue;
     machine.driver = Version::parse(cells[0]);
-    Gpu gpu{.name = cells[1], .capability = Version::parse(cells.back())};
-    if (!gpu.capability) gpu.capability = catalog.capability_of(gpu.name);
-    machine.gpus->push_back(gpu);
+    machine.gpus->push_back({.name = cells[1], .capability = Version::parse(cells.back())});
   }
   const std::string banner = sources.ask({"nvidia-smi"}).value_or("");
   machine.driver_cuda = version_after(banner, "CUDA Version");
@@ -110,20 +111,22 @@ Machine probe(const ProbeSources& sources, const Catalog& catalog) {
   Machine machine{.os = has(sources.host.kernel, "microsoft-standard") ? "wsl2" : sources.host.os,
                   .arch = sources.host.arch,
                   .kernel = sources.host.kernel,
-                  .avx = read_avx(root),
+
                   .secure_boot = read_secure_boot(root),
                   .glibc = Version::parse(sources.host.glibc),
                   .gpus = std::vector<Gpu>()};
   read_distribution(root, machine);
+  read_processor(root, machine);
   machine.gcc =
       Version::leading(sources.ask({"gcc", "-dumpfullversion", "-dumpversion"}).value_or(""));
 
-  ask_nvidia_smi(sources, catalog, machine);
+  ask_nvidia_smi(sources, machine);
   if (machine.lacks_gpu() && !is_container_without_gpu(root)) {
     machine.gpus = scan_pci_bus(root, catalog);
     machine.driver = version_after(text_of(root / "proc/driver/nvidia/version"), "Kernel Module");
   }
   machine.lacks_driver = !machine.driver;
+  identify(machine, catalog);
   return machine;
 }
 

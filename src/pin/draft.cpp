@@ -5,7 +5,7 @@
 #include "base/collections.h"
 #include "base/url.h"
 #include "pin/draft_toolkit.h"
-#include "resolve/rules.h"
+
 #include "resolve/suits.h"
 
 namespace gpusetup {
@@ -17,7 +17,7 @@ Version version_in(const Part& part, const std::string& component) {
 
 Part draft_compiler(const Order& order, const CudaRelease& cuda, const Part& toolkit) {
   if (!contains(toolkit.provides, "nvcc") || order.machine.package_os() != "linux") return {};
-  const auto newest = cuda.gcc_best ? cuda.gcc_best : cuda.gcc_max;
+  const auto& newest = cuda.gcc.best;
   // The compiler brings the oldest glibc headers that this CUDA runs on. The machine's own may be
   // too new for nvcc. conda-forge's compilers go back to 2.17.
   const Version glibc = std::max(cuda.glibc.value_or(Version()), Version({2, 17}));
@@ -43,7 +43,12 @@ Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& reso
   Part part{.pinned = false};
   if (stack.framework != nullptr) {
     append(request, {stack.framework->package, stack.framework->build});
-    part.artifacts.push_back({.name = recipe.framework});
+    const SuppliedFile wheel = recipe.wheel.value_or(SuppliedFile());
+    if (recipe.wheel) request.push_back(wheel.digest.hex);
+    part.artifacts.push_back({.name = recipe.framework,
+                              .file_name = url_file_name(wheel.url),
+                              .url = wheel.url,
+                              .digest = wheel.digest});
     part.versions[recipe.framework] = resolved.at(recipe.framework);
   }
   for (const char* component : {"cuda", "cudnn"}) {
@@ -129,7 +134,7 @@ Lock draft_lock(const Order& order, const Resolution& resolution, const std::str
             .source = source,
             .files = files_of(recipe),
             .framework = recipe.framework,
-            .framework_uses_gpu = stack.framework != nullptr && stack.framework->uses_gpu(),
+            .framework_uses_gpu = stack.framework != nullptr && stack.framework->uses_gpu,
             .sample_names = recipe.uses_gpu ? recipe.samples : Strings(),
             .samples_path = recipe.samples_path,
             .env = recipe.env};
@@ -159,12 +164,14 @@ Proposal propose(const Order& order) {
   if (!resolution.works()) {
     Findings findings = resolution.findings;
     std::erase_if(findings, [](const Finding& found) { return found.severity != Severity::error; });
-    const auto nearest = find_nearest(order.recipe, order.machine, order.catalog, order.allowed);
+    const auto nearest =
+        find_nearest(order.recipe, order.machine, order.catalog, order.preferences());
     if (nearest) findings.push_back(nearest->advice());
     throw Conflict(findings, nearest ? std::optional(nearest->stack) : std::nullopt);
   }
   return {resolution,
-          draft_lock(order, resolution, order.source.empty() ? nvidia_source : order.source)};
+          draft_lock(order, resolution, order.source.empty() ? nvidia_source : order.source),
+          order.notes};
 }
 
 Findings Proposal::findings() const {
@@ -200,7 +207,11 @@ std::string explain_choice(const std::string& component, const Order& order,
                            const Proposal& proposal) {
   const Lock& lock = proposal.lock;
   const Stack& stack = proposal.resolution.stack;
-  if (component == "driver") return "the machine's own, kept";
+  if (component == "driver") {
+    return proposal.resolution.driver == order.machine.driver
+               ? "the machine's own, kept"
+               : "the newest that the recipe allows and every card has";
+  }
   if (component == "gcc") return "the newest that this nvcc accepts";
   if (component == "samples") return "the tag of NVIDIA's samples for this CUDA";
   const bool is_framework = component == lock.framework;
@@ -212,6 +223,7 @@ std::string explain_choice(const std::string& component, const Order& order,
       value_of(order.installed->versions(), component) == value_of(lock.versions(), component)) {
     return "already installed, and still fits";
   }
+  if (is_framework && order.recipe.wheel) return "the recipe's wheel";
   const VersionRange range = order.recipe.range(component);
   if (!range.spans_lines()) return "the recipe asks for " + range.text();
   const std::string newest = range.bounds().empty() ? "the newest" : "the newest " + range.text();

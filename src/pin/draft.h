@@ -18,6 +18,7 @@ struct Order {
   Strings allowed;     ///< Codes of findings that count as warnings.
   /// The stack to stay with where possible; nothing for a first install or an upgrade.
   std::optional<Lock> installed;
+  Findings notes;  ///< From reading the recipe's wheel.
 
   [[nodiscard]] Preferences preferences() const {
     return {.keep = installed ? installed->versions() : Versions(), .allowed = allowed};
@@ -27,7 +28,7 @@ struct Order {
 struct Proposal {
   Resolution resolution;
   Lock lock;
-  Findings notes;  ///< From pinning.
+  Findings notes;  ///< The order's, and those from pinning.
 
   /// The resolver's warnings, the notes, and whatever the lock had to go without.
   [[nodiscard]] Findings findings() const;

@@ -41,7 +41,7 @@ void add_with_needs(const std::string& name, const Catalog& catalog, std::set<st
 Strings wanted_components(const Order& order, const Stack& stack, bool with_cudnn) {
   const Recipe& recipe = order.recipe;
   const bool under_framework =
-      stack.framework != nullptr && stack.framework->uses_gpu() && !stack.wheels_bring_cuda();
+      stack.framework != nullptr && stack.framework->uses_gpu && !stack.wheels_bring_cuda();
   Strings asked = recipe.components.value_or(Strings());
   if (!recipe.samples.empty()) append(asked, {"nvcc", "profiler_api"});
   if (with_cudnn) append(asked, {"cublas", "nvrtc"});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "pin/sources.h"
+#include "resolve/suits.h"
 
 namespace gpusetup {
 namespace {
@@ -34,6 +35,16 @@ void rule_out(const CudaRelease& cuda, const std::string& source, const Catalog&
   }
 }
 
+/// The source may have had an older update or cuDNN than was resolved, with other limits.
+void settle_on_pinned_versions(const Order& order, Preferences preferences, Proposal& proposal) {
+  preferences.keep = proposal.lock.versions();
+  const Resolution actual = resolve(order.recipe, order.machine, order.catalog, preferences);
+  if (!actual.works() || actual.stack.framework != proposal.resolution.stack.framework) return;
+  proposal.resolution = actual;
+  proposal.lock.suits =
+      describe_what_it_suits(actual.stack, order.machine.driver_os(), order.catalog);
+}
+
 /// Tries one source after the other, and in each the releases that would do, best first.
 void pin_toolkit(const Order& order, Toolbox& tools, Proposal& proposal) {
   Preferences preferences = order.preferences();
@@ -50,7 +61,7 @@ void pin_toolkit(const Order& order, Toolbox& tools, Proposal& proposal) {
             ? pin_from_conda(order, proposal.resolution, tools.micromamba, toolkit)
             : pin_from_nvidia(order, proposal.resolution, tools.fetcher, toolkit);
     toolkit.pinned = answer.kind == SourceAnswer::Kind::pinned;
-    if (toolkit.pinned) return;
+    if (toolkit.pinned) return settle_on_pinned_versions(order, preferences, proposal);
 
     if (answer.kind == SourceAnswer::Kind::unreachable) {
       proposal.notes.push_back(fall_back(order, answer.reason));
@@ -91,7 +102,7 @@ void pin_open_parts(const Order& order, Toolbox& tools, Proposal& proposal) {
   pin_part(lock.compiler, "a GCC that this nvcc accepts",
            [&] { pin_compiler(order.machine, tools.micromamba, lock.compiler); });
   pin_part(lock.python, "Python", [&] { pin_python(order, stack, tools.micromamba, lock.python); });
-  pin_part(lock.wheels, "the Python packages", [&] { pin_wheels(order, stack, tools.uv, lock); });
+  pin_part(lock.wheels, "the Python packages", [&] { pin_wheels(order, stack, tools, lock); });
 }
 
 }  // namespace

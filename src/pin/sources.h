@@ -27,6 +27,6 @@ void pin_samples(const Order& order, Fetcher& fetcher, Part& samples);
 void pin_compiler(const Machine& machine, Micromamba& micromamba, Part& compiler);
 void pin_python(const Order& order, const Stack& stack, Micromamba& micromamba, Part& python);
 
-void pin_wheels(const Order& order, const Stack& stack, Uv& uv, Lock& lock);
+void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lock);
 
 }  // namespace gpusetup

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/collections.h"
+#include "base/url.h"
 #include "pin/sources.h"
 
 namespace gpusetup {
@@ -36,6 +37,14 @@ Strings limits_on_cuda(const Order& order, const Stack& stack) {
   return constraints;
 }
 
+std::string framework_requirement(const Recipe& recipe, const FrameworkBuild& build,
+                                  const Artifact& drafted, Store& store) {
+  if (!recipe.wheel)
+    return build.package + build.releases.intersection(recipe.range(recipe.framework)).bounds();
+  store.acquire({drafted});
+  return fmt::format("{} @ {}", build.package, file_url(store.file_of(drafted)));
+}
+
 void note_what_wheels_bring(const Solution& solution, const Order& order, const CudaRelease& cuda,
                             Part& wheels) {
   const auto note = [&](const std::string& component, const std::string& wheel) {
@@ -56,7 +65,7 @@ void note_what_wheels_bring(const Solution& solution, const Order& order, const 
 
 }  // namespace
 
-void pin_wheels(const Order& order, const Stack& stack, Uv& uv, Lock& lock) {
+void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lock) {
   const Recipe& recipe = order.recipe;
   const FrameworkBuild* build = stack.framework;
   WheelQuery query{
@@ -66,14 +75,16 @@ void pin_wheels(const Order& order, const Stack& stack, Uv& uv, Lock& lock) {
   if (order.installed) query.installed = order.installed->wheels.artifacts;
   if (build != nullptr) {
     query.requirements.push_back(
-        build->package + build->releases.intersection(recipe.range(recipe.framework)).bounds());
+        framework_requirement(recipe, *build, lock.wheels.artifacts.front(), tools.store));
     append(query.requirements, build->requirements);
     query.framework_index = build->index;
     query.find_links = build->find_links;
-    if (build->brings_cuda) query.constraints = limits_on_cuda(order, stack);
+    // What a release beyond the catalog accepts is not known, so it is not held back.
+    if (build->brings_cuda && !build->modelled_on && !recipe.wheel)
+      query.constraints = limits_on_cuda(order, stack);
   }
 
-  const Solution solution = uv.solve(query, order.machine);
+  const Solution solution = tools.uv.solve(query, order.machine);
   if (!solution.conflict.empty()) {
     fail(Exit::no_stack,
          {.code = "package-conflict",
@@ -83,6 +94,9 @@ void pin_wheels(const Order& order, const Stack& stack, Uv& uv, Lock& lock) {
           .remedy = "check the names in `packages`, or loosen a version"});
   }
   lock.wheels.artifacts = solution.packages;
+  for (Artifact& package : lock.wheels.artifacts) {
+    if (recipe.wheel && package.digest == recipe.wheel->digest) package.url = recipe.wheel->url;
+  }
   if (build == nullptr) return;
   if (const Artifact* main = solution.find(split(build->package, "[").front())) {
     lock.wheels.versions[recipe.framework] = main->version;

@@ -63,14 +63,6 @@ void add_building_steps(const Lock& lock, const Situation& situation, std::vecto
 
 std::string to_string(Scope scope) { return scope == Scope::user ? "user" : "stack"; }
 
-std::string describe(const Versions& versions) {
-  Strings parts;
-  for (const auto& [component, version] : versions) {
-    parts.push_back(display_name(component) + " " + version);
-  }
-  return join(parts);
-}
-
 std::string describe_size(const std::vector<Artifact>& artifacts) {
   std::uint64_t bytes = 0;
   bool all_known = true;

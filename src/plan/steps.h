@@ -46,8 +46,6 @@ struct Situation {
 
 [[nodiscard]] std::vector<Step> plan_steps(const Lock& lock, const Situation& situation);
 
-/// "CUDA 10.0.130, cuDNN 7.6.5.32"
-[[nodiscard]] std::string describe(const Versions& versions);
 /// "1.2 GB", or "at least 1.2 GB" while some sizes are unknown.
 [[nodiscard]] std::string describe_size(const std::vector<Artifact>& artifacts);
 

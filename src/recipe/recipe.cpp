@@ -54,18 +54,9 @@ Fields fields_for(const YamlNode& document, const std::string& os) {
 
 void read_version(const YamlNode& node, const Catalog& catalog, Recipe& recipe) {
   const Pin pin = read_pin(node);
-  const bool is_framework = contains(framework_names(), node.key);
-  if (is_framework && !recipe.framework.empty()) {
-    node.refuse(fmt::format("the recipe also has `{}`, and each brings a CUDA of its own",
-                            recipe.framework),
-                "write a recipe for each framework, or put the second under `packages`");
-  }
-  if (!is_framework && !pin.build.empty()) {
-    node.refuse("only a framework has builds", "leave out the `+` and what follows it");
-  }
-  check_version_is_known(node.key, pin, catalog);
-  if (is_framework) recipe.framework = node.key;
-  recipe.pins[node.key] = pin;
+  if (!is_plausible(node.key, pin, catalog))
+    fail(Exit::bad_input, unknown_version(node.key, pin, catalog));
+  add_pin(node, pin, recipe);
 }
 
 void read_driver(const YamlNode& node, Recipe& recipe) {
@@ -128,7 +119,7 @@ void read_reserved(const YamlNode& node, Recipe& recipe) {
     recipe.activate = scope == "user";
   }
   if (key == "visual_studio" || key == "windows_sdk") (void)read_pin(node);
-  if (key == "wheel" || key == "cuda_path" || (key == "opencl" && node.flag()) ||
+  if (key == "cuda_path" || (key == "opencl" && node.flag()) ||
       (key == "profilers" && !node.items().empty())) {
     refuse_unsupported(node);
   }
@@ -182,6 +173,8 @@ Recipe read_recipe(const YamlNode& document, const fs::path& file, const std::st
     read_setting(node, fs::absolute(file).parent_path(), catalog, recipe);
     read_reserved(node, recipe);
   }
+  if (fields.contains("wheel"))
+    read_wheel(fields.at("wheel"), fs::absolute(file).parent_path(), recipe);
   check_whole(document, fields, recipe);
   if (recipe.name.empty()) recipe.name = name_from(file);
   return recipe;

@@ -46,6 +46,7 @@ struct Recipe {
   std::string pip_index;
   std::map<std::string, SuppliedFile> artifacts;
   std::vector<SuppliedFile> files;
+  std::optional<SuppliedFile> wheel;  ///< Its digest may be unknown until it is read.
   std::map<std::string, std::string> env;
   bool activate = false;
 

@@ -9,6 +9,8 @@
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/url.h"
+#include "catalog/extrapolate.h"
+#include "wheel/wheel_name.h"
 
 namespace gpusetup {
 namespace {
@@ -37,6 +39,14 @@ std::string read_folder_of_stack(const YamlNode& node) {
                 "name a relative folder, such as `cuda` or `tools/bin`");
   }
   return text == "." ? "" : text;
+}
+
+Digest read_sha256(const YamlNode& node) {
+  const auto digest = Digest::parse(trim(node.text()));
+  if (!digest || digest->algorithm != "sha256") {
+    node.refuse("a SHA-256 is 64 hexadecimal digits", "copy it from `sha256sum FILE`");
+  }
+  return *digest;
 }
 
 std::string read_address(const YamlNode& node, const fs::path& folder) {
@@ -77,44 +87,92 @@ Pin read_pin(const YamlNode& node) {
           .place = node.place};
 }
 
-void check_version_is_known(const std::string& component, const Pin& pin, const Catalog& catalog) {
-  bool known = false;
-  Strings spellings;
-  const auto consider = [&](bool fits, const Version& version) {
-    known = known || fits;
-    const bool typed_in_full = pin.range.from() && pin.range.from()->size() > 2;
-    spellings.push_back((typed_in_full ? version : version.line()).text());
-  };
-  if (component == "cuda") {
-    for (const CudaRelease& cuda : catalog.cuda) consider(cuda.is_in(pin.range), cuda.version);
-  } else if (component == "cudnn") {
-    for (const auto& cudnn : catalog.cudnn)
-      consider(pin.range.admits(cudnn.version), cudnn.version);
-  } else if (component == "python") {
-    for (const auto& line : catalog.pythons) consider(pin.range.admits(line.version), line.version);
+void add_pin(const YamlNode& node, const Pin& pin, Recipe& recipe) {
+  const bool is_framework = contains(framework_names(), node.key);
+  if (is_framework && !recipe.framework.empty()) {
+    node.refuse(
+        fmt::format("`{}` is given too, and each brings a CUDA of its own", recipe.framework),
+        "write a recipe for each framework, or put the second under `packages`");
   }
-  for (const FrameworkBuild& build : catalog.frameworks) {
-    if (build.framework == component) consider(pin.range.overlaps(build.releases), build.version);
+  if (!is_framework && !pin.build.empty()) {
+    node.refuse("only a framework has builds", "leave out the `+` and what follows it");
   }
-  if (known) return;
+  if (is_framework) recipe.framework = node.key;
+  recipe.pins[node.key] = pin;
+}
 
-  // Of equally near spellings, the one closest in number comes first.
+bool is_plausible(const std::string& component, const Pin& pin, const Catalog& catalog) {
+  if (knows(catalog, component, pin.range)) return true;
+  const auto& typed = pin.range.from();
+  const auto model = typed ? model_for(catalog, component, *typed) : std::nullopt;
+  if (!model) return false;
+  if (model->line() == typed->line()) return true;
+  // Anything but one of the next few releases after the newest is more likely a slip.
+  constexpr int next_few = 10;
+  const int majors_ahead = typed->part(0) - model->part(0);
+  const int minors_ahead = typed->part(1) - (majors_ahead == 0 ? model->part(1) : 0);
+  return *model == known_versions(catalog, component).front() && majors_ahead <= 1 &&
+         minors_ahead <= next_few;
+}
+
+Finding unknown_version(const std::string& component, const Pin& pin, const Catalog& catalog) {
   const Version typed = pin.range.from().value_or(pin.range.below().value_or(Version()));
-  const auto distance = [&](const std::string& spelling) {
-    const Version version = Version::parse(spelling).value_or(Version());
+  std::vector<Version> known = known_versions(catalog, component);
+  const std::string cause = fmt::format("the catalog has releases from {} to {}",
+                                        known.back().line().text(), known.front().line().text());
+  // Of equally near spellings, the one closest in number comes first.
+  std::ranges::stable_sort(known, {}, [&](const Version& version) {
     return std::pair(std::abs(version.part(0) - typed.part(0)),
                      std::abs(version.part(1) - typed.part(1)));
-  };
-  const std::string cause =
-      fmt::format("the catalog has releases from {} to {}", spellings.back(), spellings.front());
-  std::ranges::stable_sort(spellings, {}, distance);
-  fail(Exit::bad_input, {.code = "unknown-version",
-                         .summary = fmt::format("{}: there is no {} {}", pin.place,
-                                                display_name(component), pin.range.text()),
-                         .cause = cause,
-                         .remedy = fmt::format(
-                             "did you mean `{}: {}`? A newer release can be added with `--catalog`",
-                             component, nearest_spelling(typed.text(), spellings))});
+  });
+  Strings spellings;
+  for (const Version& version : known) add_once(spellings, version.line().text());
+  return {
+      .code = "unknown-version",
+      .summary = fmt::format("{}: there is no {} {}", pin.place, display_name(component),
+                             pin.range.text()),
+      .cause = cause,
+      .remedy = fmt::format("did you mean `{}: {}`? A newer release can be added with `--catalog`",
+                            component, nearest_spelling(typed.line().text(), spellings))};
+}
+
+void read_wheel(const YamlNode& node, const fs::path& folder, Recipe& recipe) {
+  SuppliedFile wheel;
+  if (node.kind == YamlNode::Kind::map) {
+    wheel = read_supplied_file(node, {"url", "sha256"}, folder);
+  } else {
+    const std::string_view marker = "#sha256=";
+    YamlNode address = node;
+    const std::size_t hash = std::min(node.line().find(marker), node.value.size());
+    address.value.resize(hash);
+    wheel.url = read_address(address, folder);
+    address.value = node.value.substr(std::min(hash + marker.size(), node.value.size()));
+    if (hash < node.value.size()) wheel.digest = read_sha256(address);
+  }
+  const auto name = WheelName::parse(url_file_name(wheel.url));
+  if (!name) {
+    node.refuse(fmt::format("`{}` is not a wheel's name", url_file_name(wheel.url)),
+                "keep the name that it was built with, like "
+                "`tensorflow-2.0.0-cp37-cp37m-linux_x86_64.whl`");
+  }
+  if (name->framework.empty()) {
+    node.refuse(fmt::format("`{}` is not a framework", name->distribution),
+                "list it under `packages` as `NAME @ URL`");
+  }
+  if (const auto path = local_path(wheel.url); path && !fs::is_regular_file(*path)) {
+    node.refuse(fmt::format("there is no file `{}`", path->string()),
+                "a relative path starts at the recipe");
+  }
+  if (!recipe.framework.empty() && (recipe.framework != name->framework ||
+                                    !recipe.range(recipe.framework).admits(name->version))) {
+    node.refuse(fmt::format("it is {} {}, but `{}: {}` is given too", display_name(name->framework),
+                            name->version.text(), recipe.framework,
+                            recipe.pins.at(recipe.framework).text()),
+                "keep one of the two");
+  }
+  recipe.framework = name->framework;
+  recipe.pins[name->framework] = {VersionRange(name->version), custom_build, node.place};
+  recipe.wheel = wheel;
 }
 
 fs::path read_path(const YamlNode& node, const fs::path& folder) {
@@ -131,12 +189,7 @@ SuppliedFile read_supplied_file(const YamlNode& node, const Strings& keys, const
   for (const YamlNode& field : node.fields(keys)) {
     if (field.key == "url") file.url = read_address(field, folder);
     if (field.key == "into") file.into = read_folder_of_stack(field);
-    if (field.key != "sha256") continue;
-    const auto digest = Digest::parse(trim(field.text()));
-    if (!digest || digest->algorithm != "sha256") {
-      field.refuse("a SHA-256 is 64 hexadecimal digits", "copy it from `sha256sum FILE`");
-    }
-    file.digest = *digest;
+    if (field.key == "sha256") file.digest = read_sha256(field);
   }
   if (file.url.empty() || file.digest.hex.empty()) {
     node.refuse(fmt::format("it has no `{}`", file.url.empty() ? "url" : "sha256"),

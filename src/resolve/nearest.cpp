@@ -12,57 +12,87 @@ namespace gpusetup {
 namespace {
 
 /// What can give way, in order of how readily: of equally many changes, earlier ones are chosen.
-Strings changeable_parts(const Recipe& recipe) {
+Strings changeable_parts(const Recipe& recipe, const Machine& machine) {
   Strings parts;
   for (const std::string& part : Strings{"cudnn", "python", "cuda", recipe.framework}) {
-    if (recipe.pins.contains(part)) parts.push_back(part);
+    if (recipe.pins.contains(part) && recipe.pins.at(part).build != custom_build)
+      parts.push_back(part);
   }
-  parts.emplace_back("driver");
+  if (machine.driver || machine.driver_cuda || machine.lacks_driver || recipe.driver) {
+    parts.emplace_back("driver");
+  }
   return parts;
 }
 
-std::optional<Nearest> try_changing(const Strings& parts, Recipe recipe, Machine machine,
-                                    const Catalog& catalog, const Strings& allowed) {
-  Preferences preferences{.allowed = allowed};
+struct Problem {
+  Recipe recipe;
+  Machine machine;
+  const Catalog& catalog;
+  Preferences preferences;
+
+  [[nodiscard]] Resolution solve() const { return resolve(recipe, machine, catalog, preferences); }
+};
+
+Problem with_freed(const Strings& parts, Problem problem) {
   for (const std::string& part : parts) {
     if (part == "driver") {
-      recipe.driver.reset();
-      machine.lacks_driver = false;
-      machine.driver.reset();
-      machine.driver_cuda.reset();
+      problem.recipe.driver.reset();
+      problem.machine = with_any_driver(problem.machine);
       continue;
     }
-    const VersionRange& range = recipe.pins.at(part).range;
+    const VersionRange& range = problem.recipe.pins.at(part).range;
     if (const auto& bound = range.from() ? range.from() : range.below()) {
-      preferences.near[part] = *bound;
+      problem.preferences.near[part] = *bound;
     }
-    recipe.pins[part] = Pin();
+    problem.recipe.pins[part] = Pin();
   }
-  const Resolution closest = resolve(recipe, machine, catalog, preferences);
+  return problem;
+}
+
+/// The release's line, as people write it.
+Pin pin_for(const std::string& part, const Stack& stack, const Pin& old) {
+  if (part == "cudnn")
+    return stack.cudnn != nullptr ? Pin{VersionRange(stack.cudnn->version)} : old;
+  if (part == "python") return {VersionRange(stack.python->version)};
+  if (part == "cuda")
+    return stack.cuda != nullptr ? Pin{VersionRange(stack.cuda->version.line())} : old;
+  return {VersionRange(stack.framework->version), old.build.empty() ? "" : stack.framework->build};
+}
+
+std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
+  const Problem freed = with_freed(parts, problem);
+  const Resolution closest = freed.solve();
   if (!closest.works()) return std::nullopt;
 
   Nearest nearest;
-  const Versions found = versions_of(closest.stack, recipe);
   for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    auto version = Version::parse(value_of(found, *part));
-    if (!version) continue;
-    if (*part == "cuda") version = version->line();
-    recipe.pins[*part].range = VersionRange(*version);
-    nearest.changed_lines.push_back(*part + ": " + version->text());
+    if (*part == "driver") continue;
+    Pin& pin = problem.recipe.pins[*part];
+    pin = pin_for(*part, closest.stack, pin);
+    nearest.changed_lines.push_back(*part + ": " + pin.text());
+  }
+  if (contains(parts, "driver")) {
+    nearest.driver =
+        drivers_for(closest.stack, cuda_use(problem.recipe, problem.preferences), problem.machine);
+    if (!nearest.driver) return std::nullopt;
+    if (problem.recipe.driver) nearest.changed_lines.emplace_back("driver: keep");
+    problem.recipe.driver.reset();
+    const auto& last = nearest.driver->last_branch;
+    const bool must_go_back = last && problem.machine.driver > last;
+    problem.machine = freed.machine;
+    problem.machine.driver = must_go_back ? last : nearest.driver->lowest;
   }
   // The stack to report is the one that those lines give once they are pasted.
-  const Resolution resolution = resolve(recipe, machine, catalog, {.allowed = allowed});
-  nearest.stack = versions_of(resolution.stack, recipe);
-  if (contains(parts, "driver")) {
-    nearest.driver = lowest_driver(resolution.stack, machine.driver_os());
-    if (nearest.driver) nearest.stack["driver"] = nearest.driver->text();
-  }
+  const Resolution pasted = problem.solve();
+  if (!pasted.works()) return std::nullopt;
+  nearest.stack = versions_of(pasted.stack, problem.recipe);
+  if (pasted.driver != freed.machine.driver && pasted.driver)
+    nearest.stack["driver"] = pasted.driver->text();
   return nearest;
 }
 
-std::optional<Nearest> search(const Recipe& recipe, const Machine& machine, const Catalog& catalog,
-                              const Strings& allowed) {
-  const Strings parts = changeable_parts(recipe);
+std::optional<Nearest> fewest_changes(const Problem& problem) {
+  const Strings parts = changeable_parts(problem.recipe, problem.machine);
   std::vector<unsigned> subsets(std::size_t{1} << parts.size());
   std::iota(subsets.begin(), subsets.end(), 0U);
   std::ranges::stable_sort(subsets, {}, [](unsigned subset) { return std::popcount(subset); });
@@ -71,7 +101,7 @@ std::optional<Nearest> search(const Recipe& recipe, const Machine& machine, cons
     for (std::size_t index = 0; index < parts.size(); ++index) {
       if ((subset >> index & 1U) != 0) changed.push_back(parts[index]);
     }
-    if (auto nearest = try_changing(changed, recipe, machine, catalog, allowed)) return nearest;
+    if (auto nearest = try_changing(changed, problem)) return nearest;
   }
   return std::nullopt;
 }
@@ -79,28 +109,29 @@ std::optional<Nearest> search(const Recipe& recipe, const Machine& machine, cons
 }  // namespace
 
 Finding Nearest::advice() const {
-  Strings parts;
-  for (const auto& [component, version] : stack) {
-    parts.push_back(display_name(component) + " " + version);
-  }
   Strings actions;
-  if (driver) actions.push_back(fmt::format("install driver {} or newer", driver->text()));
+  if (driver) actions.push_back("change the driver: install " + driver->text());
   if (!changed_lines.empty()) actions.push_back("put in the recipe:\n" + join(changed_lines, "\n"));
   return {.code = "nearest-stack",
           .severity = Severity::note,
-          .summary = "the nearest stack that works is " + join(parts),
-          .remedy = join(actions, ", and ")};
+          .summary = "the nearest stack that works is " + describe(stack),
+          .remedy = join(actions, "; and ")};
 }
 
 std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine,
-                                    const Catalog& catalog, const Strings& allowed) {
-  if (auto nearest = search(recipe, machine, catalog, allowed)) return nearest;
+                                    const Catalog& catalog, const Preferences& preferences) {
+  Problem problem{recipe,
+                  machine,
+                  catalog,
+                  {.allowed = preferences.allowed, .own_compiler = preferences.own_compiler}};
+  if (auto nearest = fewest_changes(problem)) return nearest;
   if (!recipe.uses_gpu || recipe.framework.empty()) return std::nullopt;
   // Giving up the GPU is the last resort, whatever else it would save.
-  Recipe on_cpu = recipe;
-  on_cpu.uses_gpu = false;
-  auto nearest = search(on_cpu, machine, catalog, allowed);
-  if (nearest) nearest->changed_lines.emplace_back("device: cpu");
+  problem.recipe.uses_gpu = false;
+  auto nearest = fewest_changes(problem);
+  if (!nearest) return std::nullopt;
+  nearest->changed_lines.emplace_back("device: cpu");
+  nearest->stack["device"] = "cpu";
   return nearest;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "resolve/driver_rules.h"
 #include "resolve/resolver.h"
 
 namespace gpusetup {
@@ -7,8 +8,8 @@ namespace gpusetup {
 /// A working stack close to a recipe that has none.
 struct Nearest {
   Versions stack;
-  Strings changed_lines;          ///< Recipe lines to paste, such as "tensorflow: 2.4".
-  std::optional<Version> driver;  ///< The driver to install first, if the present one will not do.
+  Strings changed_lines;               ///< Recipe lines to paste, such as "tensorflow: 2.4".
+  std::optional<DriverWindow> driver;  ///< What to install first, if the present one will not do.
 
   [[nodiscard]] Finding advice() const;
 };
@@ -16,6 +17,7 @@ struct Nearest {
 /// Changes as few pins as possible, each to the closest release that works. The hardware stays;
 /// the driver counts as one more pin.
 [[nodiscard]] std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine,
-                                                  const Catalog& catalog, const Strings& allowed);
+                                                  const Catalog& catalog,
+                                                  const Preferences& preferences = {});
 
 }  // namespace gpusetup

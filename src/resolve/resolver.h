@@ -4,23 +4,11 @@
 #include <set>
 
 #include "base/finding.h"
-#include "catalog/catalog.h"
 #include "machine/machine.h"
 #include "recipe/recipe.h"
+#include "resolve/stack.h"
 
 namespace gpusetup {
-
-/// Releases in the catalog, which must outlive it. Null where the stack has no such part.
-struct Stack {
-  const FrameworkBuild* framework = nullptr;
-  const CudaRelease* cuda = nullptr;
-  const CudnnRelease* cudnn = nullptr;
-  const PythonRelease* python = nullptr;
-
-  [[nodiscard]] bool wheels_bring_cuda() const {
-    return framework != nullptr && framework->brings_cuda;
-  }
-};
 
 struct Preferences {
   /// Installed versions, which stay while they work.
@@ -31,6 +19,8 @@ struct Preferences {
   std::set<Version> unavailable_cuda;
   /// Codes of findings that count as warnings.
   Strings allowed;
+  /// The stack is not gpusetup's, and so brings no compiler.
+  bool own_compiler = false;
 };
 
 struct Resolution {
@@ -39,6 +29,8 @@ struct Resolution {
   Findings findings;
   /// Every cuDNN that would do as well, best first, since sources differ in which they have.
   std::vector<const CudnnRelease*> cudnn_choices;
+  /// The driver that the stack is to run on: the machine's, unless the recipe has it changed.
+  std::optional<Version> driver;
 
   [[nodiscard]] bool works() const { return count(findings, Severity::error) == 0; }
 };
@@ -46,10 +38,12 @@ struct Resolution {
 [[nodiscard]] Resolution resolve(const Recipe& recipe, const Machine& machine,
                                  const Catalog& catalog, const Preferences& preferences = {});
 
+[[nodiscard]] CudaUse cuda_use(const Recipe& recipe, const Preferences& preferences);
+
+/// The machine as if nothing were known of its driver.
+[[nodiscard]] Machine with_any_driver(Machine machine);
+
 /// The stack's versions, as exactly as the recipe and the catalog give them.
 [[nodiscard]] Versions versions_of(const Stack& stack, const Recipe& recipe);
-
-/// The lowest driver with which all of the stack runs, if one is on record for the OS.
-[[nodiscard]] std::optional<Version> lowest_driver(const Stack& stack, const std::string& os);
 
 }  // namespace gpusetup

@@ -3,23 +3,22 @@
 #pragma once
 
 #include "base/finding.h"
-#include "catalog/catalog.h"
 #include "machine/machine.h"
+#include "resolve/stack.h"
 
 namespace gpusetup {
 
-/// How a CUDA release is used, which decides the rules that bind it.
-enum class CudaUse {
-  compiling,  ///< Its nvcc builds the user's code, which may hold PTX.
-  libraries,  ///< Only its libraries run, under a framework.
-};
+/// Every rule below, on every pair that the stack and the machine make.
+[[nodiscard]] Findings judge(const Stack& stack, CudaUse use, const Machine& machine);
 
 [[nodiscard]] Findings judge(const CudaRelease& cuda, CudaUse use, const Machine& machine);
 [[nodiscard]] Findings judge(const CudnnRelease& cudnn, const Machine& machine);
 [[nodiscard]] Findings judge(const FrameworkBuild& build, const Machine& machine);
 
 [[nodiscard]] Findings judge(const CudnnRelease& cudnn, const CudaRelease& cuda);
-[[nodiscard]] Findings judge(const FrameworkBuild& build, const CudaRelease& cuda);
+/// The machine matters here: PTX is the one thing that an older driver of the major cannot run.
+[[nodiscard]] Findings judge(const FrameworkBuild& build, const CudaRelease& cuda,
+                             const Machine& machine);
 [[nodiscard]] Findings judge(const FrameworkBuild& build, const CudnnRelease& cudnn);
 [[nodiscard]] Findings judge(const FrameworkBuild& build, const PythonRelease& python);
 
@@ -28,8 +27,5 @@ enum class CudaUse {
 [[nodiscard]] bool fit(const FrameworkBuild& build, const CudaRelease& cuda);
 [[nodiscard]] bool fit(const FrameworkBuild& build, const CudnnRelease& cudnn);
 [[nodiscard]] bool fit(const FrameworkBuild& build, const PythonRelease& python);
-
-/// "TensorFlow 2.0", or "PyTorch 2.8 (cu128)" where a release has several GPU builds.
-[[nodiscard]] std::string title(const FrameworkBuild& build);
 
 }  // namespace gpusetup

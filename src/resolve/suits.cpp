@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "resolve/rules.h"
+#include "resolve/driver_rules.h"
+#include "resolve/gpu_rules.h"
 
 namespace gpusetup {
 
@@ -13,18 +14,17 @@ std::string describe_what_it_suits(const Stack& stack, const std::string& driver
   for (const GpuModel& model : catalog.gpus) capabilities.insert(model.capability);
   std::erase_if(capabilities, [&](const Version& capability) {
     const Machine machine{.gpus = std::vector<Gpu>{{.capability = capability}}};
-    return !judge(*stack.cuda, CudaUse::libraries, machine).empty() ||
-           (stack.cudnn != nullptr && !judge(*stack.cudnn, machine).empty()) ||
-           (stack.framework != nullptr && !judge(*stack.framework, machine).empty());
+    return !judge_gpus(*stack.cuda, machine).empty() ||
+           (stack.cudnn != nullptr && !judge_gpus(*stack.cudnn, machine).empty()) ||
+           (stack.framework != nullptr && !judge_gpus(*stack.framework, machine).empty());
   });
   if (capabilities.empty()) return "";
   const Version& lowest = *capabilities.begin();
   const Version& highest = *capabilities.rbegin();
-  const auto driver = lowest_driver(stack, driver_os);
+  const auto driver = drivers_for(stack, CudaUse::libraries, {.os = driver_os});
   return fmt::format("{} to {} cards (compute capability {} to {}){}",
                      catalog.architecture_of(lowest), catalog.architecture_of(highest),
-                     lowest.text(), highest.text(),
-                     driver ? " with driver " + driver->text() + " or newer" : "");
+                     lowest.text(), highest.text(), driver ? " with " + driver->text() : "");
 }
 
 }  // namespace gpusetup

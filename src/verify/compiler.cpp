@@ -36,7 +36,7 @@ std::string compiler_obstacle(const Lock& lock) {
 /// For each card the newest target that it runs, with PTX in case it is newer than them all.
 Strings architecture_flags(const Subject& subject) {
   Strings flags;
-  for (const Gpu& gpu : subject.host.gpus.value_or(std::vector<Gpu>())) {
+  for (const Gpu& gpu : subject.host.known_gpus()) {
     std::string target;
     for (const Version& offered : subject.lock.targets) {
       if (offered <= gpu.capability) target = replace_all(offered.text(), ".", "");

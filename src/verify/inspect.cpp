@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/files.h"
-#include "base/version.h"
+#include "catalog/catalog.h"
 #include "platform.h"
 
 namespace gpusetup {
@@ -14,9 +14,7 @@ namespace {
 /// Nothing for a library that cannot say, or for cudart up to 10 when there is no driver.
 std::optional<Version> reported_version(const std::string& name, const platform::Library& library) {
   if (auto* get = library.function<std::size_t()>("cudnnGetVersion"); get && has(name, "cudnn")) {
-    const int number = static_cast<int>(get());
-    const int major_unit = number >= 90000 ? 10000 : 1000;  // 7605 is 7.6.5, 91002 is 9.10.2.
-    return Version({number / major_unit, number % major_unit / 100, number % 100});
+    return cudnn_version(static_cast<int>(get()));
   }
   int number = 0;
   auto* get = library.function<int(int*)>("cudaRuntimeGetVersion");

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/embedded.h"
 #include "base/files.h"
 #include "base/url.h"
 #include "resolve/rules.h"
@@ -13,7 +14,7 @@ TEST(BuiltInCatalog, EveryGpuBuildHasACudaACudnnAndAPython) {
   for (const FrameworkBuild& build : catalog.frameworks) {
     const auto fits = [&](const auto& release) { return fit(build, release); };
     EXPECT_TRUE(std::ranges::any_of(catalog.pythons, fits)) << title(build);
-    if (!build.uses_gpu()) continue;
+    if (!build.uses_gpu) continue;
     const auto completes = [&](const CudaRelease& cuda) {
       return fits(cuda) && std::ranges::any_of(catalog.cudnn, [&](const CudnnRelease& cudnn) {
                return fits(cudnn) && fit(cudnn, cuda);
@@ -25,11 +26,28 @@ TEST(BuiltInCatalog, EveryGpuBuildHasACudaACudnnAndAPython) {
 
 TEST(BuiltInCatalog, EveryCudaReleaseSaysWhatTheRulesNeed) {
   for (const CudaRelease& cuda : built_in_catalog().cuda) {
-    EXPECT_TRUE(cuda.driver.on_linux && cuda.driver.on_windows && cuda.gcc_best) << cuda.version;
+    EXPECT_TRUE(cuda.driver.on_linux && cuda.driver.on_windows && cuda.gcc.best) << cuda.version;
     EXPECT_LE(cuda.compatible_driver.on_linux, cuda.driver.on_linux) << cuda.version;
-    EXPECT_LE(cuda.gcc_best, cuda.gcc_max) << cuda.version;
+    EXPECT_LE(cuda.gcc.best, cuda.gcc.max) << cuda.version;
     EXPECT_THAT(cuda.targets, Not(IsEmpty())) << cuda.version;
     EXPECT_TRUE(cuda.sonames.contains("cudart")) << cuda.version;
+  }
+}
+
+TEST(BuiltInCatalog, TheDriverThatACudaNeedsIsOfABranchThatReportsIt) {
+  for (const CudaRelease& cuda : built_in_catalog().cuda) {
+    for (const auto& driver : {cuda.driver.on_linux, cuda.driver.on_windows}) {
+      const DriverBranch* branch = built_in_catalog().branch_of(driver.value());
+      ASSERT_NE(branch, nullptr) << cuda.version;
+      EXPECT_GE(branch->cuda, cuda.version.line()) << cuda.version;
+    }
+  }
+}
+
+TEST(BuiltInCatalog, EveryTableNamesItsSources) {
+  for (const auto& [path, text] : embedded_files()) {
+    if (!path.starts_with("catalog/")) continue;
+    EXPECT_TRUE(has(text, "\n# Source") || has(text, "collected from")) << path;
   }
 }
 
@@ -58,6 +76,10 @@ TEST(BuiltInCatalog, NoPciIdBelongsToTwoChips) {
   }
 }
 
+std::optional<Version> capability_of(const std::string& name) {
+  return machine("gpus: [" + name + "]").known_gpus().at(0).capability;
+}
+
 TEST(GpuNames, AreKnownAsDriversAndPeopleWriteThem) {
   for (const auto& [name, capability] : Versions{{"NVIDIA GeForce RTX 3080", "8.6"},
                                                  {"rtx3080", "8.6"},
@@ -65,14 +87,13 @@ TEST(GpuNames, AreKnownAsDriversAndPeopleWriteThem) {
                                                  {"H100 80GB HBM3", "9.0"},
                                                  {"GTX 1080 Ti", "6.1"},
                                                  {"GeForce 940MX", "5.0"}}) {
-    EXPECT_EQ(built_in_catalog().capability_of(name), version(capability)) << name;
+    EXPECT_EQ(capability_of(name), version(capability)) << name;
   }
 }
 
 TEST(GpuNames, AreUnknownRatherThanGuessed) {
-  EXPECT_FALSE(built_in_catalog().capability_of("GeForce RTX 30800"));
-  EXPECT_FALSE(built_in_catalog().capability_of("GeForce GTX 750"));  // Sold with two chips.
-  EXPECT_FALSE(built_in_catalog().capability_of(""));
+  EXPECT_FALSE(capability_of("GeForce RTX 30800"));
+  EXPECT_FALSE(capability_of("GeForce GTX 750"));  // Sold with two chips.
 }
 
 Catalog with_overlay(const std::string& table, const std::string& text) {

@@ -11,6 +11,8 @@ from support.vendors import NvidiaSite
 
 pytestmark = pytest.mark.real
 
+TF2_CUDA10 = REPOSITORY / "recipes/tf2-cuda10.yaml"
+
 # TensorFlow opens its GPU libraries only once it has found a GPU, so its loader is called directly.
 TENSORFLOW_LOADER = """
 import ctypes, tensorflow as tf
@@ -81,10 +83,13 @@ def cuda12(online_user, nvidia_samples):
     return online_user.json("apply", recipe)
 
 
-def test_tensorflow_2_0_installs_computes_and_finds_its_libraries(online_user):
-    user, recipe = online_user, REPOSITORY / "recipes/tf2-cuda10.yaml"
+@pytest.fixture(scope="module")
+def tensorflow_2_0(online_user):
+    return online_user.json("apply", TF2_CUDA10)
 
-    reply = user.json("apply", recipe)
+
+def test_tensorflow_2_0_installs_computes_and_finds_its_libraries(online_user, tensorflow_2_0):
+    user, reply = online_user, tensorflow_2_0
 
     versions = {name: version.split(".")[:2] for name, version in reply["stack"].items()}
     assert versions == {
@@ -103,7 +108,7 @@ def test_tensorflow_2_0_installs_computes_and_finds_its_libraries(online_user):
         assert f"{reply['path']}/cuda/targets/x86_64-linux/lib/lib{name}.so" in mapped
 
     before = snapshot(user.home / "stacks")
-    assert not apply_with_no_network(user, recipe)["changed"]
+    assert not apply_with_no_network(user, TF2_CUDA10)["changed"]
     assert snapshot(user.home / "stacks") == before
 
     # With a card that CUDA cannot reach, TensorFlow would quietly use the CPU.
@@ -112,6 +117,22 @@ def test_tensorflow_2_0_installs_computes_and_finds_its_libraries(online_user):
         assert "finds no GPU" in detail(user.json("verify", "tf2-cuda10", code=6), "framework.gpu")
     finally:
         (user.programs / "nvidia-smi").unlink()
+
+
+def test_a_wheel_given_by_its_address_decides_the_stack(online_user, tensorflow_2_0, server):
+    user = online_user
+    official = next(user.home.glob("downloads/*/tensorflow_gpu-2.0*.whl"))
+    url = server.add(f"/{official.name}", official.read_bytes())
+    recipe = user.recipe("custom", wheel=url)
+
+    reply = user.json("apply", recipe)
+
+    assert reply["stack"] == tensorflow_2_0["stack"]
+    assert results(reply)["framework.import"] == results(reply)["libraries"] == "passed"
+    assert official.parent.name in finding(reply, "wheel-unpinned")["remedy"]
+    assert user.json("plan", recipe)["pinned"]
+    assert not user.json("apply", recipe, "--no-verify")["changed"]
+    assert len(server.requests) == 1
 
 
 def test_nvcc_12_builds_nvidias_samples(online_user, cuda12):

@@ -42,14 +42,15 @@ TEST_F(Probe, ReadsTheSystemAndEveryCard) {
   add_file("proc/cpuinfo", "processor\t: 0\nflags\t\t: fpu sse2 avx2_like\n");
   add_file("sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", "....\x01");
 
-  EXPECT_EQ(probed({{"gcc -dumpfullversion -dumpversion", "11.4.0\n"},
-                    {full_query, "610.57.04, NVIDIA T4, 7.5\n610.57.04, NVIDIA L4, 8.9\n"},
-                    {"nvidia-smi",
-                     "| NVIDIA-SMI 610.57  KMD Version: 610.57  CUDA UMD Version: 13.3 |"}}),
-            "os: linux\ndistribution: ubuntu\nos_version: 22.04\narch: x86_64\nkernel: 6.1.0\n"
-            "avx: false\nsecure_boot: true\nglibc: 2.36\ngcc: 11.4.0\ndriver: 610.57.04\n"
-            "driver_cuda: 13.3\ngpus:\n  - {name: NVIDIA T4, compute_capability: 7.5}\n"
-            "  - {name: NVIDIA L4, compute_capability: 8.9}\n");
+  EXPECT_EQ(
+      probed(
+          {{"gcc -dumpfullversion -dumpversion", "11.4.0\n"},
+           {full_query, "610.57.04, NVIDIA T4, 7.5\n610.57.04, NVIDIA L4, 8.9\n"},
+           {"nvidia-smi", "| NVIDIA-SMI 610.57  KMD Version: 610.57  CUDA UMD Version: 13.3 |"}}),
+      "os: linux\ndistribution: ubuntu\nos_version: 22.04\narch: x86_64\nkernel: 6.1.0\n"
+      "avx: false\navx2: false\nsecure_boot: true\nglibc: 2.36\ngcc: 11.4.0\ndriver: 610.57.04\n"
+      "driver_cuda: 13.3\ngpus:\n  - {name: NVIDIA T4, compute_capability: 7.5}\n"
+      "  - {name: NVIDIA L4, compute_capability: 8.9}\n");
 }
 
 TEST_F(Probe, AsksAnOldDriverAgainAndLooksTheCardUpByName) {

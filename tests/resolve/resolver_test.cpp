@@ -68,6 +68,42 @@ TEST(Resolver, RefusesACardWithNoDriverButNotAMachineWithNoCard) {
   EXPECT_THAT(errors("cuda: 12", machine("gpus: []\ndriver: 410.48")), IsEmpty());
 }
 
+TEST(Resolver, AnAutomaticDriverStaysWhileItWillDoAndIsElseTheNewestForEveryCard) {
+  const auto driver = [](const std::string& present) {
+    return resolve(recipe("tensorflow: 2.0\ndriver: auto"),
+                   linux_with("GTX 1080 Ti, TITAN RTX", present), built_in_catalog())
+        .driver;
+  };
+  EXPECT_EQ(driver("440.33"), version("440.33"));
+  EXPECT_EQ(driver("390.46"), version("580"));
+  EXPECT_EQ(driver("none"), version("580"));
+}
+
+TEST(Resolver, ChoosesForTheDriverThatTheRecipeNames) {
+  EXPECT_THAT(resolved("cuda: latest\ndriver: 550", linux_with("RTX 3080", "470.82.01")),
+              Contains(Pair("cuda", "12.4.1")));
+}
+
+TEST(Resolver, TheMachinesOwnGccAndGlibcHeadersBlockNothing) {
+  const Resolution resolution =
+      resolve(recipe("cuda: 12.1"), machine("gcc: 15.2\nglibc: 2.42"), built_in_catalog());
+  EXPECT_THAT(resolution.findings, IsEmpty());
+}
+
+TEST(Resolver, PrefersACudaThatTakesTheMachinesVisualStudio) {
+  EXPECT_THAT(resolved("cuda: latest", machine("os: windows\nvisual_studio: [15.9]")),
+              Contains(Pair("cuda", "12.9.2")));
+}
+
+TEST(Resolver, GivesTensorFlowAToolkitOnlyWhenItsWheelsCannotBringTheNamedCuda) {
+  const auto brings = [](const std::string& yaml) {
+    return resolve(recipe(yaml), no_gpu, built_in_catalog()).stack.wheels_bring_cuda();
+  };
+  EXPECT_TRUE(brings("tensorflow: 2.18"));
+  EXPECT_TRUE(brings("tensorflow: 2.18\ncuda: 12.5"));
+  EXPECT_FALSE(brings("tensorflow: 2.18\ncuda: 12.8"));
+}
+
 TEST(Nearest, IsTheClosestFrameworkThatDrivesTheCard) {
   EXPECT_THAT(nearest("tensorflow: 2.0\npython: 3.7\ncuda: 10.0\ncudnn: 7.6",
                       linux_with("RTX 3080", "535.183.01"))
@@ -81,7 +117,7 @@ TEST(Nearest, ChangesTheDriverOnlyWhenThatSavesChangingPins) {
   EXPECT_THAT(nearest("cuda: 10.0", old_driver).changed_lines, ElementsAre("cuda: 9.1"));
   const Nearest with_driver = nearest("tensorflow: 2.0\ncuda: 10.0", old_driver);
   EXPECT_THAT(with_driver.changed_lines, IsEmpty());
-  EXPECT_EQ(with_driver.driver, version("410.48"));
+  EXPECT_EQ(with_driver.driver.value().text(), "driver 410.48 or newer, up to branch 580");
 }
 
 }  // namespace

@@ -1,0 +1,163 @@
+#include "check/query.h"
+
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "catalog/extrapolate.h"
+#include "machine/machine_file.h"
+#include "recipe/values.h"
+
+namespace gpusetup {
+namespace {
+
+using Kind = YamlNode::Kind;
+
+const Strings versioned_keys = {"tensorflow", "pytorch", "jax", "python", "cuda", "cudnn"};
+const Strings own_keys = {"gpu",  "compute_capability", "msvc", "profiler", "java", "device",
+                          "wheel"};
+/// Keys of a recipe that no rule looks at.
+const Strings idle_keys = {"name",      "windows_sdk", "opencl",      "activate",
+                           "pip_index", "cuda_path",   "samples_path"};
+
+YamlNode text_node(const std::string& key, const std::string& value, const std::string& place) {
+  return {
+      .kind = value.empty() ? Kind::empty : Kind::text, .key = key, .value = value, .place = place};
+}
+
+/// `gpu` and `compute_capability` may be repeated, so the arguments are checked one by one.
+std::vector<YamlNode> read_arguments(const Strings& arguments) {
+  Strings keys = machine_keys();
+  std::erase(keys, "gpus");
+  std::erase(keys, "windows_sdks");
+  for (const Strings& more : {versioned_keys, own_keys, idle_keys}) append(keys, more);
+  std::vector<YamlNode> fields;
+  for (const std::string& argument : arguments) {
+    const std::string place = fmt::format("argument `{}`", argument);
+    const std::size_t equals = argument.find_first_of("=<>");
+    if (equals == std::string::npos) {
+      text_node("", argument, place)
+          .refuse("it is not KEY=VALUE", "quote a value that has spaces: gpu=\"RTX 3080\"");
+    }
+    const std::string value(trim(argument.substr(argument[equals] == '=' ? equals + 1 : equals)));
+    const YamlNode one{.kind = Kind::map,
+                       .children = {text_node(argument.substr(0, equals), value, place)}};
+    const YamlNode field = one.fields(keys).front();
+    if (field.key != "gpu" && field.key != "compute_capability" &&
+        std::ranges::count(fields, field.key, &YamlNode::key) > 0) {
+      field.refuse("it is given twice", "keep one of the two");
+    }
+    fields.push_back(field);
+  }
+  return fields;
+}
+
+/// Versions as programs print them: "2.15.0.post1", "2.7.0.dev20250310+cu128", and cuDNN's 8902.
+Pin read_reported_version(YamlNode node) {
+  const std::string typed = lower(node.text());
+  const std::size_t plus = std::min(typed.find('+'), typed.size());
+  const auto numbers = Version::leading(typed);
+  if (numbers && !VersionRange::parse(typed.substr(0, plus)) && !has(typed, ",")) {
+    node.value = numbers->text() + typed.substr(plus);
+  } else if (numbers && node.key == "cudnn" && numbers->size() == 1 && numbers->part(0) >= 1000) {
+    node.value = cudnn_version(numbers->part(0)).text();
+  }
+  Pin pin = read_pin(node);
+  if (node.key != "pytorch" && node.key != "jax") pin.build.clear();
+  if (!pin.build.starts_with("cu") && pin.build != "cpu") pin.build.clear();  // A git hash, say.
+  return pin;
+}
+
+void read_version(const YamlNode& node, Catalog& catalog, Query& query) {
+  const Pin pin = read_reported_version(node);
+  extrapolate(catalog, node.key, pin.range, pin.build);
+  if (!knows(catalog, node.key, pin.range)) {
+    Finding unknown = unknown_version(node.key, pin, catalog);
+    unknown.severity = Severity::warning;
+    unknown.summary = fmt::format("{} {} is not in the catalog, and was not judged",
+                                  display_name(node.key), pin.text());
+    query.findings.push_back(unknown);
+    return;
+  }
+  add_pin(node, pin, query.recipe);
+}
+
+/// _MSC_VER, from any of its spellings: 1940, compiler 19.40 or toolset 14.40.
+Version read_msvc(const YamlNode& node) {
+  const Version typed = node.version();
+  if (typed.size() > 1 && (typed.part(0) == 14 || typed.part(0) == 19))
+    return Version({1900 + typed.part(1)});
+  if (typed.size() > 1 || typed.part(0) < 1200 || typed.part(0) > 1999) {
+    node.refuse(fmt::format("`{}` is not a version of the compiler", node.value),
+                "write it like 19.40, 14.40 or 1940; for the product, use `visual_studio`");
+  }
+  return typed;
+}
+
+/// The cards as a machine file would list them: the nth capability is of the nth `gpu`.
+YamlNode gpus_of(const std::vector<YamlNode>& fields) {
+  YamlNode gpus{.kind = Kind::list, .key = "gpus"};
+  std::map<std::string, std::size_t> seen;
+  for (YamlNode field : fields) {
+    if (field.key != "gpu" && field.key != "compute_capability") continue;
+    if (field.key == "gpu" && lower(field.text()) == "none") continue;
+    const std::size_t index = seen[field.key]++;
+    if (index == gpus.children.size()) gpus.children.push_back({.kind = Kind::map});
+    if (field.key == "gpu") field.key = "name";
+    gpus.children[index].children.push_back(field);
+  }
+  return gpus;
+}
+
+Machine read_machine_fields(const std::vector<YamlNode>& fields, const Catalog& catalog,
+                            const Machine& base) {
+  YamlNode document{.kind = Kind::map};
+  bool names_gpu = false;
+  for (const YamlNode& field : fields) {
+    names_gpu = names_gpu || field.key == "gpu" || field.key == "compute_capability";
+    const bool is_policy =
+        field.key == "driver" && contains(Strings{"auto", "keep"}, lower(field.text()));
+    if (contains(machine_keys(), field.key) && !is_policy) document.children.push_back(field);
+  }
+  if (names_gpu) document.children.push_back(gpus_of(fields));
+  return read_machine(document, catalog, base);
+}
+
+void read_profiler(const YamlNode& node, const Catalog& catalog, Query& query) {
+  Strings names;
+  for (const Profiler& profiler : catalog.profilers) add_once(names, profiler.name);
+  query.profiler = {.name = node.one_of(names)};
+}
+
+/// Java 8 calls itself 1.8.0_292.
+Version read_java(YamlNode node) {
+  if (const auto numbers = Version::leading(node.text())) node.value = numbers->text();
+  const Version version = node.version();
+  return Version({version.part(version.part(0) == 1 ? 1 : 0)});
+}
+
+}  // namespace
+
+Query read_query(const Strings& arguments, Catalog& catalog, const Machine& machine) {
+  const std::vector<YamlNode> fields = read_arguments(arguments);
+  Query query{.machine = read_machine_fields(fields, catalog, machine)};
+  std::optional<Version> java;
+  for (const YamlNode& field : fields) {
+    if (contains(versioned_keys, field.key)) read_version(field, catalog, query);
+    if (field.key == "profiler") read_profiler(field, catalog, query);
+    if (field.key == "java") java = read_java(field);
+    if (field.key == "device") {
+      query.names_device = true;
+      query.recipe.uses_gpu = field.one_of({"gpu", "cpu"}) == "gpu";
+    }
+    if (field.key == "msvc") {  // The toolset, and not the product, is what nvcc checks.
+      query.machine.visual_studio = {{.msvc = std::pair(read_msvc(field), read_msvc(field))}};
+    }
+  }
+  const auto wheel = std::ranges::find(fields, "wheel", &YamlNode::key);
+  if (wheel != fields.end()) read_wheel(*wheel, fs::current_path(), query.recipe);
+  if (query.profiler) query.profiler->java = java;
+  return query;
+}
+
+}  // namespace gpusetup

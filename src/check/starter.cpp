@@ -1,0 +1,70 @@
+#include "check/starter.h"
+
+#include <fmt/core.h>
+
+namespace gpusetup {
+namespace {
+
+std::string line(const std::string& setting, const std::string& comment) {
+  return fmt::format("{:26}# {}\n", setting + " ", comment);
+}
+
+std::string describe_machine(const Machine& machine) {
+  Strings facts = {machine.package_os() + " " + machine.package_arch()};
+  // A name is the machine's own text, and must not end the comment that it stands in.
+  for (const Gpu& gpu : machine.known_gpus())
+    facts.push_back(join(split(gpu.title(), "\r\n"), " "));
+  if (machine.lacks_gpu()) facts.emplace_back("no NVIDIA GPU");
+  if (machine.driver) facts.push_back("driver " + machine.driver->text());
+  if (machine.lacks_driver && machine.has_gpu()) facts.emplace_back("no driver");
+  return join(facts);
+}
+
+std::string cuda_lines(const Recipe& recipe, const Stack& stack, const Versions& versions) {
+  if (stack.cuda == nullptr) return "";
+  const std::string cuda =
+      "cuda: " + Version::parse(versions.at("cuda")).value_or(Version()).line().text();
+  if (stack.wheels_bring_cuda())
+    return line(cuda, "selects the build; its wheels bring CUDA and cuDNN");
+  std::string text = line(cuda, "suits the card and the driver");
+  if (stack.cudnn != nullptr) {
+    text +=
+        line(fmt::format("cudnn: {}", stack.cudnn->version.part(0)) +
+                 (recipe.pins.contains("cudnn") ? "." + std::to_string(stack.cudnn->version.part(1))
+                                                : ""),
+             "the newest that fits is taken");
+  }
+  if (stack.framework == nullptr) {
+    text += line("samples: [deviceQuery, vectorAdd]", "built and run as proof");
+    text += line("# components: [nvcc]", "without this, the compiler and every library");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string write_starter_recipe(const Recipe& recipe, const Resolution& resolution,
+                                 const Machine& machine) {
+  const Stack& stack = resolution.stack;
+  const Versions versions = versions_of(stack, recipe);
+  std::string text = fmt::format(
+      "# Written by `gpusetup init` for {}.\n"
+      "# A version stands for its newest patch; write `latest` for the newest release that fits.\n",
+      describe_machine(machine));
+  text += line("name: " + yaml_scalar(recipe.name), "as in `gpusetup run NAME -- COMMAND`");
+  if (stack.framework != nullptr) {
+    text += line(recipe.framework + ": " + versions.at(recipe.framework), "works on this machine");
+  }
+  if (stack.python != nullptr)
+    text += line("python: " + versions.at("python"), "installed in the stack, apart from your own");
+  text += cuda_lines(recipe, stack, versions);
+  if (!recipe.uses_gpu) text += line("device: cpu", "delete this line for a stack that uses a GPU");
+  if (recipe.may_change_driver) {
+    text += line("driver: auto",
+                 "it needs another driver first: " + resolution.driver.value_or(Version()).text());
+  }
+  if (stack.python != nullptr) text += line("# packages: [pandas]", "more from PyPI");
+  return text + line("# activate: user", "make it the default for new shells");
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,189 @@
+#include "check/verdict.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "machine/identify.h"
+
+namespace gpusetup {
+namespace {
+
+const Preferences as_given{.own_compiler = true};
+
+void soften(Findings& findings, const std::string& prefix) {
+  for (Finding& finding : findings) {
+    if (finding.severity != Severity::error) continue;
+    finding.severity = Severity::warning;
+    finding.summary = prefix + finding.summary;
+  }
+}
+
+/// The systems that the query could be about, the likeliest first.
+Strings possible_systems(const Query& query) {
+  const Machine& machine = query.machine;
+  if (!machine.os.empty()) return {machine.os};
+  if (!machine.visual_studio.empty()) return {"windows"};
+  if (machine.xcode || machine.cuda_driver) return {"macos"};
+  if (machine.glibc || machine.gcc || !machine.distribution.empty() || query.recipe.wheel)
+    return {"linux"};
+  return {"linux", "windows"};
+}
+
+bool is_about_gpu(const Query& query) {
+  const Machine& machine = query.machine;
+  const auto& pins = query.recipe.pins;
+  return query.names_device || machine.has_gpu() || machine.driver || machine.driver_cuda ||
+         pins.contains("cuda") || pins.contains("cudnn");
+}
+
+/// The query as the resolver can take it, on one system.
+Query on_system(Query query, const std::string& os, const Catalog& catalog) {
+  query.machine.os = os;
+  identify(query.machine, catalog);
+  Recipe& recipe = query.recipe;
+  if (recipe.framework != "pytorch" || recipe.wheel) return query;
+  // PyTorch loads the cuDNN in its wheels, and with a named build their CUDA too, whatever else
+  // the machine has installed.
+  recipe.pins.erase("cudnn");
+  const std::string& build = recipe.pins.at("pytorch").build;
+  const auto cuda = cuda_of_build(build);
+  if (build == "cpu" || (cuda && !recipe.range("cuda").admits(*cuda))) {
+    if (cuda) {
+      query.findings.push_back(
+          {.code = "cuda-unused",
+           .severity = Severity::note,
+           .summary = fmt::format("CUDA {} was not judged", recipe.range("cuda").text()),
+           .cause =
+               fmt::format("the {} build of PyTorch brings its own CUDA {}", build, cuda->text())});
+    }
+    recipe.pins.erase("cuda");
+  }
+  return query;
+}
+
+void judge_framework_choice(const Query& query, const Stack& stack, Findings& findings) {
+  const FrameworkBuild* build = stack.framework;
+  const Recipe& recipe = query.recipe;
+  if (build == nullptr) return;
+  if (build->build == "cpu" && recipe.uses_gpu && is_about_gpu(query)) {
+    findings.push_back({.code = "cpu-build",
+                        .summary = fmt::format("{} cannot use a GPU", title(*build)),
+                        .cause = "it is the `+cpu` build",
+                        .remedy = "install a build for CUDA"});
+  }
+  const bool is_open =
+      recipe.pins.at(recipe.framework).build.empty() && !recipe.pins.contains("cuda");
+  if (is_open && is_about_gpu(query) && build->uses_gpu && !build->index.empty()) {
+    findings.push_back(
+        {.code = "not-default-build",
+         .severity = Severity::warning,
+         .summary =
+             fmt::format("it takes {}, which a plain `pip install` does not give", title(*build)),
+         .cause = "the default build does not suit this machine",
+         .remedy = fmt::format("install it from {}, as `gpusetup apply` does", build->index)});
+  }
+  if (stack.cuda != nullptr && recipe.pins.contains("cuda")) {
+    Findings compiling = judge_compilers(*stack.cuda, CudaUse::own_compiler, query.machine);
+    std::erase_if(compiling,
+                  [](const Finding& finding) { return finding.severity != Severity::error; });
+    soften(compiling, "if you compile: ");
+    append(findings, compiling);
+  }
+}
+
+const CudaRelease* cuda_of(const Query& query, const Stack& stack) {
+  return query.recipe.pins.contains("cuda") ? stack.cuda : nullptr;
+}
+
+Verdict judge_on_system(const Query& query, const Catalog& catalog) {
+  Resolution resolution = resolve(query.recipe, query.machine, catalog, as_given);
+  if (!resolution.works() && resolution.stack.framework == nullptr && !is_about_gpu(query) &&
+      query.recipe.uses_gpu) {
+    // Nothing given is about the GPU, so it is enough that there is a CPU build.
+    Recipe on_cpu = query.recipe;
+    on_cpu.uses_gpu = false;
+    Findings no_gpu_build = resolution.findings;
+    if (const Resolution other = resolve(on_cpu, query.machine, catalog, as_given);
+        other.stack.framework != nullptr) {
+      resolution = other;
+      soften(no_gpu_build, "");
+      append(resolution.findings, no_gpu_build);
+    }
+  }
+  Verdict verdict{query.findings, versions_of(resolution.stack, query.recipe)};
+  append(verdict.findings, resolution.findings);
+  if (!resolution.works()) {  // How slowly a part would start is no matter if another cannot run.
+    std::erase_if(verdict.findings,
+                  [](const Finding& finding) { return finding.code == "gpu-needs-jit"; });
+  }
+  if (resolution.works()) judge_framework_choice(query, resolution.stack, verdict.findings);
+  if (query.profiler) {
+    append(verdict.findings, judge_profiler(*query.profiler, cuda_of(query, resolution.stack),
+                                            query.machine, catalog));
+  }
+  return verdict;
+}
+
+/// The same profiler on the Java that it needs, or else the first other that works.
+bool change_profiler(const Query& query, const Catalog& catalog, Nearest& nearest) {
+  const auto release = Version::parse(value_of(nearest.stack, "cuda"));
+  const auto found = std::ranges::find_if(catalog.cuda, [&](const CudaRelease& cuda) {
+    return release && VersionRange(*release).admits(cuda.version);
+  });
+  const auto works = [&](const ProfilerUse& use) {
+    return count(judge_profiler(use, found == catalog.cuda.end() ? nullptr : &*found, query.machine,
+                                catalog),
+                 Severity::error) == 0;
+  };
+  const auto change = [&](const std::string& key, const std::string& value) {
+    nearest.stack[key] = value;
+    nearest.changed_lines.push_back(key + ": " + value);
+  };
+  const ProfilerUse given = query.profiler.value_or(ProfilerUse());
+  if (!query.profiler || works(given)) return true;
+  std::vector<Profiler> others = catalog.profilers;
+  std::ranges::stable_partition(others,
+                                [&](const Profiler& other) { return other.name == given.name; });
+  for (const Profiler& other : others) {
+    if (!works({other.name, other.java})) continue;
+    if (other.name != given.name) change("profiler", other.name);
+    if (other.java && given.java && other.java != given.java) change("java", other.java->text());
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string Verdict::word() const {
+  if (fails()) return "fails";
+  return count(findings, Severity::warning) > 0 ? "risky" : "works";
+}
+
+Verdict judge(const Query& query, const Catalog& catalog) {
+  const Strings systems = possible_systems(query);
+  Verdict verdict = judge_on_system(on_system(query, systems.front(), catalog), catalog);
+  if (verdict.fails() && systems.size() > 1 &&
+      !judge_on_system(on_system(query, systems.back(), catalog), catalog).fails()) {
+    soften(verdict.findings, fmt::format("if this is {}: ", systems.front()));
+  }
+  return verdict;
+}
+
+std::optional<Nearest> find_nearest(const Query& query, const Catalog& catalog) {
+  Query placed = on_system(query, possible_systems(query).front(), catalog);
+  Recipe& recipe = placed.recipe;
+  const bool wants_other_build = recipe.uses_gpu && is_about_gpu(query) &&
+                                 value_of(recipe.pins, recipe.framework).build == "cpu";
+  if (wants_other_build) recipe.pins[recipe.framework].build.clear();
+  auto nearest = find_nearest(recipe, placed.machine, catalog, as_given);
+  if (!nearest || !change_profiler(placed, catalog, *nearest)) return std::nullopt;
+  if (wants_other_build) {
+    add_once(nearest->changed_lines, recipe.framework + ": " + nearest->stack.at(recipe.framework));
+  }
+  return nearest;
+}
+
+}  // namespace gpusetup

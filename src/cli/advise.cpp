@@ -1,0 +1,154 @@
+// The commands that answer from the catalog alone.
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "check/starter.h"
+#include "check/tables.h"
+#include "check/verdict.h"
+#include "cli/commands.h"
+#include "cli/custom_wheel.h"
+#include "pin/draft.h"
+#include "resolve/gpu_rules.h"
+
+namespace gpusetup::commands {
+namespace {
+
+/// What `--machine` says, with the arguments laid over it.
+Query read_query(Context& context, const Strings& arguments, const Machine& otherwise) {
+  Query query =
+      gpusetup::read_query(arguments, context.catalog(),
+                           context.options.machine.empty() ? otherwise : context.machine());
+  if (query.recipe.wheel) {
+    append(query.findings, adopt_custom_wheel(context, query.recipe, query.machine, Network::no));
+  }
+  return query;
+}
+
+/// Takes a first argument that is no KEY=VALUE off the list.
+std::string take_topic(Strings& arguments, const Strings& topics) {
+  if (arguments.empty() || arguments.front().find_first_of("=<>") != std::string::npos) return "";
+  const YamlNode topic{.kind = YamlNode::Kind::text,
+                       .value = arguments.front(),
+                       .place = fmt::format("argument `{}`", arguments.front())};
+  arguments.erase(arguments.begin());
+  return topic.one_of(topics);
+}
+
+Recipe recipe_to_start_with(const std::string& topic, const Query& query) {
+  Recipe recipe = query.recipe;
+  if (contains(framework_names(), topic) && recipe.framework.empty()) recipe.framework = topic;
+  if (topic.empty() && recipe.framework.empty() && !recipe.asks_for_toolkit())
+    recipe.framework = "pytorch";
+  const std::string main_part = recipe.framework.empty() ? "cuda" : recipe.framework;
+  recipe.pins.emplace(main_part, Pin());
+  recipe.name = main_part;
+  if (query.machine.lacks_gpu() && !query.names_device && !recipe.framework.empty() &&
+      !recipe.pins.contains("cuda")) {
+    recipe.uses_gpu = false;
+  }
+  return recipe;
+}
+
+/// Settles for another driver, and then for the CPU, before it gives up.
+Recipe settle(const Recipe& wanted, const Query& query, const Catalog& catalog) {
+  Recipe with_driver = wanted;
+  with_driver.may_change_driver = true;
+
+  for (const Recipe& recipe : {wanted, with_driver}) {
+    if (resolve(recipe, query.machine, catalog).works()) return recipe;
+  }
+  Recipe on_cpu = wanted;
+  on_cpu.uses_gpu = false;
+  const bool is_free =
+      query.recipe.pins.empty() && !query.names_device && !wanted.framework.empty();
+  return is_free && resolve(on_cpu, query.machine, catalog).works() ? on_cpu : wanted;
+}
+
+}  // namespace
+
+Reply check(Context& context) {
+  const Query query = read_query(context, context.options.facts, {});
+  const Verdict verdict = judge(query, context.catalog());
+  Reply reply{
+      .text = verdict.word() +
+              (verdict.fails() || verdict.stack.empty() ? "" : ": " + describe(verdict.stack)) +
+              "\n",
+      .fields = {{"verdict", verdict.word()}, {"stack", verdict.stack}, {"nearest", nullptr}},
+      .findings = verdict.findings};
+  if (!verdict.fails()) return reply;
+  reply.exit = Exit::no_stack;
+  if (const auto nearest = find_nearest(query, context.catalog())) {
+    reply.fields["nearest"] = nearest->stack;
+    reply.findings.push_back(nearest->advice());
+  }
+  return reply;
+}
+
+Reply versions(Context& context) {
+  Strings arguments = context.options.facts;
+  const std::string topic = take_topic(arguments, table_topics());
+  Query query = read_query(context, arguments, {});
+  if (query.machine.os.empty()) query.machine.os = platform::host().os;
+  const Table table = make_table(topic, query, context.catalog());
+
+  Reply reply{.fields = {{"os", query.machine.os}, {"rows", Json::array()}},
+              .findings = query.findings};
+  append(reply.findings, warn_of_unknown_gpus(query.machine));
+  std::vector<Strings> lines = {table.columns};
+  for (const Strings& row : table.rows) {
+    Json& fields = reply.fields["rows"].emplace_back(Json::object());
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      fields[table.columns[column]] = row[column].empty() ? Json() : Json(row[column]);
+    }
+    lines.push_back(row);
+  }
+  reply.text = table.rows.empty() ? fmt::format("no {} in the catalog works with that on {}\n",
+                                                topic, query.machine.os)
+                                  : fmt::format("On {}:\n{}", query.machine.os, to_columns(lines));
+  return reply;
+}
+
+Reply init(Context& context) {
+  Strings arguments = context.options.facts;
+  Strings topics = framework_names();
+  topics.emplace_back("cuda");
+  const std::string topic = take_topic(arguments, topics);
+  const Query query = read_query(context, arguments, context.host());
+  if (query.recipe.wheel || !query.findings.empty()) {
+    fail(Exit::bad_input, query.findings.empty() || query.recipe.wheel
+                              ? Finding{.code = "bad-usage",
+                                        .summary = "`init` takes no `wheel`",
+                                        .remedy = "add it to the recipe afterwards"}
+                              : Finding{.code = "unknown-version",
+                                        .summary = "cannot write a recipe for an unknown version",
+                                        .cause = query.findings.front().summary,
+                                        .remedy = query.findings.front().remedy});
+  }
+  const Recipe recipe = settle(recipe_to_start_with(topic, query), query, context.catalog());
+  const Resolution resolution = propose({recipe, query.machine, context.catalog()}).resolution;
+  const std::string text = write_starter_recipe(recipe, resolution, query.machine);
+
+  Reply reply{.text = text,
+              .fields = {{"recipe", text},
+                         {"stack", versions_of(resolution.stack, recipe)},
+                         {"path", nullptr}},
+              .findings = resolution.findings};
+  if (context.options.output == "-") return reply;
+  const fs::path file =
+      context.options.output.empty() ? recipe.name + ".yaml" : context.options.output;
+  if (fs::exists(fs::symlink_status(file))) {
+    fail(Exit::bad_input, {.code = "file-exists",
+                           .summary = fmt::format("will not overwrite `{}`", file.string()),
+                           .remedy = "delete it, or name another file with `--output`"});
+  }
+  write_file(fs::absolute(file), text);
+  reply.fields["path"] = fs::absolute(file).string();
+  reply.text = fmt::format("wrote {}:\n\n{}\n", file.string(), text);
+  const bool reads_as_path =
+      file.has_parent_path() || file.extension() == ".yaml" || file.extension() == ".yml";
+  reply.next = context.command_line("apply " + as_typed(reads_as_path ? file : "." / file));
+  return reply;
+}
+
+}  // namespace gpusetup::commands

@@ -1,0 +1,63 @@
+#include "machine/identify.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace gpusetup {
+namespace {
+
+std::vector<const GpuModel*> possible_models(Gpu& gpu, const Catalog& catalog) {
+  std::vector<const GpuModel*> models = catalog.models_named(gpu.name);
+  const auto agrees = [&](const GpuModel* model) { return model->capability == gpu.capability; };
+  if (!gpu.capability) {
+    if (!models.empty()) gpu.capability = models.front()->capability;
+    if (!std::ranges::all_of(models, agrees)) gpu.capability.reset();
+    return models;
+  }
+  std::erase_if(models, std::not_fn(agrees));
+  if (!models.empty()) return models;
+  for (const GpuModel& model : catalog.gpus) {
+    if (agrees(&model)) models.push_back(&model);
+  }
+  return models;
+}
+
+void identify_gpu(Gpu& gpu, const std::string& driver_os, const Catalog& catalog) {
+  gpu = {gpu.name, gpu.capability};
+  const auto models = possible_models(gpu, catalog);
+  if (models.empty() || driver_os == "macos") return;  // Its drivers are numbered apart.
+  const auto last_of = [&](const GpuModel* model) {
+    return driver_os == "windows" ? model->last_on_windows : model->last_on_linux;
+  };
+  gpu.first_driver = models.front()->first_driver;
+  gpu.last_driver = last_of(models.front());
+  for (const GpuModel* model : models) {
+    gpu.first_driver = std::min(gpu.first_driver, model->first_driver);
+    const auto last = last_of(model);
+    gpu.last_driver = last && gpu.last_driver ? std::max(last, gpu.last_driver) : std::nullopt;
+  }
+  for (const DriverBranch& branch : catalog.drivers) {
+    if (gpu.last_driver && branch.version > *gpu.last_driver) gpu.dropped_by = branch.version;
+  }
+}
+
+void identify_studio(VisualStudio& studio, const Catalog& catalog) {
+  const Version& named = studio.version;
+  for (const VisualStudioRelease& release : catalog.visual_studios) {
+    const bool same_product = named.part(0) == release.version.part(0) || named == release.year;
+    if (!same_product || (named.size() > 1 && release.version > named)) continue;
+    studio.msvc = {release.msvc, studio.msvc ? studio.msvc->second : release.msvc};
+    if (named.size() > 1) return;
+  }
+}
+
+}  // namespace
+
+void identify(Machine& machine, const Catalog& catalog) {
+  if (machine.gpus) {
+    for (Gpu& gpu : *machine.gpus) identify_gpu(gpu, machine.driver_os(), catalog);
+  }
+  for (VisualStudio& studio : machine.visual_studio) identify_studio(studio, catalog);
+}
+
+}  // namespace gpusetup

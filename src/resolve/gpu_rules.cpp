@@ -1,0 +1,108 @@
+#include "resolve/gpu_rules.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+
+namespace gpusetup {
+namespace {
+
+/// What a program has compiled in, as far as is known.
+struct GpuCode {
+  std::string owner;
+  std::optional<Version> lowest;
+  std::vector<Version> machine_code;
+  std::vector<Version> ptx;
+  std::string
+      extent;  ///< What it supports in words, where `machine_code` is only inferred from that.
+};
+
+/// Machine code runs on later minors of its own generation; only PTX reaches later generations.
+void judge_gpu(const GpuCode& code, const Gpu& gpu, Findings& findings) {
+  if (!gpu.capability) return;
+  const Version& capability = *gpu.capability;
+  const auto runs_natively = [&](const Version& target) {
+    return target.part(0) == capability.part(0) && target <= capability;
+  };
+  const auto is_reachable = [&](const Version& target) { return target <= capability; };
+  const std::string card = gpu.title();
+  const std::string fact = fmt::format("{} has compute capability {}", card, capability.text());
+
+  const bool below_floor = code.lowest && capability < *code.lowest;
+  if (!below_floor &&
+      (code.machine_code.empty() || std::ranges::any_of(code.machine_code, runs_natively))) {
+    return;
+  }
+  if (!below_floor && std::ranges::any_of(code.ptx, is_reachable)) {
+    add_once(
+        findings,
+        {.code = "gpu-needs-jit",
+         .severity = Severity::warning,
+         .summary = fmt::format("{} has no machine code for {}", code.owner, card),
+         .cause = fact + ", so the driver must compile PTX for it at first use",
+         .remedy = "expect a first start of many minutes, and set CUDA_CACHE_MAXSIZE=4294967296 "
+                   "under `env` so that the result is kept"});
+    return;
+  }
+  const bool too_old = below_floor || capability < code.machine_code.back();
+  add_once(
+      findings,
+      {.code = too_old ? "gpu-too-old" : "gpu-too-new",
+       .summary = fmt::format("{} cannot drive {}", code.owner, card),
+       .cause = below_floor
+                    ? fmt::format("it needs {} or higher, and {}", code.lowest->text(), fact)
+                    : fmt::format("{}, and {}",
+                                  code.extent.empty() ? "it has code for " + join(code.machine_code)
+                                                      : code.extent,
+                                  fact),
+       .remedy = fmt::format("choose {} release", too_old ? "an older" : "a newer")});
+}
+
+Findings judge_all(const GpuCode& code, const Machine& machine) {
+  Findings findings;
+  for (const Gpu& gpu : machine.known_gpus()) judge_gpu(code, gpu, findings);
+  return findings;
+}
+
+}  // namespace
+
+Findings judge_gpus(const CudaRelease& cuda, const Machine& machine) {
+  if (cuda.targets.empty()) return {};
+  return judge_all({title(cuda), cuda.targets.front(), cuda.targets, cuda.targets}, machine);
+}
+
+Findings judge_gpus(const CudnnRelease& cudnn, const Machine& machine) {
+  GpuCode code{.owner = title(cudnn), .lowest = cudnn.sm_min};
+  if (cudnn.sm_min && cudnn.sm_max) {
+    for (int generation = cudnn.sm_min->part(0); generation <= cudnn.sm_max->part(0);
+         ++generation) {
+      code.machine_code.push_back(std::max(*cudnn.sm_min, Version({generation, 0})));
+    }
+    if (cudnn.jit) code.ptx = {*cudnn.sm_max};
+    code.extent = "it supports cards up to " + cudnn.sm_max->text();
+  }
+  return judge_all(code, machine);
+}
+
+Findings judge_gpus(const FrameworkBuild& build, const Machine& machine) {
+  if (!build.uses_gpu) return {};
+  return judge_all({title(build), build.sm_min, build.sass, build.ptx}, machine);
+}
+
+Findings warn_of_unknown_gpus(const Machine& machine) {
+  Findings findings;
+  for (const Gpu& gpu : machine.known_gpus()) {
+    if (gpu.capability) continue;
+    add_once(findings,
+             {.code = "gpu-unknown",
+              .severity = Severity::warning,
+              .summary = fmt::format("{} was not judged", gpu.title()),
+              .cause = "the catalog has no card of that name, or has it with several chips",
+              .remedy = "give its `compute_capability` as well"});
+  }
+  return findings;
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/finding.h"
+#include "machine/machine.h"
+#include "resolve/stack.h"
+
+namespace gpusetup {
+
+// Whether each card of the machine can run the code that a release has compiled in.
+[[nodiscard]] Findings judge_gpus(const CudaRelease& cuda, const Machine& machine);
+[[nodiscard]] Findings judge_gpus(const CudnnRelease& cudnn, const Machine& machine);
+[[nodiscard]] Findings judge_gpus(const FrameworkBuild& build, const Machine& machine);
+
+/// A warning for each card of which too little is known to judge it.
+[[nodiscard]] Findings warn_of_unknown_gpus(const Machine& machine);
+
+}  // namespace gpusetup

@@ -1,0 +1,149 @@
+#include "resolve/tool_rules.h"
+
+#include <fmt/core.h>
+
+#include "base/collections.h"
+
+namespace gpusetup {
+namespace {
+
+/// A host compiler that is known to lie between two versions.
+struct HostCompiler {
+  std::string family;
+  std::string title;
+  Version lowest;
+  Version highest;
+};
+
+bool is_past(const Version& version, const std::optional<Version>& limit) {
+  return limit && version >= limit->successor();
+}
+
+std::optional<Finding> judge_compiler(const CudaRelease& cuda, const HostCompiler& compiler,
+                                      const CompilerLimit& limit,
+                                      const std::optional<Version>& minimum = std::nullopt) {
+  const bool is_too_old = compiler.highest < minimum;
+  if (!is_too_old && !is_past(compiler.highest, limit.best)) return std::nullopt;
+  const bool is_refused = is_too_old || is_past(compiler.lowest, limit.max);
+  const Version& bound = is_too_old ? *minimum : (is_refused ? *limit.max : *limit.best);
+  return Finding{
+      .code = "compiler-cuda",
+      .severity = is_refused ? Severity::error : Severity::warning,
+      .summary = fmt::format("the nvcc of {} {} {}", title(cuda),
+                             is_refused ? "refuses" : "may not work with", compiler.title),
+      .cause = fmt::format("it {} {} {} {}, and the machine has {}",
+                           is_refused ? "takes" : "is known to work with", compiler.family,
+                           is_too_old ? "from" : "up to", bound.text(), compiler.title),
+      .remedy = fmt::format("use {} {}, or another CUDA", compiler.family,
+                            (is_too_old ? bound : limit.best.value_or(bound)).text())};
+}
+
+/// One installation that will do is enough, so only the mildest finding counts.
+std::optional<Finding> judge_visual_studios(const CudaRelease& cuda, const Machine& machine) {
+  std::optional<Finding> mildest;
+  for (const VisualStudio& studio : machine.visual_studio) {
+    if (!studio.msvc) return std::nullopt;
+    const auto& [lowest, highest] = *studio.msvc;
+    std::string name = "MSVC " + lowest.text() + (lowest == highest ? "" : " to " + highest.text());
+    if (studio.version.size() > 0) {
+      name = fmt::format("Visual Studio {} ({})", studio.version.text(), name);
+    }
+    const auto finding =
+        judge_compiler(cuda, {"MSVC", name, lowest, highest}, cuda.msvc, cuda.msvc_min);
+    if (!finding) return std::nullopt;
+    if (!mildest || finding->severity < mildest->severity) mildest = finding;
+  }
+  return mildest;
+}
+
+Finding profiler_fault(const std::string& summary, const std::string& cause,
+                       const std::string& remedy, Severity severity = Severity::error) {
+  return {"profiler", severity, summary, cause, remedy};
+}
+
+Findings judge_profiler_on_gpus(const Profiler& profiler, const Machine& machine) {
+  Findings findings;
+  for (const Gpu& gpu : machine.known_gpus()) {
+    if (!gpu.capability) continue;
+    const std::string summary = fmt::format("{} cannot profile {}", profiler.name, gpu.title());
+    const std::string fact =
+        fmt::format("and {} has compute capability {}", gpu.title(), gpu.capability->text());
+    if (gpu.capability < profiler.sm_min) {
+      add_once(findings,
+               profiler_fault(
+                   summary, fmt::format("it needs {} or higher, {}", profiler.sm_min->text(), fact),
+                   "use nvprof, with CUDA 12 or older"));
+    } else if (is_past(*gpu.capability, profiler.sm_max)) {
+      add_once(
+          findings,
+          profiler_fault(summary, fmt::format("it ends at {}, {}", profiler.sm_max->text(), fact),
+                         "use Nsight Systems (nsys) or a current Nsight Compute (ncu)"));
+    } else if (is_past(*gpu.capability, profiler.sm_metrics)) {
+      add_once(findings,
+               profiler_fault(
+                   fmt::format("{} gives only a timeline on {}", profiler.name, gpu.title()),
+                   fmt::format("its metrics end at {}, {}", profiler.sm_metrics->text(), fact),
+                   "use Nsight Compute (ncu) for metrics", Severity::warning));
+    }
+  }
+  return findings;
+}
+
+}  // namespace
+
+Findings judge_compilers(const CudaRelease& cuda, CudaUse use, const Machine& machine) {
+  if (use == CudaUse::libraries) return {};
+  Findings findings;
+  const auto add = [&](const std::optional<Finding>& finding) {
+    if (!finding) return;
+    findings.push_back(*finding);
+    if (use == CudaUse::stack_compiler) findings.back().severity = Severity::warning;
+  };
+  add(judge_visual_studios(cuda, machine));
+  if (const auto& xcode = machine.xcode) {
+    add(judge_compiler(cuda, {"Xcode", "Xcode " + xcode->text(), *xcode, *xcode}, cuda.xcode));
+  }
+  if (use != CudaUse::own_compiler) return findings;
+
+  if (const auto& gcc = machine.gcc) {
+    add(judge_compiler(cuda, {"GCC", "GCC " + gcc->text(), *gcc, *gcc}, cuda.gcc));
+  }
+  if (machine.glibc && is_past(*machine.glibc, cuda.glibc_compile)) {
+    findings.push_back(
+        {.code = "glibc-too-new",
+         .severity = Severity::warning,
+         .summary = fmt::format("the nvcc of {} may not compile on this Linux", title(cuda)),
+         .cause = fmt::format(
+             "its maths headers clash with those of glibc after {}, and the machine has {}",
+             cuda.glibc_compile->text(), machine.glibc->text()),
+         .remedy = "use a newer CUDA, or `gpusetup apply`, whose compiler has older headers"});
+  }
+  return findings;
+}
+
+Findings judge_profiler(const ProfilerUse& use, const CudaRelease* cuda, const Machine& machine,
+                        const Catalog& catalog) {
+  std::optional<Findings> mildest;
+  Strings toolkits;
+  for (const Profiler& profiler : catalog.profilers) {
+    if (profiler.name != use.name) continue;
+    toolkits.push_back(profiler.cuda.text());
+    if (cuda != nullptr && !profiler.cuda.admits(cuda->version)) continue;
+    Findings findings = judge_profiler_on_gpus(profiler, machine);
+    if (profiler.java && use.java && use.java != profiler.java) {
+      findings.push_back(profiler_fault(
+          fmt::format("{} does not start on Java {}", use.name, use.java->text()),
+          fmt::format("it needs Java {}, not {}", profiler.java->text(), use.java->text()),
+          fmt::format("start it with `-vm` and the path of a Java {}", profiler.java->text())));
+    }
+    if (!mildest || count(findings, Severity::error) < count(*mildest, Severity::error))
+      mildest = findings;
+  }
+  if (mildest || cuda == nullptr) return mildest.value_or(Findings());
+  return {profiler_fault(
+      fmt::format("there is no {} for {}", use.name, title(*cuda)),
+      fmt::format("it is for CUDA {}, not {}", join(toolkits, " and "), cuda->version.text()),
+      "use another profiler")};
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,24 @@
+// The rules that bind only those who compile or profile.
+#pragma once
+
+#include "base/finding.h"
+#include "machine/machine.h"
+#include "resolve/stack.h"
+
+namespace gpusetup {
+
+/// nvcc against GCC, glibc's headers, MSVC and Xcode. With the stack's compiler, the machine's GCC
+/// and glibc do not matter, and the others only warn: all but the compiler would still work.
+[[nodiscard]] Findings judge_compilers(const CudaRelease& cuda, CudaUse use,
+                                       const Machine& machine);
+
+struct ProfilerUse {
+  std::string name;
+  std::optional<Version> java;  ///< The major version.
+};
+
+/// `cuda` is null if it is not known.
+[[nodiscard]] Findings judge_profiler(const ProfilerUse& use, const CudaRelease* cuda,
+                                      const Machine& machine, const Catalog& catalog);
+
+}  // namespace gpusetup

@@ -1,0 +1,134 @@
+#include "wheel/custom_build.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+
+namespace gpusetup {
+namespace {
+
+/// The official build of that release, for what a wheel does not say about itself.
+FrameworkBuild official_build(const WheelName& name, bool with_gpu, const Machine& machine,
+                              const Catalog& catalog) {
+  const FrameworkBuild* best = nullptr;
+  const auto likeness = [&](const FrameworkBuild& build) {
+    return std::tuple(build.uses_gpu == with_gpu, build.os == machine.package_os(),
+                      build.is_default);
+  };
+  for (const FrameworkBuild& build : catalog.frameworks) {
+    if (build.framework != name.framework || !build.releases.admits(name.version)) continue;
+    if (best == nullptr || likeness(build) > likeness(*best)) best = &build;
+  }
+  return best != nullptr ? *best : FrameworkBuild();
+}
+
+/// The releases, newest first, whose libraries have the names that the wheel loads.
+std::vector<Version> toolkits_for(const CudaNeeds& needs, const Catalog& catalog) {
+  std::map<std::string, std::string> wanted = needs.libraries;
+  wanted.erase("cudnn");
+  for (const CudaRelease& cuda : catalog.cuda) {
+    if (!needs.built_with || cuda.version.line() != needs.built_with->line()) continue;
+    for (const auto& [library, suffix] : cuda.sonames)
+      wanted.emplace(library, replace_all(suffix, ".", ""));
+  }
+  std::vector<Version> releases;
+  for (const CudaRelease& cuda : catalog.cuda) {
+    const bool has_all = std::ranges::all_of(wanted, [&](const auto& library) {
+      return replace_all(value_of(cuda.sonames, library.first), ".", "") == library.second;
+    });
+    if (has_all && (!wanted.empty() || !needs.built_with)) releases.push_back(cuda.version.line());
+  }
+  return releases;
+}
+
+void apply_needs(const CudaNeeds& needs, const FrameworkBuild& official, const Catalog& catalog,
+                 FrameworkBuild& build) {
+  const std::vector<Version> toolkits = toolkits_for(needs, catalog);
+  if (toolkits.empty()) {
+    Strings names;
+    if (needs.built_with) names.push_back("CUDA " + needs.built_with->text());
+    for (const auto& [library, suffix] : needs.libraries)
+      names.push_back(fmt::format("{} {}", library, suffix));
+    fail(Exit::no_stack, {.code = "cuda-framework",
+                          .summary = "no CUDA release in the catalog suits the recipe's wheel",
+                          .cause = "it names " + join(names),
+                          .remedy = "add the release with `--catalog`, or use another wheel"});
+  }
+  const Version first = needs.built_with.value_or(toolkits.back()).line();
+  build.brings_cuda = needs.brings_cuda;
+  build.cuda = VersionRange(first, needs.brings_cuda ? first : toolkits.front());
+  if (!needs.brings_cuda) build.cuda_untested = VersionRange(toolkits.back(), toolkits.front());
+  build.sass = needs.machine_code;
+  if (!build.sass.empty()) build.ptx = build.sass;  // TensorFlow's default, and not on record.
+  // Only the major is in the name; the newest minor serves a build made with any of them.
+  if (const auto cudnn = Version::parse(value_of(needs.libraries, "cudnn"))) {
+    build.cudnn = VersionRange(*cudnn);
+  } else if (needs.brings_cuda && official.cuda.overlaps(build.cuda)) {
+    build.cudnn = official.cudnn;
+  }
+}
+
+}  // namespace
+
+void check_wheel_platform(const WheelName& name, const Machine& machine) {
+  if ((name.os.empty() || name.os == machine.package_os()) &&
+      (name.arch.empty() || machine.arch.empty() || name.arch == machine.arch)) {
+    return;
+  }
+  fail(Exit::no_stack,
+       {.code = "os-unsupported",
+        .summary = "the recipe's wheel is for another system",
+        .cause = fmt::format("its name says {} {}, and the machine is {} {}", name.os, name.arch,
+                             machine.package_os(), machine.package_arch()),
+        .remedy =
+            "name a wheel for this one; `linux`, `windows` and `macos` can each have their own"});
+}
+
+Findings add_custom_build(const WheelName& name, const std::optional<CudaNeeds>& needs,
+                          bool gpu_is_wanted, const Machine& machine, Catalog& catalog) {
+  const bool uses_gpu = gpu_is_wanted && (!needs || needs->names_cuda());
+  const FrameworkBuild official = official_build(name, uses_gpu, machine, catalog);
+  FrameworkBuild build{.framework = name.framework,
+                       .version = name.version,
+                       .releases = VersionRange(name.version),
+                       .os = machine.package_os(),
+                       .build = custom_build,
+                       .uses_gpu = uses_gpu,
+                       .package = name.distribution,
+                       .pythons = name.pythons,
+                       .glibc = name.glibc,
+                       .requirements = official.requirements};
+  if (name.framework == "jax") build.requirements.push_back("jax==" + name.version.text());
+  for (const PythonRelease& python : catalog.pythons) {
+    if (name.and_later_pythons && !name.pythons.empty() && python.version > name.pythons.front()) {
+      build.pythons.push_back(python.version);
+    }
+  }
+
+  Findings findings;
+  if (uses_gpu && needs) {
+    apply_needs(*needs, official, catalog, build);
+  } else if (uses_gpu) {
+    build.cuda = official.cuda;
+    build.cudnn = official.cudnn;
+    build.brings_cuda = official.brings_cuda;
+    findings.push_back(
+        {.code = "wheel-not-read",
+         .severity = Severity::warning,
+         .summary = "the recipe's wheel is not downloaded, so only its name was read",
+         .cause = "CUDA and cuDNN are taken to be those of the official build",
+         .remedy = "`apply` downloads the wheel and chooses from what it names"});
+  } else if (gpu_is_wanted) {
+    findings.push_back({.code = "cpu-build",
+                        .severity = Severity::warning,
+                        .summary = "the recipe's wheel will not use the GPU",
+                        .cause = "it names no CUDA library, so none is installed",
+                        .remedy = "if that is what you want, add `device: cpu`"});
+  }
+  catalog.frameworks.push_back(std::move(build));
+  return findings;
+}
+
+}  // namespace gpusetup

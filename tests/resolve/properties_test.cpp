@@ -1,0 +1,194 @@
+#include <random>
+
+#include "base/collections.h"
+#include "check/verdict.h"
+#include "resolve/candidates.h"
+#include "resolve/rules.h"
+#include "support/helpers.h"
+
+namespace gpusetup {
+namespace {
+
+/// Random machines and pins, as arguments of `check`.
+class Cases {
+ public:
+  explicit Cases(unsigned seed) : random_(seed) {}
+
+  Strings machine() {
+    const Catalog& catalog = built_in_catalog();
+    Strings facts = {"os=" + pick(Strings{"linux", "linux", "windows", "wsl2"})};
+    for (unsigned cards = pick(std::vector{0U, 1U, 1U, 1U, 2U}); cards > 0; --cards) {
+      const GpuModel model = pick(catalog.gpus);
+      append(facts, {"gpu=" + model.chip, "compute_capability=" + model.capability.text()});
+    }
+    if (one_in(2)) facts.push_back("driver=" + pick(catalog.cuda).driver.on_linux->text());
+    if (one_in(6)) facts.emplace_back("glibc=2.17");
+    if (one_in(10)) facts.emplace_back("avx=false");
+    return facts;
+  }
+
+  Strings pins() {
+    const Catalog& catalog = built_in_catalog();
+    Strings pins;
+    const auto add = [&](const std::string& key, const Version& release) {
+      pins.push_back(key + "=" +
+                     pick(Strings{"latest", release.first(1).text(), release.line().text(),
+                                  release.text(), ">=" + release.text()}));
+    };
+    const FrameworkBuild build = pick(catalog.frameworks);
+    if (!one_in(4)) add(build.framework, build.version);
+    if (pins.empty() || one_in(3)) add("cuda", pick(catalog.cuda).version);
+    // `check` leaves a machine's cuDNN out of account for PyTorch, and a recipe does not.
+    if (one_in(4) && !pins.front().starts_with("pytorch"))
+      add("cudnn", pick(catalog.cudnn).version);
+    if (one_in(4)) add("python", pick(catalog.pythons).version);
+    return pins;
+  }
+
+ private:
+  bool one_in(unsigned count) { return random_() % count == 0; }
+
+  template <typename Item>
+  Item pick(const std::vector<Item>& items) {
+    return items[random_() % items.size()];
+  }
+
+  std::mt19937 random_;
+};
+
+Catalog& catalog() {
+  static Catalog copy = built_in_catalog();
+  return copy;
+}
+
+Query query_of(Strings facts, const Strings& more) {
+  append(facts, more);
+  return read_query(facts, catalog());
+}
+
+/// The verdict on a stack, with its driver in place of the machine's if it has one.
+std::string check(Strings facts, const Versions& stack) {
+  if (stack.contains("driver")) {
+    std::erase_if(facts, [](const std::string& fact) { return fact.starts_with("driver="); });
+  }
+  Strings versions;
+  for (const auto& [key, value] : stack)
+    versions.push_back(std::string(key).append("=").append(value));
+  return judge(query_of(facts, versions), catalog()).word();
+}
+
+template <typename Release>
+std::vector<const Release*> or_none(std::vector<const Release*> releases, bool is_needed) {
+  return is_needed ? releases : std::vector<const Release*>{nullptr};
+}
+
+/// Tries every combination, and returns the newest framework (or else CUDA) of those that work.
+std::optional<Version> newest_by_exhaustion(const Query& query, const Catalog& small) {
+  const Recipe& wanted = query.recipe;
+  const Candidates all = find_candidates(wanted, query.machine, small, {});
+  const bool has_framework = !wanted.framework.empty();
+  const auto works = [&](const Stack& stack) {
+    return count(judge(stack, cuda_use(wanted, {}), query.machine), Severity::error) == 0;
+  };
+  const auto can_be_completed = [&](const FrameworkBuild* build, const CudaRelease* cuda) {
+    for (const auto* cudnn : or_none(all.cudnn, has_framework || wanted.pins.contains("cudnn"))) {
+      for (const auto* python : or_none(all.pythons, wanted.needs_python())) {
+        if (works({build, cuda, cudnn, python})) return true;
+      }
+    }
+    return false;
+  };
+  std::optional<Version> newest;
+  for (const auto* build : or_none(all.builds, has_framework)) {
+    for (const auto* cuda : all.cuda) {
+      const Version& release = has_framework ? build->version : cuda->version;
+      // More parts can only add errors, so a pair that fails is not worth completing.
+      if (newest < release && works({build, cuda}) && can_be_completed(build, cuda))
+        newest = release;
+    }
+  }
+  return newest;
+}
+
+/// Few enough releases to try every combination of.
+Catalog thinned_catalog(unsigned seed) {
+  std::mt19937 random(seed);
+  Catalog small = built_in_catalog();
+  const auto keep_one_in = [&](auto& releases, unsigned count) {
+    std::erase_if(releases, [&](const auto& /*release*/) { return random() % count != 0; });
+  };
+  keep_one_in(small.frameworks, 5);
+  keep_one_in(small.cuda, 5);
+  keep_one_in(small.cudnn, 7);
+  keep_one_in(small.pythons, 3);
+  return small;
+}
+
+TEST(ResolverProperty, EveryResolvedStackAndEveryNearestPassesCheck) {
+  int resolved = 0;
+  int replaced = 0;
+  for (unsigned seed = 0; seed < 1000; ++seed) {
+    Cases cases(seed);
+    const Strings facts = cases.machine();
+    const Strings pins = cases.pins();
+    SCOPED_TRACE(join(facts, " ") + " " + join(pins, " "));
+    const Query query = query_of(facts, pins);
+
+    const Resolution resolution = resolve(query.recipe, query.machine, catalog());
+
+    if (resolution.works()) {
+      ++resolved;
+      ASSERT_NE(check(facts, versions_of(resolution.stack, query.recipe)), "fails");
+    } else if (const auto nearest = find_nearest(query.recipe, query.machine, catalog())) {
+      ++replaced;
+      ASSERT_NE(check(facts, nearest->stack), "fails") << describe(nearest->stack);
+    }
+  }
+  EXPECT_GT(resolved, 200);
+  EXPECT_GT(replaced, 200);
+}
+
+TEST(ResolverProperty, FindsAStackExactlyWhenExhaustiveSearchDoesAndTheNewestFramework) {
+  int found = 0;
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    Cases cases(seed);
+    const Strings facts = cases.machine();
+    const Strings pins = cases.pins();
+    SCOPED_TRACE(testing::PrintToString(seed) + " " + join(facts, " ") + " " + join(pins, " "));
+    const Query query = query_of(facts, pins);
+    const Catalog small = thinned_catalog(seed);
+    const Candidates all = find_candidates(query.recipe, query.machine, small, {});
+    // A pin that the catalog lacks altogether is refused before resolving.
+    if (all.cudnn.empty() || all.pythons.empty()) continue;
+
+    const Resolution resolution = resolve(query.recipe, query.machine, small);
+
+    const auto newest = newest_by_exhaustion(query, small);
+    ASSERT_EQ(resolution.works(), newest.has_value());
+    if (!newest) continue;
+    ++found;
+    if (resolution.stack.framework != nullptr) {
+      ASSERT_EQ(resolution.stack.framework->version, *newest);
+    }
+  }
+  EXPECT_GT(found, 30);
+}
+
+TEST(ResolverProperty, AnInstalledStackResolvesToItself) {
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    Cases cases(seed);
+    const Strings facts = cases.machine();
+    const Query query = query_of(facts, cases.pins());
+    const Resolution first = resolve(query.recipe, query.machine, catalog());
+    if (!first.works()) continue;
+    const Versions stack = versions_of(first.stack, query.recipe);
+
+    const Resolution again = resolve(query.recipe, query.machine, catalog(), {.keep = stack});
+
+    ASSERT_EQ(versions_of(again.stack, query.recipe), stack) << seed;
+    ASSERT_EQ(again.stack.framework, first.stack.framework) << seed;
+  }
+}
+
+}  // namespace
+}  // namespace gpusetup
