@@ -21,6 +21,12 @@ void add_once(std::vector<Item>& items, const Item& item) {
   if (!contains(items, item)) items.push_back(item);
 }
 
+/// Moves the items that pass `test` to the front, keeping the order on both sides.
+template <typename Item, typename Test>
+void move_to_front(std::vector<Item>& items, Test test) {
+  std::stable_partition(items.begin(), items.end(), test);
+}
+
 /// The value under a key, or an empty one.
 template <typename Map>
 [[nodiscard]] typename Map::mapped_type value_of(const Map& map,

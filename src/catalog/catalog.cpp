@@ -7,12 +7,13 @@
 namespace gpusetup {
 namespace {
 
-/// The words that tell one card from another: "NVIDIA GeForce RTX3080" gives "rtx", "3080".
+/// The words that tell one card from another: "NVIDIA GeForce RTX3080Ti" gives "rtx", "3080", "ti".
 Strings model_words(const std::string& name) {
   std::string text = lower(name);
   for (const char* series : {"gtx", "rtx"}) {
     text = replace_all(text, series, std::string(series) + " ");
   }
+  text = replace_all(replace_all(text, "0ti", "0 ti"), "0super", "0 super");
   Strings words = split(text, " -_/()");
   std::erase_if(words, [](const std::string& word) {
     return word == "nvidia" || word == "geforce" || word == "tesla";

@@ -84,7 +84,7 @@ void read_version(const YamlNode& node, Catalog& catalog, Query& query) {
 
 /// _MSC_VER, from any of its spellings: 1940, compiler 19.40 or toolset 14.40.
 Version read_msvc(const YamlNode& node) {
-  const Version typed = node.version();
+  Version typed = node.version();
   if (typed.size() > 1 && (typed.part(0) == 14 || typed.part(0) == 19))
     return Version({1900 + typed.part(1)});
   if (typed.size() > 1 || typed.part(0) < 1200 || typed.part(0) > 1999) {

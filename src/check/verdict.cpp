@@ -144,15 +144,14 @@ bool change_profiler(const Query& query, const Catalog& catalog, Nearest& neares
   const ProfilerUse given = query.profiler.value_or(ProfilerUse());
   if (!query.profiler || works(given)) return true;
   std::vector<Profiler> others = catalog.profilers;
-  std::ranges::stable_partition(others,
-                                [&](const Profiler& other) { return other.name == given.name; });
-  for (const Profiler& other : others) {
-    if (!works({other.name, other.java})) continue;
-    if (other.name != given.name) change("profiler", other.name);
-    if (other.java && given.java && other.java != given.java) change("java", other.java->text());
-    return true;
-  }
-  return false;
+  move_to_front(others, [&](const Profiler& other) { return other.name == given.name; });
+  const auto other = std::ranges::find_if(others, [&](const Profiler& each) {
+    return works({each.name, each.java});
+  });
+  if (other == others.end()) return false;
+  if (other->name != given.name) change("profiler", other->name);
+  if (other->java && given.java && other->java != given.java) change("java", other->java->text());
+  return true;
 }
 
 }  // namespace

@@ -106,11 +106,10 @@ Candidates find_candidates(const Recipe& recipe, const Machine& machine, const C
     if (component == "python") order_by_distance(candidates.pythons, version);
     if (component == recipe.framework) order_by_distance(candidates.builds, version);
   }
-  std::ranges::stable_partition(candidates.pythons, &PythonRelease::settled);
+  move_to_front(candidates.pythons, std::mem_fn(&PythonRelease::settled));
   if (const auto kept = Version::leading(value_of(preferences.keep, recipe.framework))) {
-    std::ranges::stable_partition(candidates.builds, [&](const FrameworkBuild* build) {
-      return build->releases.admits(*kept);
-    });
+    move_to_front(candidates.builds,
+                  [&](const FrameworkBuild* build) { return build->releases.admits(*kept); });
   }
   return candidates;
 }

@@ -83,6 +83,7 @@ std::optional<Version> capability_of(const std::string& name) {
 TEST(GpuNames, AreKnownAsDriversAndPeopleWriteThem) {
   for (const auto& [name, capability] : Versions{{"NVIDIA GeForce RTX 3080", "8.6"},
                                                  {"rtx3080", "8.6"},
+                                                 {"GTX1050Ti", "6.1"},
                                                  {"Tesla V100-PCIE-32GB", "7.0"},
                                                  {"H100 80GB HBM3", "9.0"},
                                                  {"GTX 1080 Ti", "6.1"},
