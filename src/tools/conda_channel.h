@@ -10,7 +10,7 @@ namespace gpusetup {
 struct CondaChannel {
   /// For micromamba, which applies aliases and mirrors to a bare name itself.
   std::string argument = "conda-forge";
-  /// For fetching micromamba, when there is none to ask.
+  /// Its address, if the settings give one. Otherwise only micromamba knows it.
   std::string url;
 };
 

@@ -63,8 +63,12 @@ const fs::path& Micromamba::program() {
   if (!program_) program_ = find_program("micromamba", settings_.environment);
   if (program_) return *program_;
 
+  // A site that has its own conda-forge often lets nothing else through.
   const platform::Host host = platform::host();
-  const auto downloads = catalog_.downloads_of("micromamba", host.os, host.arch);
+  const auto packages = catalog_.downloads_of("micromamba-package", host.os, host.arch);
+  const bool from_channel = !channel().url.empty() && !packages.empty();
+  const auto downloads =
+      from_channel ? packages : catalog_.downloads_of("micromamba", host.os, host.arch);
   if (downloads.empty()) {
     fail(Exit::download,
          {.code = "no-download",
@@ -73,16 +77,17 @@ const fs::path& Micromamba::program() {
           .remedy = "install micromamba and put it on PATH"});
   }
   const Download& download = *downloads.front();
-  const std::string url =
-      has(download.url, "://") ? download.url : join_url(channel().url, download.url);
-  const Artifact package{.name = "micromamba",
-                         .file_name = url_file_name(url),
-                         .url = url,
-                         .digest = download.digest,
-                         .size = download.size,
-                         .layout = Layout::plain};
-  store_.acquire({package}, Scrutiny::hashes);
-  return program_.emplace(store_.tree_of(package).root / "bin/micromamba");
+  const std::string url = from_channel ? join_url(channel().url, download.url) : download.url;
+  const Artifact file{.name = "micromamba",
+                      .file_name = url_file_name(url),
+                      .url = url,
+                      .digest = download.digest,
+                      .size = download.size,
+                      .layout = from_channel ? Layout::plain : Layout::none};
+  store_.acquire({file}, Scrutiny::hashes);
+  if (from_channel) return program_.emplace(store_.tree_of(file).root / "bin/micromamba");
+  fs::permissions(store_.file_of(file), fs::perms::owner_exec, fs::perm_options::add);
+  return program_.emplace(store_.file_of(file));
 }
 
 Variables Micromamba::environment() const {

@@ -53,7 +53,7 @@ TEST(BuiltInCatalog, EveryTableNamesItsSources) {
 
 TEST(BuiltInCatalog, EveryDownloadIsOverTlsAndNamesAFile) {
   for (const Download& download : built_in_catalog().downloads) {
-    if (download.component == "micromamba") continue;
+    if (download.component == "micromamba-package") continue;
     EXPECT_TRUE(download.url.starts_with("https://")) << download.url;
     EXPECT_THAT(url_file_name(download.url), Not(IsEmpty())) << download.url;
   }

@@ -1,6 +1,8 @@
+import json
 import os
 import pathlib
 import shutil
+import subprocess
 
 import pytest
 from support.servers import FileServer, dead_port
@@ -20,7 +22,12 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def online_user(tmp_path_factory, cache):
+def micromamba():
+    return pathlib.Path(shutil.which("micromamba") or pytest.fail("put micromamba on PATH"))
+
+
+@pytest.fixture(scope="session")
+def online_user(tmp_path_factory, cache, micromamba):
     """Reaches conda-forge and PyPI, and has no micromamba, compiler or CUDA of their own."""
     variables = {
         name: value
@@ -28,6 +35,9 @@ def online_user(tmp_path_factory, cache):
         if any(part in name.lower() for part in NETWORK_VARIABLES)
     }
     variables |= {"GPUSETUP_SOURCE": "conda-forge", "GPUSETUP_MIRROR": str(cache / "mirror")}
+    # Given the channel's address, gpusetup fetches its own micromamba from there.
+    settings = subprocess.check_output([micromamba, "config", "list", "--json", "channel_alias"])
+    variables["CONDA_CHANNEL_ALIAS"] = json.loads(settings)["channel_alias"]
     user = User(tmp_path_factory.mktemp("online") / "Zoë Doe", variables)
     yield user
     for file in user.home.glob("downloads/*/*"):
@@ -36,16 +46,6 @@ def online_user(tmp_path_factory, cache):
             kept.parent.mkdir(exist_ok=True)
             shutil.move(file, kept)
     shutil.rmtree(user.folder)
-
-
-@pytest.fixture(scope="session")
-def micromamba(request):
-    """The machine's own, or else the one that gpusetup fetches for itself."""
-    if found := shutil.which("micromamba"):
-        return pathlib.Path(found)
-    user = request.getfixturevalue("online_user")
-    user.run("apply", user.recipe("bootstrap", python="3.12"))
-    return next(user.home.glob("store/*/tree/bin/micromamba"))
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import contextlib
 import pathlib
 
 import pytest
-from support.archives import sha256, tar
+from support.archives import Program, sha256, tar
 from support.servers import FileServer, dead_port
 from support.user import codes, detail, finding, results, snapshot
 
@@ -138,18 +138,30 @@ def test_a_channel_given_by_its_whole_address_is_used(user, channel):
     assert results(reply)["libraries"] == "passed"
 
 
-def test_micromamba_is_fetched_and_verified_when_there_is_none(user, nvidia, channel, micromamba):
+def test_micromamba_comes_verified_from_a_sites_own_channel(user, nvidia, channel, micromamba):
     channel.add_cuda10()
     (user.programs / "micromamba").unlink()
     recipe = user.recipe(**CUDA10)
     channel.add_file("micromamba-2.9.0-0.tar.bz2", tar({"bin/micromamba": "impostor"}))
     assert codes(user.json("apply", recipe, "--source", "conda-forge", code=4)) == ["hash-mismatch"]
 
-    user.command(["tar", "-chf", "real.tar", "-C", micromamba.parent.parent, "bin/micromamba"])
-    package = (user.folder / "real.tar").read_bytes()
+    package = tar({"bin/micromamba": Program(micromamba.read_bytes())})
     channel.add_file("micromamba-9.tar", package)
-    row = f"micromamba\t9\t-\tlinux\tx86_64\tlinux-64/micromamba-9.tar\tsha256:{sha256(package)}"
-    nvidia.downloads.append(row)
+    row = ["micromamba-package", "9", "-", "linux", "x86_64", "linux-64/micromamba-9.tar"]
+    nvidia.downloads.append("\t".join([*row, sha256(package)]))
     nvidia.point_at(nvidia.server.url)
 
     assert user.json("apply", recipe, "--source", "conda-forge")["stack"]["cuda"] == "10.0.130"
+
+
+def test_otherwise_micromamba_comes_from_the_catalogs_address(user, nvidia, channel, micromamba):
+    channel.add_cuda10()
+    (user.programs / "micromamba").unlink()
+    # Only micromamba itself reads settings there.
+    (user.folder / ".mamba").mkdir()
+    (user.folder / ".condarc").rename(user.folder / ".mamba/mambarc")
+    nvidia.add_download("micromamba", "9", "micromamba-linux-64", micromamba.read_bytes())
+
+    user.run("apply", user.recipe(**CUDA10), "--source", "conda-forge")
+
+    assert nvidia.server.paths() == ["/files/micromamba-linux-64"]

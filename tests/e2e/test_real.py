@@ -1,6 +1,7 @@
 """Real packages from conda-forge, PyPI and Debian."""
 
 import pathlib
+import platform
 import subprocess
 
 import pytest
@@ -57,9 +58,12 @@ def nvidia_samples(cache):
     examples = folder / "tree/usr/share/doc/nvidia-cuda-toolkit/examples"
     if not (folder / "finished").exists():
         (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
+        release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+        ask = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
+        archive = subprocess.check_output([*ask, f"Release: {release}"], text=True).split()[0]
+        keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
         (folder / "sources.list").write_text(
-            "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] "
-            f"{__import__('os').environ['DEBIAN_MIRROR']} bookworm contrib\n"
+            f"deb [signed-by={keyring}] {archive} {release} contrib\n"
         )
         settings = {
             "Etc::sourcelist": folder / "sources.list",
