@@ -85,8 +85,9 @@ class Unpacker {
     }
     Contents contents = tree_.finish();
     // A conda package may be empty, and exist only for what it depends on.
-    if (contents.empty() && layout != Layout::plain)
+    if (contents.empty() && layout != Layout::plain) {
       throw BadArchive("it holds nothing in the layout of NVIDIA's files");
+    }
     return contents;
   }
 

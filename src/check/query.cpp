@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "catalog/extrapolate.h"
 #include "machine/machine_file.h"
+#include "recipe/pins.h"
 #include "recipe/values.h"
 
 namespace gpusetup {
@@ -85,8 +86,9 @@ void read_version(const YamlNode& node, Catalog& catalog, Query& query) {
 /// _MSC_VER, from any of its spellings: 1940, compiler 19.40 or toolset 14.40.
 Version read_msvc(const YamlNode& node) {
   Version typed = node.version();
-  if (typed.size() > 1 && (typed.part(0) == 14 || typed.part(0) == 19))
+  if (typed.size() > 1 && (typed.part(0) == 14 || typed.part(0) == 19)) {
     return Version({1900 + typed.part(1)});
+  }
   if (typed.size() > 1 || typed.part(0) < 1200 || typed.part(0) > 1999) {
     node.refuse(fmt::format("`{}` is not a version of the compiler", node.value),
                 "write it like 19.40, 14.40 or 1940; for the product, use `visual_studio`");

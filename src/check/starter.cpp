@@ -12,8 +12,9 @@ std::string line(const std::string& setting, const std::string& comment) {
 std::string describe_machine(const Machine& machine) {
   Strings facts = {machine.package_os() + " " + machine.package_arch()};
   // A name is the machine's own text, and must not end the comment that it stands in.
-  for (const Gpu& gpu : machine.known_gpus())
+  for (const Gpu& gpu : machine.known_gpus()) {
     facts.push_back(join(split(gpu.title(), "\r\n"), " "));
+  }
   if (machine.lacks_gpu()) facts.emplace_back("no NVIDIA GPU");
   if (machine.driver) facts.push_back("driver " + machine.driver->text());
   if (machine.lacks_driver && machine.has_gpu()) facts.emplace_back("no driver");
@@ -24,8 +25,9 @@ std::string cuda_lines(const Recipe& recipe, const Stack& stack, const Versions&
   if (stack.cuda == nullptr) return "";
   const std::string cuda =
       "cuda: " + Version::parse(versions.at("cuda")).value_or(Version()).line().text();
-  if (stack.wheels_bring_cuda())
+  if (stack.wheels_bring_cuda()) {
     return line(cuda, "selects the build; its wheels bring CUDA and cuDNN");
+  }
   std::string text = line(cuda, "suits the card and the driver");
   if (stack.cudnn != nullptr) {
     text +=
@@ -55,8 +57,9 @@ std::string write_starter_recipe(const Recipe& recipe, const Resolution& resolut
   if (stack.framework != nullptr) {
     text += line(recipe.framework + ": " + versions.at(recipe.framework), "works on this machine");
   }
-  if (stack.python != nullptr)
+  if (stack.python != nullptr) {
     text += line("python: " + versions.at("python"), "installed in the stack, apart from your own");
+  }
   text += cuda_lines(recipe, stack, versions);
   if (!recipe.uses_gpu) text += line("device: cpu", "delete this line for a stack that uses a GPU");
   if (recipe.may_change_driver) {

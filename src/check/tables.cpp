@@ -36,8 +36,9 @@ class TableMaker {
         continue;
       }
       if (build.uses_gpu && (!query_.recipe.range("cuda").overlaps(build.cuda) ||
-                             !query_.recipe.range("cudnn").overlaps(build.cudnn)))
+                             !query_.recipe.range("cudnn").overlaps(build.cudnn))) {
         continue;
+      }
       Strings row = {build.releases.text(), build.build, span(build.pythons)};
       if (build.uses_gpu) {
         append(row, {build.cuda.text(), build.cudnn.text(), build.brings_cuda ? "wheel" : "toolkit",
@@ -66,8 +67,9 @@ class TableMaker {
     Table table{{"version", "cuda", "compute_capability"}};
     for (const CudnnRelease& cudnn : catalog_.cudnn) {
       if (!query_.recipe.range("cudnn").admits(cudnn.version) ||
-          !query_.recipe.range("cuda").overlaps(cudnn.cuda))
+          !query_.recipe.range("cuda").overlaps(cudnn.cuda)) {
         continue;
+      }
       Query query = query_;
       query.recipe.pins["cuda"].range = query_.recipe.range("cuda").intersection(cudnn.cuda);
       TableMaker(query, catalog_)
@@ -91,8 +93,9 @@ class TableMaker {
   [[nodiscard]] Table gpus() const {
     Table table{{"name", "architecture", "compute_capability", "drivers"}};
     std::vector<const GpuModel*> named;
-    for (const Gpu& gpu : query_.machine.known_gpus())
+    for (const Gpu& gpu : query_.machine.known_gpus()) {
       append(named, catalog_.models_named(gpu.name));
+    }
     for (const GpuModel& model : catalog_.gpus) {
       if (model.name.empty() || (!named.empty() && !contains(named, &model))) continue;
       Query query = query_;

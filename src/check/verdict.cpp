@@ -26,8 +26,9 @@ Strings possible_systems(const Query& query) {
   if (!machine.os.empty()) return {machine.os};
   if (!machine.visual_studio.empty()) return {"windows"};
   if (machine.xcode || machine.cuda_driver) return {"macos"};
-  if (machine.glibc || machine.gcc || !machine.distribution.empty() || query.recipe.wheel)
+  if (machine.glibc || machine.gcc || !machine.distribution.empty() || query.recipe.wheel) {
     return {"linux"};
+  }
   return {"linux", "windows"};
 }
 

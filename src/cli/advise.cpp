@@ -38,8 +38,9 @@ std::string take_topic(Strings& arguments, const Strings& topics) {
 Recipe recipe_to_start_with(const std::string& topic, const Query& query) {
   Recipe recipe = query.recipe;
   if (contains(framework_names(), topic) && recipe.framework.empty()) recipe.framework = topic;
-  if (topic.empty() && recipe.framework.empty() && !recipe.asks_for_toolkit())
+  if (topic.empty() && recipe.framework.empty() && !recipe.asks_for_toolkit()) {
     recipe.framework = "pytorch";
+  }
   const std::string main_part = recipe.framework.empty() ? "cuda" : recipe.framework;
   recipe.pins.emplace(main_part, Pin());
   recipe.name = main_part;
@@ -54,7 +55,6 @@ Recipe recipe_to_start_with(const std::string& topic, const Query& query) {
 Recipe settle(const Recipe& wanted, const Query& query, const Catalog& catalog) {
   Recipe with_driver = wanted;
   with_driver.may_change_driver = true;
-
   for (const Recipe& recipe : {wanted, with_driver}) {
     if (resolve(recipe, query.machine, catalog).works()) return recipe;
   }
@@ -115,15 +115,16 @@ Reply init(Context& context) {
   topics.emplace_back("cuda");
   const std::string topic = take_topic(arguments, topics);
   const Query query = read_query(context, arguments, context.host());
-  if (query.recipe.wheel || !query.findings.empty()) {
-    fail(Exit::bad_input, query.findings.empty() || query.recipe.wheel
-                              ? Finding{.code = "bad-usage",
-                                        .summary = "`init` takes no `wheel`",
-                                        .remedy = "add it to the recipe afterwards"}
-                              : Finding{.code = "unknown-version",
-                                        .summary = "cannot write a recipe for an unknown version",
-                                        .cause = query.findings.front().summary,
-                                        .remedy = query.findings.front().remedy});
+  if (query.recipe.wheel) {
+    fail(Exit::bad_input, {.code = "bad-usage",
+                           .summary = "`init` takes no `wheel`",
+                           .remedy = "add it to the recipe afterwards"});
+  }
+  if (!query.findings.empty()) {
+    fail(Exit::bad_input, {.code = "unknown-version",
+                           .summary = "cannot write a recipe for an unknown version",
+                           .cause = query.findings.front().summary,
+                           .remedy = query.findings.front().remedy});
   }
   const Recipe recipe = settle(recipe_to_start_with(topic, query), query, context.catalog());
   const Resolution resolution = propose({recipe, query.machine, context.catalog()}).resolution;

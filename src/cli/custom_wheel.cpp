@@ -59,8 +59,9 @@ Findings adopt_custom_wheel(Context& context, Recipe& recipe, const Machine& mac
   Findings findings;
   std::optional<CudaNeeds> needs;
   try {
-    if (const auto file = find_file(context, recipe, *recipe.wheel, network, findings))
+    if (const auto file = find_file(context, recipe, *recipe.wheel, network, findings)) {
       needs = read_cuda_needs(*file);
+    }
   } catch (const BadArchive& error) {
     fail(Exit::bad_input,
          {.code = "bad-wheel",

@@ -19,8 +19,9 @@ std::uint64_t unpacked_size(const Artifact& file) {
 
 std::string describe_disk(const Lock& lock, const Situation& situation) {
   std::uint64_t bytes = 0;
-  for (const Artifact& file : situation.missing)
+  for (const Artifact& file : situation.missing) {
     bytes += file.size.value_or(0) + unpacked_size(file);
+  }
   // Other files are unpacked once for all stacks, but each stack has its own copy of its wheels.
   for (const Artifact& wheel : lock.wheels.artifacts) {
     if (std::ranges::count(situation.missing, wheel.digest, &Artifact::digest) == 0) {

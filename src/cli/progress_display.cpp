@@ -76,8 +76,9 @@ void ProgressDisplay::advance(const std::string& label, std::uint64_t done,
     if (now - drawn_at_ >= terminal_interval) redraw("");
   } else if (now - std::max(drawn_at_, task.started) >= log_interval) {
     std::string lines;
-    for (const auto& [name, running] : tasks_)
+    for (const auto& [name, running] : tasks_) {
       lines += fmt::format("{}: {}\n", name, figures(running));
+    }
     redraw(lines);
   }
 }

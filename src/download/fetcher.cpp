@@ -195,9 +195,10 @@ Digest Fetcher::fetch_unpinned(const std::string& url) {
       partial_of(path_of(artifact)));  // No hash would show that an old start is another file's.
   Digest received;
   const HttpResult result = download(url, artifact, received);
-  if (!result.ok())
+  if (!result.ok()) {
     give_up(artifact, fmt::format("{}: {}", url, result.problem),
             "check the address and the network");
+  }
   return received;
 }
 

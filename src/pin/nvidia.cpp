@@ -71,8 +71,9 @@ class NvidiaPinner {
         is_cudnn ? Version::parse(placeholder.version).value_or(Version()) : cuda_.version;
     const std::string url = join_url(base, fmt::format("redistrib_{}.{}.{}.json", release.part(0),
                                                        release.part(1), release.part(2)));
-    if (SourceAnswer answer = load_manifest(base, url); answer.kind != Answer::pinned)
+    if (SourceAnswer answer = load_manifest(base, url); answer.kind != Answer::pinned) {
       return answer;
+    }
 
     const Strings entries =
         is_cudnn ? Strings{"cudnn"} : order_.catalog.component(placeholder.name)->nvidia;

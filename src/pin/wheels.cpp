@@ -39,8 +39,9 @@ Strings limits_on_cuda(const Order& order, const Stack& stack) {
 
 std::string framework_requirement(const Recipe& recipe, const FrameworkBuild& build,
                                   const Artifact& drafted, Store& store) {
-  if (!recipe.wheel)
+  if (!recipe.wheel) {
     return build.package + build.releases.intersection(recipe.range(recipe.framework)).bounds();
+  }
   store.acquire({drafted});
   return fmt::format("{} @ {}", build.package, file_url(store.file_of(drafted)));
 }
@@ -80,8 +81,9 @@ void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lo
     query.framework_index = build->index;
     query.find_links = build->find_links;
     // What a release beyond the catalog accepts is not known, so it is not held back.
-    if (build->brings_cuda && !build->modelled_on && !recipe.wheel)
+    if (build->brings_cuda && !build->modelled_on && !recipe.wheel) {
       query.constraints = limits_on_cuda(order, stack);
+    }
   }
 
   const Solution solution = tools.uv.solve(query, order.machine);

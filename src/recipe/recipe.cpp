@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/url.h"
+#include "recipe/pins.h"
 #include "recipe/values.h"
 
 namespace gpusetup {
@@ -54,8 +55,9 @@ Fields fields_for(const YamlNode& document, const std::string& os) {
 
 void read_version(const YamlNode& node, const Catalog& catalog, Recipe& recipe) {
   const Pin pin = read_pin(node);
-  if (!is_plausible(node.key, pin, catalog))
+  if (!is_plausible(node.key, pin, catalog)) {
     fail(Exit::bad_input, unknown_version(node.key, pin, catalog));
+  }
   add_pin(node, pin, recipe);
 }
 
@@ -173,8 +175,9 @@ Recipe read_recipe(const YamlNode& document, const fs::path& file, const std::st
     read_setting(node, fs::absolute(file).parent_path(), catalog, recipe);
     read_reserved(node, recipe);
   }
-  if (fields.contains("wheel"))
+  if (fields.contains("wheel")) {
     read_wheel(fields.at("wheel"), fs::absolute(file).parent_path(), recipe);
+  }
   check_whole(document, fields, recipe);
   if (recipe.name.empty()) recipe.name = name_from(file);
   return recipe;

@@ -9,7 +9,6 @@
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/url.h"
-#include "catalog/extrapolate.h"
 #include "wheel/wheel_name.h"
 
 namespace gpusetup {
@@ -72,68 +71,6 @@ bool is_stack_name(const std::string& text) {
   };
   return !text.empty() && text.size() <= longest && !text.starts_with('.') &&
          !text.starts_with('-') && std::ranges::all_of(text, is_allowed);
-}
-
-Pin read_pin(const YamlNode& node) {
-  const std::string& text = node.text();
-  const std::size_t plus = std::min(text.find('+'), text.size());
-  const auto range = VersionRange::parse(text.substr(0, plus));
-  if (!range) {
-    node.refuse(fmt::format("`{}` is not a version", text),
-                "write numbers and dots (`12.4`), a range in quotes (`'>=12.1,<13'`) or `latest`");
-  }
-  return {.range = *range,
-          .build = lower(trim(text.substr(std::min(plus + 1, text.size())))),
-          .place = node.place};
-}
-
-void add_pin(const YamlNode& node, const Pin& pin, Recipe& recipe) {
-  const bool is_framework = contains(framework_names(), node.key);
-  if (is_framework && !recipe.framework.empty()) {
-    node.refuse(
-        fmt::format("`{}` is given too, and each brings a CUDA of its own", recipe.framework),
-        "write a recipe for each framework, or put the second under `packages`");
-  }
-  if (!is_framework && !pin.build.empty()) {
-    node.refuse("only a framework has builds", "leave out the `+` and what follows it");
-  }
-  if (is_framework) recipe.framework = node.key;
-  recipe.pins[node.key] = pin;
-}
-
-bool is_plausible(const std::string& component, const Pin& pin, const Catalog& catalog) {
-  if (knows(catalog, component, pin.range)) return true;
-  const auto& typed = pin.range.from();
-  const auto model = typed ? model_for(catalog, component, *typed) : std::nullopt;
-  if (!model) return false;
-  if (model->line() == typed->line()) return true;
-  // Anything but one of the next few releases after the newest is more likely a slip.
-  constexpr int next_few = 10;
-  const int majors_ahead = typed->part(0) - model->part(0);
-  const int minors_ahead = typed->part(1) - (majors_ahead == 0 ? model->part(1) : 0);
-  return *model == known_versions(catalog, component).front() && majors_ahead <= 1 &&
-         minors_ahead <= next_few;
-}
-
-Finding unknown_version(const std::string& component, const Pin& pin, const Catalog& catalog) {
-  const Version typed = pin.range.from().value_or(pin.range.below().value_or(Version()));
-  std::vector<Version> known = known_versions(catalog, component);
-  const std::string cause = fmt::format("the catalog has releases from {} to {}",
-                                        known.back().line().text(), known.front().line().text());
-  // Of equally near spellings, the one closest in number comes first.
-  std::ranges::stable_sort(known, {}, [&](const Version& version) {
-    return std::pair(std::abs(version.part(0) - typed.part(0)),
-                     std::abs(version.part(1) - typed.part(1)));
-  });
-  Strings spellings;
-  for (const Version& version : known) add_once(spellings, version.line().text());
-  return {
-      .code = "unknown-version",
-      .summary = fmt::format("{}: there is no {} {}", pin.place, display_name(component),
-                             pin.range.text()),
-      .cause = cause,
-      .remedy = fmt::format("did you mean `{}: {}`? A newer release can be added with `--catalog`",
-                            component, nearest_spelling(typed.line().text(), spellings))};
 }
 
 void read_wheel(const YamlNode& node, const fs::path& folder, Recipe& recipe) {

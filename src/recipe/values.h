@@ -3,20 +3,10 @@
 
 #include <filesystem>
 
-#include "base/finding.h"
 #include "recipe/recipe.h"
 
 namespace gpusetup {
 
-[[nodiscard]] Pin read_pin(const YamlNode& node);
-/// Refuses a second framework.
-void add_pin(const YamlNode& node, const Pin& pin, Recipe& recipe);
-/// Whether the pin names a release in the catalog, or one that may have come out since.
-[[nodiscard]] bool is_plausible(const std::string& component, const Pin& pin,
-                                const Catalog& catalog);
-/// Names the nearest version that exists.
-[[nodiscard]] Finding unknown_version(const std::string& component, const Pin& pin,
-                                      const Catalog& catalog);
 /// Also pins the framework that the wheel is a build of.
 void read_wheel(const YamlNode& node, const std::filesystem::path& folder, Recipe& recipe);
 

@@ -74,8 +74,9 @@ VersionRange select_by_cuda(const VersionRange& named, std::vector<const Framewo
     std::erase_if(builds, std::not_fn(suits));
     return true;
   };
-  if (keep_if_any([&](const FrameworkBuild* build) { return build->cuda.overlaps(named); }))
+  if (keep_if_any([&](const FrameworkBuild* build) { return build->cuda.overlaps(named); })) {
     return named;
+  }
   const bool may_run = keep_if_any([&](const FrameworkBuild* build) {
     return build->cuda_untested && build->cuda_untested->overlaps(named);
   });
@@ -123,8 +124,9 @@ Finding explain_no_build(const Recipe& recipe, const Machine& machine, const Cat
   for (const FrameworkBuild& build : catalog.frameworks) {
     if (build.framework != recipe.framework || !is_for(build, machine)) continue;
     if (pin.range.overlaps(build.releases)) add_once(builds, build.build);
-    if (last_with_device.empty() && build.uses_gpu == recipe.uses_gpu)
+    if (last_with_device.empty() && build.uses_gpu == recipe.uses_gpu) {
       last_with_device = build.version.text();
+    }
   }
   if (!pin.build.empty()) {
     return {.code = "no-such-build",

@@ -15,8 +15,9 @@ namespace {
 Strings changeable_parts(const Recipe& recipe, const Machine& machine) {
   Strings parts;
   for (const std::string& part : Strings{"cudnn", "python", "cuda", recipe.framework}) {
-    if (recipe.pins.contains(part) && recipe.pins.at(part).build != custom_build)
+    if (recipe.pins.contains(part) && recipe.pins.at(part).build != custom_build) {
       parts.push_back(part);
+    }
   }
   if (machine.driver || machine.driver_cuda || machine.lacks_driver || recipe.driver) {
     parts.emplace_back("driver");
@@ -51,11 +52,13 @@ Problem with_freed(const Strings& parts, Problem problem) {
 
 /// The release's line, as people write it.
 Pin pin_for(const std::string& part, const Stack& stack, const Pin& old) {
-  if (part == "cudnn")
+  if (part == "cudnn") {
     return stack.cudnn != nullptr ? Pin{VersionRange(stack.cudnn->version)} : old;
+  }
   if (part == "python") return {VersionRange(stack.python->version)};
-  if (part == "cuda")
+  if (part == "cuda") {
     return stack.cuda != nullptr ? Pin{VersionRange(stack.cuda->version.line())} : old;
+  }
   return {VersionRange(stack.framework->version), old.build.empty() ? "" : stack.framework->build};
 }
 
@@ -86,8 +89,9 @@ std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
   const Resolution pasted = problem.solve();
   if (!pasted.works()) return std::nullopt;
   nearest.stack = versions_of(pasted.stack, problem.recipe);
-  if (pasted.driver != freed.machine.driver && pasted.driver)
+  if (pasted.driver != freed.machine.driver && pasted.driver) {
     nearest.stack["driver"] = pasted.driver->text();
+  }
   return nearest;
 }
 

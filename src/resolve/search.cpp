@@ -66,15 +66,15 @@ class Search {
 
     // The framework's version comes first: an older one is no answer to a mere warning.
     std::optional<Option> best;
-    for (std::size_t index = 0; index < builds.size(); ++index) {
-      const FrameworkBuild& build = *builds[index];
-      const bool is_same_release = best && best->stack.framework->version == build.version;
+    for (const FrameworkBuild* build : builds) {
+      const bool is_same_release = best && best->stack.framework->version == build->version;
       if (best && best->cost.errors == 0 && !is_same_release) break;
-      const Option alone{.stack = {.framework = &build}, .cost = cost_of(judge(build, machine_))};
+      const Option alone{.stack = {.framework = build}, .cost = cost_of(judge(*build, machine_))};
       if (best && !is_same_release && alone.cost.errors >= best->cost.errors) continue;
       const Option option = complete(alone);
-      if (!best || is_same_release || option.cost.errors < best->cost.errors)
+      if (!best || is_same_release || option.cost.errors < best->cost.errors) {
         keep_better(best, option);
+      }
     }
     return describe(best->stack);
   }
@@ -108,8 +108,9 @@ class Search {
   const std::vector<const CudaRelease*>& cuda_for(const FrameworkBuild* build) {
     std::string key;
     if (build != nullptr) key = build->cuda.text();
-    if (build != nullptr && !build->brings_cuda && build->cuda_untested)
+    if (build != nullptr && !build->brings_cuda && build->cuda_untested) {
       key += " or " + build->cuda_untested->text();
+    }
     const auto [entry, is_new] = cuda_by_range_.try_emplace(key);
     if (is_new) {
       entry->second =
@@ -125,8 +126,9 @@ class Search {
       const auto fits = [&](const CudnnRelease& cudnn) { return !build || fit(*build, cudnn); };
       entry->second = fitting(candidates_.cudnn, fits);
       // Of those that the framework refuses, one for the right CUDA makes the plainest example.
-      if (!entry->second.empty() && !fits(*entry->second.front()))
+      if (!entry->second.empty() && !fits(*entry->second.front())) {
         entry->second = candidates_.cudnn;
+      }
     }
     return entry->second;
   }
@@ -151,9 +153,10 @@ class Search {
         keep_better(best, {{.cudnn = cudnn}, cudnn_cost(stack, *cudnn)});
       }
     }
-    if (best)
+    if (best) {
       option = {{stack.framework, stack.cuda, best->stack.cudnn, stack.python},
                 option.cost + best->cost};
+    }
     return option;
   }
 

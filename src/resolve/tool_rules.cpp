@@ -136,8 +136,9 @@ Findings judge_profiler(const ProfilerUse& use, const CudaRelease* cuda, const M
           fmt::format("it needs Java {}, not {}", profiler.java->text(), use.java->text()),
           fmt::format("start it with `-vm` and the path of a Java {}", profiler.java->text())));
     }
-    if (!mildest || count(findings, Severity::error) < count(*mildest, Severity::error))
+    if (!mildest || count(findings, Severity::error) < count(*mildest, Severity::error)) {
       mildest = findings;
+    }
   }
   if (mildest || cuda == nullptr) return mildest.value_or(Findings());
   return {profiler_fault(

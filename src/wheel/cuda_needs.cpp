@@ -53,8 +53,10 @@ void search_binary(const ByteSource& content, CudaNeeds& needs) {
 
 std::string read_record(const ByteSource& content) {
   std::string text;
-  for (auto block = content(); !block.empty() && text.size() < max_record_bytes; block = content())
+  for (auto block = content(); !block.empty() && text.size() < max_record_bytes;
+       block = content()) {
     text += block;
+  }
   return text;
 }
 
@@ -78,10 +80,12 @@ void read_tensorflow_config(const std::string& text, CudaNeeds& needs) {
     const std::string& value = words[2];
     // On Windows these hold the end of a DLL's name, such as "64_100".
     const std::string suffix = replace_all(replace_all(value, "64_", ""), ".", "");
-    if (words[1] == "TF_CUDNN_VERSION")
+    if (words[1] == "TF_CUDNN_VERSION") {
       needs.libraries["cudnn"] = value.starts_with("64_") ? suffix : split(value, ".").front();
-    if (words[1] == "TF_CUDA_VERSION" && value.starts_with("64_"))
+    }
+    if (words[1] == "TF_CUDA_VERSION" && value.starts_with("64_")) {
       needs.libraries.emplace("cudart", suffix);
+    }
     if (words[1] == "TF_CUDART_VERSION") needs.libraries["cudart"] = suffix;
     if (words[1] == "TF_CUDA_VERSION") needs.built_with = Version::parse(value);
     if (words[1].ends_with("_CAPABILITIES")) needs.machine_code = read_capabilities(words);
@@ -128,8 +132,9 @@ CudaNeeds read_cuda_needs(const fs::path& wheel) {
   ArchiveReader records(wheel);
   while (const auto member = records.next()) {
     const std::string name = fs::path(member->path).filename().string();
-    if (is_binary(name) && (name.starts_with("libcudart") || name.starts_with("cudart64")))
+    if (is_binary(name) && (name.starts_with("libcudart") || name.starts_with("cudart64"))) {
       needs.brings_cuda = true;
+    }
     if (!is_build_record(member->path)) continue;
     is_cpu_build =
         read_build_record(member->path, read_record(records.content()), needs) || is_cpu_build;
@@ -139,8 +144,9 @@ CudaNeeds read_cuda_needs(const fs::path& wheel) {
 
   ArchiveReader binaries(wheel);
   while (const auto member = binaries.next()) {
-    if (is_binary(fs::path(member->path).filename().string()))
+    if (is_binary(fs::path(member->path).filename().string())) {
       search_binary(binaries.content(), needs);
+    }
   }
   return needs;
 }

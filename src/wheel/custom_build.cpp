@@ -30,8 +30,9 @@ std::vector<Version> toolkits_for(const CudaNeeds& needs, const Catalog& catalog
   wanted.erase("cudnn");
   for (const CudaRelease& cuda : catalog.cuda) {
     if (!needs.built_with || cuda.version.line() != needs.built_with->line()) continue;
-    for (const auto& [library, suffix] : cuda.sonames)
+    for (const auto& [library, suffix] : cuda.sonames) {
       wanted.emplace(library, replace_all(suffix, ".", ""));
+    }
   }
   std::vector<Version> releases;
   for (const CudaRelease& cuda : catalog.cuda) {
@@ -49,8 +50,9 @@ void apply_needs(const CudaNeeds& needs, const FrameworkBuild& official, const C
   if (toolkits.empty()) {
     Strings names;
     if (needs.built_with) names.push_back("CUDA " + needs.built_with->text());
-    for (const auto& [library, suffix] : needs.libraries)
+    for (const auto& [library, suffix] : needs.libraries) {
       names.push_back(fmt::format("{} {}", library, suffix));
+    }
     fail(Exit::no_stack, {.code = "cuda-framework",
                           .summary = "no CUDA release in the catalog suits the recipe's wheel",
                           .cause = "it names " + join(names),

@@ -22,8 +22,9 @@ void read_platform(const std::string& tag, WheelName& name) {
   if (has(tag, "aarch64") || has(tag, "arm64")) name.arch = "aarch64";
 
   const Strings words = split(tag, "_");
-  if (words.size() > 2 && words[0] == "manylinux")
+  if (words.size() > 2 && words[0] == "manylinux") {
     name.glibc = Version::parse(words[1] + "." + words[2]);
+  }
   if (tag.starts_with("manylinux2010")) name.glibc = Version({2, 12});
   if (tag.starts_with("manylinux2014")) name.glibc = Version({2, 17});
 }
@@ -42,8 +43,9 @@ std::optional<WheelName> WheelName::parse(const std::string& file_name) {
   name.framework = framework_of(name.distribution);
   for (const std::string& tag : split(parts[parts.size() - 3], ".")) {
     if (!tag.starts_with("cp") || tag.size() < 4) continue;
-    if (auto python = Version::parse(tag.substr(2, 1) + "." + tag.substr(3)))
+    if (auto python = Version::parse(tag.substr(2, 1) + "." + tag.substr(3))) {
       name.pythons.push_back(*python);
+    }
   }
   name.and_later_pythons = parts[parts.size() - 2] == "abi3";
   read_platform(parts.back(), name);

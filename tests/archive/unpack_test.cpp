@@ -37,8 +37,9 @@ class Unpack : public testing::Test {
       archive_entry_set_mode(header, entry.type | entry.mode);
       archive_entry_set_size(header, has_content ? static_cast<la_int64_t>(entry.path.size()) : 0);
       if (entry.type == AE_IFLNK) archive_entry_set_symlink(header, entry.target.c_str());
-      if (entry.type == AE_IFREG && !has_content)
+      if (entry.type == AE_IFREG && !has_content) {
         archive_entry_set_hardlink(header, entry.target.c_str());
+      }
       archive_write_header(writer, header);
       if (has_content) archive_write_data(writer, entry.path.data(), entry.path.size());
       archive_entry_free(header);

@@ -18,8 +18,9 @@ class Asked {
     const Verdict verdict = judge(query_, catalog_);
     Strings words = {verdict.word()};
     for (const Finding& finding : verdict.findings) {
-      if (finding.severity != Severity::note && !contains(words, finding.code))
+      if (finding.severity != Severity::note && !contains(words, finding.code)) {
         words.push_back(finding.code);
+      }
     }
     return join(words, " ");
   }
@@ -35,8 +36,9 @@ class Asked {
 };
 
 void expect_answers(const std::vector<std::pair<std::string, std::string>>& cases) {
-  for (const auto& [arguments, expected] : cases)
+  for (const auto& [arguments, expected] : cases) {
     EXPECT_EQ(Asked(arguments).answer(), expected) << arguments;
+  }
 }
 
 TEST(Check, ADriverRunsItsOwnCudaInFullAndLaterOnesOfTheMajorWithoutPtx) {

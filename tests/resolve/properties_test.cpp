@@ -39,8 +39,9 @@ class Cases {
     if (!one_in(4)) add(build.framework, build.version);
     if (pins.empty() || one_in(3)) add("cuda", pick(catalog.cuda).version);
     // `check` leaves a machine's cuDNN out of account for PyTorch, and a recipe does not.
-    if (one_in(4) && !pins.front().starts_with("pytorch"))
+    if (one_in(4) && !pins.front().starts_with("pytorch")) {
       add("cudnn", pick(catalog.cudnn).version);
+    }
     if (one_in(4)) add("python", pick(catalog.pythons).version);
     return pins;
   }
@@ -72,8 +73,9 @@ std::string check(Strings facts, const Versions& stack) {
     std::erase_if(facts, [](const std::string& fact) { return fact.starts_with("driver="); });
   }
   Strings versions;
-  for (const auto& [key, value] : stack)
+  for (const auto& [key, value] : stack) {
     versions.push_back(std::string(key).append("=").append(value));
+  }
   return judge(query_of(facts, versions), catalog()).word();
 }
 
@@ -103,8 +105,9 @@ std::optional<Version> newest_by_exhaustion(const Query& query, const Catalog& s
     for (const auto* cuda : all.cuda) {
       const Version& release = has_framework ? build->version : cuda->version;
       // More parts can only add errors, so a pair that fails is not worth completing.
-      if (newest < release && works({build, cuda}) && can_be_completed(build, cuda))
+      if (newest < release && works({build, cuda}) && can_be_completed(build, cuda)) {
         newest = release;
+      }
     }
   }
   return newest;

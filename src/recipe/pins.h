@@ -1,0 +1,19 @@
+// Reads the versions that a recipe or a query names, and tells a slip from a new release.
+#pragma once
+
+#include "base/finding.h"
+#include "recipe/recipe.h"
+
+namespace gpusetup {
+
+[[nodiscard]] Pin read_pin(const YamlNode& node);
+/// Refuses a second framework.
+void add_pin(const YamlNode& node, const Pin& pin, Recipe& recipe);
+/// Whether the pin names a release in the catalog, or one that may have come out since.
+[[nodiscard]] bool is_plausible(const std::string& component, const Pin& pin,
+                                const Catalog& catalog);
+/// Names the nearest version that exists.
+[[nodiscard]] Finding unknown_version(const std::string& component, const Pin& pin,
+                                      const Catalog& catalog);
+
+}  // namespace gpusetup
