@@ -67,7 +67,8 @@ std::string read_address(const YamlNode& node, const fs::path& folder) {
 bool is_stack_name(const std::string& text) {
   constexpr std::size_t longest = 100;
   const auto is_allowed = [](unsigned char letter) {
-    return letter >= 0x80 || std::isalnum(letter) != 0 || has("._+-", std::string(1, letter));
+    return letter >= 0x80 || std::isalnum(letter) != 0 ||
+           has("._+-", std::string(1, static_cast<char>(letter)));
   };
   return !text.empty() && text.size() <= longest && !text.starts_with('.') &&
          !text.starts_with('-') && std::ranges::all_of(text, is_allowed);

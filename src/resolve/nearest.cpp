@@ -68,11 +68,11 @@ std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
   if (!closest.works()) return std::nullopt;
 
   Nearest nearest;
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    if (*part == "driver") continue;
-    Pin& pin = problem.recipe.pins[*part];
-    pin = pin_for(*part, closest.stack, pin);
-    nearest.changed_lines.push_back(*part + ": " + pin.text());
+  for (const std::string& part : parts) {
+    if (part == "driver") continue;
+    Pin& pin = problem.recipe.pins[part];
+    pin = pin_for(part, closest.stack, pin);
+    nearest.changed_lines.insert(nearest.changed_lines.begin(), part + ": " + pin.text());
   }
   if (contains(parts, "driver")) {
     nearest.driver =
