@@ -113,6 +113,10 @@ struct GpuModel {
   std::optional<Version> last_on_linux;
   std::optional<Version> last_on_windows;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> pci_ids;
+
+  [[nodiscard]] std::optional<Version> last_driver_on(const std::string& os) const {
+    return os == "windows" ? last_on_windows : last_on_linux;
+  }
 };
 
 struct DriverBranch {

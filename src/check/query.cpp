@@ -14,7 +14,6 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-const Strings versioned_keys = {"tensorflow", "pytorch", "jax", "python", "cuda", "cudnn"};
 const Strings own_keys = {"gpu",  "compute_capability", "msvc", "profiler", "java", "device",
                           "wheel"};
 /// Keys of a recipe that no rule looks at.

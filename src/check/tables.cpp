@@ -100,8 +100,7 @@ class TableMaker {
       if (model.name.empty() || (!named.empty() && !contains(named, &model))) continue;
       Query query = query_;
       query.machine.gpus = {{.name = model.name, .capability = model.capability}};
-      const auto last =
-          query.machine.driver_os() == "windows" ? model.last_on_windows : model.last_on_linux;
+      const auto last = model.last_driver_on(query.machine.driver_os());
       add_unless_failing(
           table,
           {model.name, model.architecture, model.capability.text(),

@@ -14,11 +14,13 @@
 namespace gpusetup::commands {
 namespace {
 
-/// What `--machine` says, with the arguments laid over it.
-Query read_query(Context& context, const Strings& arguments, const Machine& otherwise) {
-  Query query =
-      gpusetup::read_query(arguments, context.catalog(),
-                           context.options.machine.empty() ? otherwise : context.machine());
+/// What `--machine` says. Without it nothing is known, and the host is not probed.
+Machine named_machine(Context& context) {
+  return context.options.machine.empty() ? Machine() : context.machine();
+}
+
+Query read_query(Context& context, const Strings& arguments, const Machine& machine) {
+  Query query = gpusetup::read_query(arguments, context.catalog(), machine);
   if (query.recipe.wheel) {
     append(query.findings, adopt_custom_wheel(context, query.recipe, query.machine, Network::no));
   }
@@ -68,7 +70,7 @@ Recipe settle(const Recipe& wanted, const Query& query, const Catalog& catalog) 
 }  // namespace
 
 Reply check(Context& context) {
-  const Query query = read_query(context, context.options.facts, {});
+  const Query query = read_query(context, context.options.facts, named_machine(context));
   const Verdict verdict = judge(query, context.catalog());
   Reply reply{
       .text = verdict.word() +
@@ -88,7 +90,7 @@ Reply check(Context& context) {
 Reply versions(Context& context) {
   Strings arguments = context.options.facts;
   const std::string topic = take_topic(arguments, table_topics());
-  Query query = read_query(context, arguments, {});
+  Query query = read_query(context, arguments, named_machine(context));
   if (query.machine.os.empty()) query.machine.os = platform::host().os;
   const Table table = make_table(topic, query, context.catalog());
 
@@ -114,7 +116,7 @@ Reply init(Context& context) {
   Strings topics = framework_names();
   topics.emplace_back("cuda");
   const std::string topic = take_topic(arguments, topics);
-  const Query query = read_query(context, arguments, context.host());
+  const Query query = read_query(context, arguments, context.machine());
   if (query.recipe.wheel) {
     fail(Exit::bad_input, {.code = "bad-usage",
                            .summary = "`init` takes no `wheel`",

@@ -41,7 +41,7 @@ std::optional<Lock> lock_of_usable(const Generation& generation) {
 }
 
 bool is_damaged(const Generation& generation, const Lock& lock, Scrutiny scrutiny) {
-  if (!lock.toolkit.is_wanted() && !lock.files.is_wanted()) return false;
+  if (!lock.links_files()) return false;
   const auto contents = load_contents(generation.contents_file());
   return !contents || !find_damage(generation.root, *contents, scrutiny).empty();
 }

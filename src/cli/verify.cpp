@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "base/collections.h"
 #include "base/files.h"
@@ -27,13 +26,7 @@ Reply verify(Context& context) {
   const auto home_lock = lock_if_writable(home, context.progress());
   const Generation generation = context.named_stack({home});
   const auto lock = load_lock(generation.lock_file());
-  if (!lock) {
-    fail(Exit::verification,
-         {.code = "damaged-home",
-          .summary = fmt::format("the stack `{}` is damaged", generation.name),
-          .cause = fmt::format("`{}` is missing", generation.lock_file().string()),
-          .remedy = "apply its recipe again"});
-  }
+  if (!lock) fail(Exit::verification, generation.missing(generation.lock_file()));
   const Verification verification =
       verify_stack({.lock = *lock,
                     .generation = generation,

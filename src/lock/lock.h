@@ -51,6 +51,8 @@ struct Lock {
   std::string suits;                             ///< The cards and drivers, in words.
 
   [[nodiscard]] bool is_pinned() const;
+  /// Whether a generation links files from the store, and so keeps a list of them.
+  [[nodiscard]] bool links_files() const { return toolkit.is_wanted() || files.is_wanted(); }
   [[nodiscard]] Versions versions() const;
   [[nodiscard]] std::vector<Artifact> artifacts() const;
   [[nodiscard]] bool provides(const std::string& component) const;

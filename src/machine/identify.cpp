@@ -26,14 +26,11 @@ void identify_gpu(Gpu& gpu, const std::string& driver_os, const Catalog& catalog
   gpu = {gpu.name, gpu.capability};
   const auto models = possible_models(gpu, catalog);
   if (models.empty() || driver_os == "macos") return;  // Its drivers are numbered apart.
-  const auto last_of = [&](const GpuModel* model) {
-    return driver_os == "windows" ? model->last_on_windows : model->last_on_linux;
-  };
   gpu.first_driver = models.front()->first_driver;
-  gpu.last_driver = last_of(models.front());
+  gpu.last_driver = models.front()->last_driver_on(driver_os);
   for (const GpuModel* model : models) {
     gpu.first_driver = std::min(gpu.first_driver, model->first_driver);
-    const auto last = last_of(model);
+    const auto last = model->last_driver_on(driver_os);
     gpu.last_driver = last && gpu.last_driver ? std::max(last, gpu.last_driver) : std::nullopt;
   }
   for (const DriverBranch& branch : catalog.drivers) {

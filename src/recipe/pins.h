@@ -6,6 +6,9 @@
 
 namespace gpusetup {
 
+/// The keys that take a pin.
+inline const Strings versioned_keys = {"tensorflow", "pytorch", "jax", "python", "cuda", "cudnn"};
+
 [[nodiscard]] Pin read_pin(const YamlNode& node);
 /// Refuses a second framework.
 void add_pin(const YamlNode& node, const Pin& pin, Recipe& recipe);

@@ -14,7 +14,7 @@ namespace gpusetup {
 namespace {
 
 const Strings systems = {"linux", "windows", "macos"};
-const Strings versioned_keys = {"tensorflow", "pytorch", "jax", "python", "cuda", "cudnn"};
+
 const Strings setting_keys = {
     "name",     "device", "driver",    "components", "samples",     "samples_path",
     "packages", "env",    "pip_index", "artifacts",  "files",       "activate",

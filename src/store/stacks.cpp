@@ -22,6 +22,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::unverified, "unverified"},
 
 std::string to_string(Status status) { return Json(status).get<std::string>(); }
 
+Finding Generation::missing(const fs::path& file) const {
+  return {.code = "damaged-home",
+          .summary = fmt::format("the stack `{}` is damaged", name),
+          .cause = fmt::format("`{}` is missing", file.string()),
+          .remedy = "apply its recipe again"};
+}
+
 Record Generation::record() const {
   Record record;
   const bool found = load_json(record_file(), [&](const Json& json) {
@@ -31,12 +38,7 @@ Record Generation::record() const {
     json.at("search_paths").get_to(record.environment.search_paths);
     json.at("python_packages").get_to(record.python_packages);
   });
-  if (!found) {
-    fail(Exit::bad_input, {.code = "damaged-home",
-                           .summary = fmt::format("the stack `{}` is damaged", name),
-                           .cause = fmt::format("`{}` is missing", record_file().string()),
-                           .remedy = "apply its recipe again"});
-  }
+  if (!found) fail(Exit::bad_input, missing(record_file()));
   return record;
 }
 
@@ -105,9 +107,9 @@ void Stacks::discard(const Generation& generation) const {
 void Stacks::discard_old() const {
   for (const fs::path& stack : list_folder(folder_)) {
     const std::string name = stack.filename().string();
+    const State kept = state(name);
     for (const fs::path& folder : list_folder(stack)) {
       const auto number = static_cast<int>(parse_number(folder.filename().string()).value_or(0));
-      const State kept = state(name);
       if (number != 0 && number != kept.current && number != kept.previous) {
         discard(generation(name, number));
       }

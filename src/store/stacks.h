@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "base/finding.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "plan/environment.h"
@@ -34,6 +35,9 @@ struct Generation {
   [[nodiscard]] std::filesystem::path record_file() const {
     return root / ".gpusetup/generation.json";
   }
+  /// What to say when one of those files is gone.
+  [[nodiscard]] Finding missing(const std::filesystem::path& file) const;
+
   [[nodiscard]] Record record() const;
   void save(const Record& record) const;
   /// Writes nothing if that is its status already.

@@ -14,7 +14,7 @@ namespace {
 
 Checks check_files(const Subject& subject) {
   const Lock& lock = subject.lock;
-  if (!lock.toolkit.is_wanted() && !lock.files.is_wanted()) return {};
+  if (!lock.links_files()) return {};
   const Check check{"files"};
   const auto contents = load_contents(subject.generation.contents_file());
   if (!contents) return {check.failed("the list of the stack's files is missing")};

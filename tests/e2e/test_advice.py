@@ -16,12 +16,6 @@ MACHINES = {
 }
 
 
-def machine(user, text):
-    path = user.folder / "machine.yaml"
-    path.write_text(text)
-    return path
-
-
 @pytest.mark.parametrize(
     ("facts", "verdict", "code"),
     [
@@ -46,14 +40,14 @@ def test_check_judges_only_what_is_given_not_this_machine(user):
 
 
 def test_arguments_are_laid_over_a_machine_file(user):
-    old = machine(user, PASCAL.format("390.46"))
+    old = user.machine(PASCAL.format("390.46"))
 
     user.run("check", "cuda=12.4", "--machine", old, code=3)
     user.run("check", "cuda=12.4", "driver=550.54.15", "--machine", old)
 
 
 def test_the_lines_of_a_conflict_can_be_pasted_into_the_recipe(user):
-    ampere = machine(user, MACHINES["ampere"])
+    ampere = user.machine(MACHINES["ampere"])
     recipe = user.folder / "mine.yaml"
     recipe.write_text("python: 3.7\ntensorflow: 2.0\ncuda: 10.0\ncudnn: 7.6\n")
     refused = user.json("plan", recipe, "--machine", ampere, code=3)
@@ -80,7 +74,7 @@ def test_versions_prints_a_table_and_the_same_rows_as_json(user):
 @pytest.mark.parametrize("kind", MACHINES)
 @pytest.mark.parametrize("topic", ["pytorch", "tensorflow", "jax", "cuda"])
 def test_init_writes_a_commented_recipe_that_plans_to_the_same_stack(user, kind, topic):
-    file = machine(user, MACHINES[kind])
+    file = user.machine(MACHINES[kind])
 
     written = user.json("init", topic, "--machine", file)
 
@@ -162,7 +156,7 @@ CUDA_CONFIG = "tensorflow/include/third_party/gpus/cuda/cuda_config.h"
 def test_a_stack_is_resolved_from_what_a_wheel_names(user, name, members, system, expected):
     recipe = user.recipe(wheel=write_wheel(user, name, members))
 
-    reply = user.json("plan", recipe, "--machine", machine(user, f"os: {system}\navx: false\n"))
+    reply = user.json("plan", recipe, "--machine", user.machine(f"os: {system}\navx: false\n"))
 
     assert expected.items() <= reply["stack"].items()
     digests = [download["digest"] for download in reply["downloads"]]

@@ -11,12 +11,6 @@ from support.user import REPOSITORY, codes, finding, served
 READY_RECIPES = sorted(path.stem for path in (REPOSITORY / "recipes").glob("*.yaml"))
 
 
-def machine(user, text):
-    path = user.folder / "machine.yaml"
-    path.write_text(text)
-    return path
-
-
 @pytest.mark.parametrize("name", READY_RECIPES)
 def test_plan_writes_nothing_and_a_built_in_recipe_is_its_file(user, name):
     built_in = user.json("plan", name)
@@ -61,7 +55,7 @@ def test_a_dry_run_prints_the_steps_that_apply_runs(user, server):
 
 
 def test_a_conflict_exits_3_with_a_nearest_stack_that_works(user):
-    ampere = machine(user, "os: linux\ndriver: 535.183.01\ngpus: [{name: GeForce RTX 3080}]\n")
+    ampere = user.machine("os: linux\ndriver: 535.183.01\ngpus: [{name: GeForce RTX 3080}]\n")
 
     reply = user.json("plan", "tf2-cuda10", "--machine", ampere, code=3)
 
@@ -71,7 +65,7 @@ def test_a_conflict_exits_3_with_a_nearest_stack_that_works(user):
 
 
 def test_another_system_can_be_planned_but_not_installed(user):
-    windows = machine(user, "os: windows\ndriver: 441.22\ngpus: [GeForce 940MX]\n")
+    windows = user.machine("os: windows\ndriver: 441.22\ngpus: [GeForce 940MX]\n")
 
     reply = user.json("plan", "tf2-cuda10", "--machine", windows)
 
@@ -85,7 +79,7 @@ def test_another_system_can_be_planned_but_not_installed(user):
 def test_probe_prints_what_machine_reads(user):
     user.add_gpu("NVIDIA RTX A4000: #1", "8.6", "550.54.15")
     probed = user.json("probe")["machine"]
-    file = machine(user, user.run("probe").stdout)
+    file = user.machine(user.run("probe").stdout)
     (user.programs / "nvidia-smi").unlink()
 
     reply = user.json("apply", user.recipe(env={"A": "b"}), "--machine", file)

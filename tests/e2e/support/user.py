@@ -62,6 +62,11 @@ class User:
         path.write_text(json.dumps(keys, indent=2, ensure_ascii=False))
         return path
 
+    def machine(self, text):
+        path = self.folder / "machine.yaml"
+        path.write_text(text)
+        return path
+
     def add_program(self, name, script):
         (self.programs / name).write_text("#!/bin/sh\n" + script)
         (self.programs / name).chmod(0o755)
