@@ -47,7 +47,7 @@ endif()
 
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
      catalog/*.tsv recipes/*.yaml src/verify/programs/*.cu src/verify/programs/*.py
-     src/verify/programs/*.vcxproj)
+     src/verify/programs/*.ptx src/verify/programs/*.vcxproj)
 add_custom_command(
   OUTPUT embedded.cpp
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DFILES=${embedded}"

@@ -106,5 +106,8 @@ class Library {
   std::string problem_;
 };
 
+/// The files of all shared libraries in this process.
+[[nodiscard]] std::vector<std::filesystem::path> loaded_libraries();
+
 }  // namespace platform
 }  // namespace gpusetup

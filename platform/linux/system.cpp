@@ -35,6 +35,17 @@ std::chrono::seconds uptime() {
 
 void sync_tree(const std::filesystem::path& folder) { flush_with(syncfs, folder); }
 
+std::vector<std::filesystem::path> loaded_libraries() {
+  std::vector<std::filesystem::path> files;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
+        static_cast<decltype(files)*>(list)->emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &files);
+  return files;
+}
+
 std::filesystem::path Library::file() const {
   link_map* loaded = nullptr;
   if (handle_ == nullptr || dlinfo(handle_, RTLD_DI_LINKMAP, &loaded) != 0) return {};

@@ -57,10 +57,17 @@ void sync_tree(const std::filesystem::path& folder) {
   flush_with([](int file) { return fcntl(file, F_FULLFSYNC) == 0 ? 0 : fsync(file); }, folder);
 }
 
+std::vector<std::filesystem::path> loaded_libraries() {
+  std::vector<std::filesystem::path> files;
+  for (std::uint32_t index = 0; index < _dyld_image_count(); ++index) {
+    files.emplace_back(_dyld_get_image_name(index));
+  }
+  return files;
+}
+
 std::filesystem::path Library::file() const {
-  for (std::uint32_t index = 0; handle_ != nullptr && index < _dyld_image_count(); ++index) {
-    const char* name = _dyld_get_image_name(index);
-    if (dlopen(name, RTLD_NOW | RTLD_NOLOAD) == handle_) return name;
+  for (const std::filesystem::path& file : loaded_libraries()) {
+    if (handle_ != nullptr && dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD) == handle_) return file;
   }
   return {};
 }

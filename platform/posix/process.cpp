@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::size_t kept_bytes = std::size_t{16} << 20;
 constexpr int poll_milliseconds = 50;
+constexpr std::chrono::seconds time_to_die{10};
 constexpr const char* sudo = "/usr/bin/sudo";
 
 /// Each child leads a process group of its own, so that a time limit reaches its descendants.
@@ -171,6 +172,8 @@ Outcome run(const Command& command) {
       timed_out = true;
       kill(-child, SIGKILL);
     }
+    // A process that hangs inside a driver outlives even that, and is left behind.
+    if (std::chrono::steady_clock::now() > deadline + time_to_die) break;
     const bool closed = output.reader() < 0 && errors.reader() < 0;
     read_pipes(output, errors, outcome, closed ? 1 : poll_milliseconds);
   }
@@ -178,7 +181,7 @@ Outcome run(const Command& command) {
   while (read_pipes(output, errors, outcome, 0) && std::chrono::steady_clock::now() < deadline) {
   }
 
-  if (WIFEXITED(status)) {
+  if (!timed_out && WIFEXITED(status)) {
     outcome.end = Outcome::End::exited;
     outcome.code = WEXITSTATUS(status);
   } else {

@@ -4,6 +4,7 @@
 #include "win/win32.h"
 
 #include <intrin.h>  // These come after windows.h.
+#include <psapi.h>
 #include <setupapi.h>
 
 namespace gpusetup::platform {
@@ -77,6 +78,17 @@ std::vector<std::string> pci_hardware_ids() {
 
 Library::Library(const std::string& name) : handle_(LoadLibraryW(widen(name).c_str())) {
   if (handle_ == nullptr) problem_ = describe_error(GetLastError()).insert(0, name + ": ");
+}
+
+std::vector<std::filesystem::path> loaded_libraries() {
+  std::array<HMODULE, 4096> modules{};
+  DWORD bytes = 0;
+  EnumProcessModules(GetCurrentProcess(), modules.data(), sizeof modules, &bytes);
+  std::vector<std::filesystem::path> files;
+  for (HMODULE module : modules) {
+    if (module != nullptr) files.push_back(file_of(module));
+  }
+  return files;
 }
 
 std::filesystem::path Library::file() const {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/collections.h"
 #include "base/text.h"
@@ -11,31 +10,32 @@
 namespace gpusetup {
 namespace {
 
-/// The profilers, their Java, the manuals and the installer's own scripts: gigabytes that no
-/// recipe of a toolkit asks for.
-bool is_left_out(const std::string& name) {
-  constexpr std::array starts = {
-      "jre",     "doc",       "libnsight", "libnvvp",     "nsight",
-      "install", "uninstall", "cuda_nvvp", "cuda_nsight", "cuda_documentation"};
+bool starts_with_any(const std::string& name, std::initializer_list<const char*> starts) {
   return std::ranges::any_of(starts,
                              [&](const char* start) { return lower(name).starts_with(start); });
+}
+
+/// Java, the Eclipse editor, the manuals and the installer's own scripts.
+bool is_left_out(const std::string& name) {
+  return starts_with_any(name, {"jre", "doc", "libnsight", "nsightee", "install", "uninstall",
+                                "cuda_nsight", "cuda_documentation"});
 }
 
 /// Up to CUDA 10.2 the toolkit's packages lie among PhysX, GeForce Experience and the driver, with
 /// nothing in their names to tell them apart. So only those named here are taken.
 bool is_old_windows_package(const std::string& name) {
-  static const Strings packages = {"compiler",  "command_line_tools",
-                                   "nvcc",      "cudart",
-                                   "cupti",     "cuobjdump",
-                                   "memcheck",  "nvdisasm",
-                                   "nvprof",    "nvprune",
-                                   "nvml",      "nvtx",
-                                   "nvrtc",     "cublas",
-                                   "cufft",     "curand",
-                                   "cusolver",  "cusparse",
-                                   "npp",       "nvgraph",
-                                   "nvjpeg",    "occupancy_calculator",
-                                   "demo_suite"};
+  static const Strings packages = {"compiler",   "command_line_tools",
+                                   "nvcc",       "cudart",
+                                   "cupti",      "cuobjdump",
+                                   "memcheck",   "nvdisasm",
+                                   "nvprof",     "nvprune",
+                                   "nvml",       "nvtx",
+                                   "nvrtc",      "cublas",
+                                   "cufft",      "curand",
+                                   "cusolver",   "cusparse",
+                                   "npp",        "nvgraph",
+                                   "nvjpeg",     "occupancy_calculator",
+                                   "demo_suite", "visual_profiler"};
   return contains(packages, replace_all(lower(name), "_dev", ""));
 }
 
@@ -46,11 +46,21 @@ std::optional<std::string> in_toolkit(const std::string& package, const std::str
   return fmt::format("toolkit/{}/{}", package, path);
 }
 
+bool is_of_profiler(const std::string& placed) {
+  const auto [top, below] = split_root(placed);
+  const auto [package, rest] = split_root(below);
+  const auto names_one = [](const std::string& name) {
+    return starts_with_any(name, {"nsight", "libnvvp", "cuda_nvvp", "visual_profiler"});
+  };
+  return top == "toolkit" && (names_one(package) || names_one(rest));
+}
+
 std::optional<std::string> from_builds(const std::string& path) {
   const auto [top, below] = split_root(path);
   const auto [package, rest] = split_root(below);
   if (top != "builds" || rest.empty()) return std::nullopt;
   if (package == "cuda-samples" || package == "cuda_samples") return "samples/" + rest;
+  if (package.starts_with("nsight")) return in_toolkit(package, below);  // In a folder of its own.
   const bool is_toolkit = package.starts_with("cuda") || package.starts_with("lib") ||
                           package == "cublas" || package == "cccl";
   return is_toolkit ? in_toolkit(package, rest) : std::nullopt;

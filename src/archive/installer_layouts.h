@@ -14,4 +14,7 @@ namespace gpusetup {
 [[nodiscard]] std::optional<std::string> from_windows_installer(const std::string& path);
 [[nodiscard]] std::optional<std::string> from_macos_installer(const std::string& path);
 
+/// Whether a path that one of those has given belongs to nvvp or Nsight.
+[[nodiscard]] bool is_of_profiler(const std::string& placed);
+
 }  // namespace gpusetup

@@ -56,11 +56,12 @@ class Unpacker {
         task_(progress, "unpacking " + file.filename().string()) {}
 
   Contents run(Layout layout) {
-    if (layout == Layout::installer && is_windows_program(file_)) {
+    skips_profilers_ = layout == Layout::installer;
+    if (is_installer(layout) && is_windows_program(file_)) {
       unpack_self_extractor();
-    } else if (layout == Layout::installer && is_disk_image(file_)) {
+    } else if (is_installer(layout) && is_disk_image(file_)) {
       unpack_disk_image();
-    } else if (layout == Layout::installer) {
+    } else if (is_installer(layout)) {
       unpack_makeself();
     } else {
       unpack_archive(layout == Layout::rooted ? without_root : as_it_is);
@@ -109,7 +110,7 @@ class Unpacker {
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
       const auto path =
           from_windows_installer(entry.path().lexically_relative(folder).generic_string());
-      if (!path || entry.is_symlink() || !entry.is_regular_file()) continue;
+      if (!is_kept(path) || entry.is_symlink() || !entry.is_regular_file()) continue;
       tree_.add_file(*path, false, file_source(entry.path()));
     }
   }
@@ -143,6 +144,10 @@ class Unpacker {
     }
   }
 
+  [[nodiscard]] bool is_kept(const std::optional<std::string>& path) const {
+    return path && !(skips_profilers_ && is_of_profiler(*path));
+  }
+
   void add_all(ByteSource archive, const Placement& placement) {
     ArchiveReader reader(std::move(archive));
     while (const auto member = reader.next()) add(reader, *member, placement);
@@ -150,7 +155,7 @@ class Unpacker {
 
   void add(ArchiveReader& reader, const Member& member, const Placement& placement) {
     const auto path = placement(checked(member.path));
-    if (!path) return;
+    if (!is_kept(path)) return;
     switch (member.kind) {
       case Member::Kind::file:
         tree_.add_file(*path, member.executable, [this, content = reader.content()] {
@@ -166,7 +171,7 @@ class Unpacker {
         break;
       case Member::Kind::hard_link:
         // A link to a member that was left out is left out with it.
-        if (const auto target = placement(checked(member.target))) {
+        if (const auto target = placement(checked(member.target)); is_kept(target)) {
           tree_.add_hard_link(*path, *target);
         }
         break;
@@ -181,6 +186,7 @@ class Unpacker {
   TreeWriter tree_;
   ProgressTask task_;
   std::function<std::uint64_t()> position_;
+  bool skips_profilers_ = false;
 };
 
 }  // namespace

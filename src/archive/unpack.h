@@ -12,7 +12,12 @@ enum class Layout {
   plain,      ///< As it is, except that a conda package loses its `info/`.
   rooted,     ///< Without the one folder that holds everything, as NVIDIA's archives have.
   installer,  ///< A CUDA `.run`, `.exe` or `.dmg` file, as `toolkit/<package>/` and `samples/`.
+  installer_with_profilers,  ///< And with nvvp and Nsight, which are gigabytes.
 };
+
+[[nodiscard]] inline bool is_installer(Layout layout) {
+  return layout == Layout::installer || layout == Layout::installer_with_profilers;
+}
 
 [[nodiscard]] bool is_conda_package(const std::string& file_name);
 

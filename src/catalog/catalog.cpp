@@ -87,6 +87,27 @@ const Component* Catalog::component(const std::string& name) const {
   return found == components.end() ? nullptr : &*found;
 }
 
+bool Catalog::is_profiler(const std::string& name) const {
+  return std::ranges::count(profilers, name, &Profiler::name) > 0;
+}
+
+SampleNeeds Catalog::needs_of(const Strings& sample_names) const {
+  SampleNeeds all;
+  for (const SampleNeeds& group : samples) {
+    if (std::ranges::none_of(sample_names, [&](const std::string& name) {
+          return name == all_samples || contains(group.samples, name);
+        })) {
+      continue;
+    }
+    append(all.components, group.components);
+    append(all.packages, group.packages);
+    for (const auto text : {&SampleNeeds::os, &SampleNeeds::lacks, &SampleNeeds::run}) {
+      if (!(group.*text).empty()) all.*text = group.*text;
+    }
+  }
+  return all;
+}
+
 std::vector<const Download*> Catalog::downloads_of(const std::string& component,
                                                    const std::string& os,
                                                    const std::string& arch) const {
@@ -108,7 +129,8 @@ const Strings& framework_names() {
 std::string display_name(const std::string& component) {
   static const std::map<std::string, std::string> names = {
       {"tensorflow", "TensorFlow"}, {"pytorch", "PyTorch"}, {"jax", "JAX"}, {"cuda", "CUDA"},
-      {"cudnn", "cuDNN"},           {"python", "Python"},   {"gcc", "GCC"}};
+      {"cudnn", "cuDNN"},           {"python", "Python"},   {"gcc", "GCC"}, {"java", "Java"},
+      {"opencl", "OpenCL loader"},  {"pocl", "PoCL"}};
   return names.contains(component) ? value_of(names, component) : component;
 }
 

@@ -208,6 +208,19 @@ struct Component {
   std::string wheel;
 };
 
+/// What a group of NVIDIA's samples needs.
+struct SampleNeeds {
+  Strings samples;
+  Strings components;
+  Strings packages;
+  std::string os;
+  std::string lacks;
+  std::string run;
+};
+
+/// Stands for every sample, where their names are expected.
+constexpr const char* all_samples = "all";
+
 struct Download {
   std::string component;
   Version version;
@@ -231,6 +244,7 @@ struct Catalog {
   std::vector<GpuModel> gpus;
   std::vector<Profiler> profilers;
   std::vector<Component> components;
+  std::vector<SampleNeeds> samples;
   std::vector<Download> downloads;
   std::vector<Distribution> distributions;
   std::vector<DriverPackage> driver_packages;
@@ -250,6 +264,9 @@ struct Catalog {
   /// The release that brought this _MSC_VER.
   [[nodiscard]] const VisualStudioRelease* visual_studio_with(const Version& msvc) const;
   [[nodiscard]] const Component* component(const std::string& name) const;
+  [[nodiscard]] bool is_profiler(const std::string& name) const;
+  /// Of all these samples together.
+  [[nodiscard]] SampleNeeds needs_of(const Strings& sample_names) const;
   [[nodiscard]] std::vector<const Download*> downloads_of(const std::string& component,
                                                           const std::string& os,
                                                           const std::string& arch) const;

@@ -200,6 +200,15 @@ Component read_component(const TableRow& row) {
           .wheel = row.text("wheel")};
 }
 
+SampleNeeds read_sample_needs(const TableRow& row) {
+  return {.samples = row.list("samples"),
+          .components = row.list("components"),
+          .packages = row.list("packages"),
+          .os = row.text("os"),
+          .lacks = row.text("lacks"),
+          .run = row.text("run")};
+}
+
 Download read_download(const TableRow& row) {
   const auto digest = Digest::parse(row.text("digest"));
   if (!digest) row.refuse("digest", "`sha256:` and 64 hexadecimal digits");
@@ -292,6 +301,7 @@ Catalog load_catalog(const fs::path& overlay) {
       .gpus = load_table("gpus", overlay, {"name", "chip"}, read_gpu),
       .profilers = load_table("profilers", overlay, {"name", "cuda"}, read_profiler),
       .components = load_table("components", overlay, {"name"}, read_component),
+      .samples = load_table("samples", overlay, {"group"}, read_sample_needs),
       .downloads = load_table("downloads", overlay, {"component", "version", "cuda", "os", "arch"},
                               read_download),
       .distributions = load_table("distributions", overlay, {"family"}, read_distribution),

@@ -82,9 +82,10 @@ Reply plan(Context& context, Recipe& recipe, const Machine& machine) {
   const Lock& lock = proposal.lock;
   auto [generation, situation] = survey(context, recipe, machine, lock);
   situation.driver = driver.steps();
-  const Environment environment = situation.installed == Situation::Installed::no
-                                      ? stack_environment(lock, generation.root)
-                                      : generation.record().environment;
+  const Environment environment =
+      situation.installed == Situation::Installed::no
+          ? stack_environment(lock, generation.root)
+          : renewed(generation.record().environment, lock, generation.root);
   Reply reply = plan_reply(order, proposal, situation,
                            in_use(environment, {generation.root, lock.os}, situation.all_copies()));
   reply.findings = forewarn(context.options, recipe, proposal, situation);
@@ -133,6 +134,8 @@ Reply apply(Context& context) {
                              .run_next_driver_step = [&] { driver.run_next_step(); },
                              .plan_studio_again = plan_studio_again,
                              .host = context.host(),
+                             .catalog = context.catalog(),
+                             .time_limit = options.time_limit,
                              .strict = options.strict},
                             tools);
   for (const Finding& finding : applied.findings) add_once(findings, finding);

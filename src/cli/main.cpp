@@ -5,8 +5,8 @@
 #include "base/files.h"
 #include "claims/change.h"
 #include "cli/commands.h"
+#include "inspect/inspect.h"
 #include "pin/draft.h"
-#include "verify/inspect.h"
 
 namespace gpusetup {
 namespace {

@@ -51,12 +51,24 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return *command;
 }
 
+/// Returns `--strict`.
+CLI::Option* add_check_options(CLI::App& command, Options& options) {
+  constexpr int week = 7 * 24 * 3600;
+  command
+      .add_option_function<int>(
+          "--time-limit", [&](int seconds) { options.time_limit.emplace(seconds); },
+          "Fail a check that takes longer (default: 10 to 30 minutes)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, week).description(""));
+  return command.add_flag("--strict", options.strict, "Fail if a check is skipped");
+}
+
 void add_apply_options(CLI::App& command, Options& options) {
   command.add_option("RECIPE", options.recipe, "A YAML file, or a built-in recipe's name")
       ->required();
   command.add_flag("--dry-run", options.dry_run, "Only show what would be done");
 
-  CLI::Option* strict = command.add_flag("--strict", options.strict, "Fail if a check is skipped");
+  CLI::Option* strict = add_check_options(command, options);
   command.add_flag("--no-verify", options.no_verify, "Run no checks")->excludes(strict);
   command.add_flag("--upgrade", options.upgrade, "Choose versions afresh");
   command.add_option("--machine", options.machine, "Choose versions for the machine in this file")
@@ -106,8 +118,9 @@ void add_commands(CLI::App& app, Options& options) {
                     options);
   add_apply_options(
       add_command(app, "plan", "Show what apply would do, offline", "plan tf2-cuda10"), options);
-  on_stack("verify", "Check an installed stack again")
-      .add_flag("--strict", options.strict, "Fail if a check is skipped");
+  CLI::App& verify = on_stack("verify", "Check a stack again, or with no name this environment");
+  verify.get_option("NAME")->required(false);
+  add_check_options(verify, options);
   on_stack("run", "Run a command in a stack", " -- python train.py")
       .add_option("COMMAND", options.program, "The program and its arguments, after `--`");
   on_stack("env", "Print a stack's variables for a shell", " --shell fish")

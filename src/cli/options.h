@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 
@@ -25,6 +26,7 @@ struct Options {
   bool yes = false;
   bool strict = false;
   bool no_verify = false;
+  std::optional<std::chrono::seconds> time_limit;
   bool upgrade = false;
   std::string machine;
   Strings allowed;

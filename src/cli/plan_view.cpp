@@ -8,8 +8,8 @@
 namespace gpusetup {
 namespace {
 
-const Strings display_order = {"tensorflow", "pytorch", "jax",     "python", "cuda",
-                               "cudnn",      "gcc",     "samples", "driver"};
+const Strings display_order = {"tensorflow", "pytorch", "jax",    "python", "cuda",    "cudnn",
+                               "gcc",        "java",    "opencl", "pocl",   "samples", "driver"};
 
 /// No index says how large a file unpacks, so these are the ratios of the ready recipes' files.
 std::uint64_t unpacked_size(const Artifact& file) {

@@ -10,6 +10,7 @@ namespace {
 
 std::string heading(Stage stage) {
   if (stage == Stage::installed) return "installed";
+  if (stage == Stage::ran_in_opencl) return "ran in OpenCL";
   return stage == Stage::built ? "built" : "ran on the GPU";
 }
 
@@ -25,17 +26,34 @@ std::string describe_checks(const std::vector<Check>& checks) {
   return to_columns(rows, "  ");
 }
 
+Reply checks_reply(const std::string& headline, Json fields, const Applied& applied) {
+  fields["changed"] = applied.changed;
+  fields["status"] = to_string(applied.status);
+  fields["checks"] = Json::array();
+  for (const Check& check : applied.checks) {
+    fields["checks"].push_back({{"name", check.name},
+                                {"result", to_string(check.result)},
+                                {"detail", check.detail},
+                                {"stage", replace_all(lower(heading(check.stage)), " ", "-")}});
+  }
+  return {.text = headline + describe_checks(applied.checks),
+          .fields = fields,
+          .findings = applied.findings,
+          .exit = count(applied.findings, Severity::error) > 0 ? Exit::verification : Exit::done};
+}
+
 }  // namespace
+
+Reply surroundings_reply(const Applied& applied, const Versions& versions, const Machine& machine) {
+  const std::string status = replace_all(to_string(applied.status), "-", " ");
+  return checks_reply(
+      fmt::format("this environment {}\n",
+                  applied.status == Status::failed ? "failed its checks" : "is " + status),
+      {{"name", nullptr}, {"path", nullptr}, {"stack", versions}, {"machine", machine}}, applied);
+}
 
 Reply result_reply(const Applied& applied, const Lock& lock, const Machine& machine,
                    const std::optional<Version>& driver) {
-  Json checks = Json::array();
-  for (const Check& check : applied.checks) {
-    checks.push_back({{"name", check.name},
-                      {"result", to_string(check.result)},
-                      {"detail", check.detail},
-                      {"stage", replace_all(lower(heading(check.stage)), " ", "-")}});
-  }
   const std::string path = applied.generation.root.string();
   const std::string headline =
       applied.discarded
@@ -46,16 +64,12 @@ Reply result_reply(const Applied& applied, const Lock& lock, const Machine& mach
                             ? "installed but failed its checks"
                             : replace_all(to_string(applied.status), "-", " "),
                         applied.changed ? "" : " and unchanged", path);
-  return {.text = headline + describe_checks(applied.checks),
-          .fields = {{"name", lock.name},
-                     {"path", path},
-                     {"stack", stack_versions(lock, driver)},
-                     {"machine", machine},
-                     {"changed", applied.changed},
-                     {"status", to_string(applied.status)},
-                     {"checks", checks}},
-          .findings = applied.findings,
-          .exit = count(applied.findings, Severity::error) > 0 ? Exit::verification : Exit::done};
+  return checks_reply(headline,
+                      {{"name", lock.name},
+                       {"path", path},
+                       {"stack", stack_versions(lock, driver)},
+                       {"machine", machine}},
+                      applied);
 }
 
 }  // namespace gpusetup

@@ -18,7 +18,9 @@ std::optional<Lock> lock_of_usable(const Generation& generation) {
   const StackFolders folders{generation.root};
   if (!lock || !fs::exists(generation.record_file()) ||
       (lock->python.is_wanted() && !fs::exists(folders.python().interpreter())) ||
-      (!lock->compiler.artifacts.empty() && !fs::exists(folders.compiler_names() / "g++"))) {
+      (!lock->compiler.artifacts.empty() && !fs::exists(folders.compiler_names() / "g++")) ||
+      (!lock->java.artifacts.empty() && !fs::exists(folders.java().program("java"))) ||
+      (!lock->opencl.artifacts.empty() && !fs::exists(folders.opencl_runtime()))) {
     return std::nullopt;
   }
   return lock;

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/result_view.h"
+#include "doctor/search_paths.h"
 #include "install/python_packages.h"
 
 namespace gpusetup::commands {
@@ -18,9 +19,37 @@ std::unique_ptr<platform::FileLock> lock_if_writable(const Home& home, Progress&
   }
 }
 
+Bench make_bench(Context& context, const Variables& variables, const fs::path& scratch) {
+  return {context.host(), variables, scratch, context.options.time_limit, context.progress()};
+}
+
+Applied judged(Context& context, const Verification& verification, const Variables& variables) {
+  Applied applied{.status = verification.status(),
+                  .checks = verification.checks,
+                  .findings = verification.findings(context.options.strict)};
+  append(applied.findings, explain_failures(applied.checks, context.patient(variables)));
+  return applied;
+}
+
+Reply verify_environment(Context& context) {
+  const Surroundings found = find_surroundings(context.patient());
+  const Bench bench = make_bench(context, context.environment, fs::temp_directory_path());
+  Versions versions = found.frameworks;
+  if (bench.host.driver) versions["driver"] = bench.host.driver->text();
+  for (const auto& [component, file] :
+       {std::pair("cuda", found.libraries.cudart), std::pair("cudnn", found.libraries.cudnn)}) {
+    if (file.empty()) continue;
+    const Check version = run_check({}, bench.inspection({"version", file}));
+    if (version.result == Result::passed) versions[component] = version.detail;
+  }
+  return surroundings_reply(judged(context, verify_surroundings(found, bench), bench.variables),
+                            versions, bench.host);
+}
+
 }  // namespace
 
 Reply verify(Context& context) {
+  if (context.options.name.empty()) return verify_environment(context);
   const Home home = context.home();
   (void)context.named_stack({home});  // A misspelt name must not create a home.
   const auto home_lock = lock_if_writable(home, context.progress());
@@ -28,24 +57,19 @@ Reply verify(Context& context) {
   const auto lock = load_lock(generation.lock_file());
   if (!lock) fail(Exit::verification, generation.missing(generation.lock_file()));
   const Variables variables = generation.record().environment.applied_to(context.environment);
-  const Verification verification =
-      verify_stack({.lock = *lock,
-                    .generation = generation,
-                    .host = context.host(),
-                    .studio = context.studio_plan(*lock, context.host()),
-                    .variables = variables,
-                    .scratch = home_lock ? home.scratch() : fs::temp_directory_path(),
-                    .may_write = home_lock != nullptr,
-                    .checks_copies = true},
-                   context.progress());
+  const Verification verification = verify_stack(
+      {.lock = *lock,
+       .generation = generation,
+       .catalog = context.catalog(),
+       .studio = context.studio_plan(*lock, context.host()),
+       .may_write = home_lock != nullptr,
+       .checks_copies = true},
+      make_bench(context, variables, home_lock ? home.scratch() : fs::temp_directory_path()));
   if (home_lock) generation.set_status(verification.status());
 
-  Applied applied{.generation = generation,
-                  .status = verification.status(),
-                  .checks = verification.checks,
-                  .findings = find_drift(*lock, generation)};
-  append(applied.findings, verification.findings(*lock, context.options.strict));
-  append(applied.findings, explain_failures(applied.checks, context.patient(variables)));
+  Applied applied = judged(context, verification, variables);
+  applied.generation = generation;
+  append(applied.findings, find_drift(*lock, generation));
   return result_reply(applied, *lock, context.host(), context.host().driver);
 }
 

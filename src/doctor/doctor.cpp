@@ -20,14 +20,25 @@ Findings examine_way_to_gpu(const Patient& patient) {
 
 Findings explain_failures(const std::vector<Check>& checks, const Patient& patient) {
   LogReader reader(patient.catalog);
+  LogReader skips(patient.catalog);
   bool needed_gpu = false;
   for (const Check& check : checks) {
+    if (check.result == Result::skipped) skips.add(check.log + ";");
     if (check.result != Result::failed) continue;
     reader.add(check.detail + ";" + check.log + ";");
     needed_gpu = needed_gpu || check.stage == Stage::ran_on_gpu;
   }
   Findings findings = needed_gpu ? examine_way_to_gpu(patient) : Findings();
-  for (const Finding& finding : reader.finish()) {
+  Findings known = reader.finish();
+  for (Finding finding : skips.finish()) {
+    finding.severity = std::min(finding.severity, Severity::warning);
+    known.push_back(finding);
+  }
+  // A log can only guess at what the machine itself has just shown.
+  if (count(findings, Severity::error) > 0) {
+    std::erase_if(known, [](const Finding& guess) { return guess.code.starts_with("driver-"); });
+  }
+  for (const Finding& finding : known) {
     if (std::ranges::count(findings, finding.code, &Finding::code) == 0) {
       findings.push_back(finding);
     }

@@ -29,7 +29,7 @@ struct Patient {
 [[nodiscard]] Findings examine(const Patient& patient);
 
 /// The known errors in what the failed checks printed and, if one needed the GPU, the faults of the
-/// machine that keep programs from it.
+/// machine that keep programs from it. What a skipped check printed gives only warnings.
 [[nodiscard]] Findings explain_failures(const std::vector<Check>& checks, const Patient& patient);
 
 }  // namespace gpusetup

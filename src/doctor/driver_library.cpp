@@ -5,7 +5,7 @@
 #include "base/collections.h"
 #include "base/programs.h"
 #include "doctor/doctor.h"
-#include "verify/inspect.h"
+#include "inspect/inspect.h"
 
 namespace gpusetup {
 namespace {

@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include "base/collections.h"
-#include "base/embedded.h"
-#include "base/programs.h"
 #include "check/verdict.h"
 #include "doctor/search_paths.h"
 #include "plan/environment.h"
@@ -36,20 +34,20 @@ Findings find_missing_libraries(const std::string& title, const Versions& stack,
            .remedy = "`gpusetup init` writes a recipe that brings it with its libraries"}};
 }
 
-Findings examine_framework(const Strings& words, const Patient& patient) {
-  const std::string& framework = words[0];
-  const std::string title = display_name(framework) + " " + words[1];
+Findings examine_framework(const std::string& framework, const std::string& version,
+                           bool has_cuda_wheels, const Patient& patient) {
+  const std::string title = display_name(framework) + " " + version;
   Catalog catalog = patient.catalog;  // A release that is newer than it is added to it.
   Verdict verdict;
   try {
-    verdict = judge(read_query({framework + "=" + words[1]}, catalog, patient.machine), catalog);
+    verdict = judge(read_query({framework + "=" + version}, catalog, patient.machine), catalog);
   } catch (const Failure&) {
     return {};  // A version that the catalog cannot place is not judged.
   }
   Findings findings = verdict.findings;
   std::erase_if(findings,
                 [](const Finding& finding) { return finding.severity == Severity::note; });
-  const bool loads_toolkit = framework == "tensorflow" && words[2] == "0";
+  const bool loads_toolkit = framework == "tensorflow" && !has_cuda_wheels;
   if (!verdict.fails() && loads_toolkit && patient.machine.has_gpu()) {
     append(findings, find_missing_libraries(title, verdict.stack, patient));
   }
@@ -59,24 +57,10 @@ Findings examine_framework(const Strings& words, const Patient& patient) {
 }  // namespace
 
 Findings examine_python(const Patient& patient) {
-  auto python = find_program("python", patient.environment);
-  if (!python) python = find_program("python3", patient.environment);
-  if (!python) return {};
-  // A file in the current folder must not be run in place of a standard module.
-  const std::string script =
-      "import sys; sys.path = [folder for folder in sys.path if folder]\n" +
-      std::string(embedded_files().at("src/verify/programs/list_frameworks.py"));
-  const platform::Outcome outcome =
-      platform::run({.arguments = {python->string(), "-B", "-c", script},
-                     .environment = patient.environment,
-                     .time_limit = std::chrono::seconds(60)});
+  const FoundPython python = find_python(patient.environment);
   Findings findings;
-  Strings seen;
-  for (const std::string& line : split(outcome.output, "\n")) {
-    const Strings words = split(line, " ");
-    if (words.size() != 3 || contains(seen, words[0])) continue;
-    seen.push_back(words[0]);
-    append(findings, examine_framework(words, patient));
+  for (const auto& [framework, version] : python.frameworks) {
+    append(findings, examine_framework(framework, version, !python.cuda_wheels.empty(), patient));
   }
   return findings;
 }

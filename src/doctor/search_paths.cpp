@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/collections.h"
+#include "base/embedded.h"
 #include "base/files.h"
 #include "base/programs.h"
 #include "plan/environment.h"
@@ -25,6 +26,39 @@ std::optional<Version> ask_nvcc(const fs::path& nvcc, const Patient& patient) {
   const std::size_t at = answer.find(label);
   return at == std::string::npos ? std::nullopt
                                  : Version::leading(answer.substr(at + label.size()));
+}
+
+/// Where toolkits and wheels keep libraries that the loader has not been told of.
+std::vector<fs::path> other_library_folders(const Patient& patient, const FoundPython& python) {
+  std::vector<fs::path> roots;
+  for (const FoundToolkit& toolkit : find_toolkits(patient)) roots.push_back(toolkit.place);
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    append(roots, folders_of(patient, variable));
+  }
+  roots.push_back(patient.computer.file("/usr/local/cuda"));
+  std::vector<fs::path> folders;
+  for (const fs::path& root : roots) {
+    for (const char* folder : {"lib64", "lib", "targets/x86_64-linux/lib", "bin", "bin/x64"}) {
+      folders.push_back((root / folder).make_preferred());
+    }
+  }
+  append(folders, python.cuda_wheels);
+  return folders;
+}
+
+/// In the first folder that has any, the newest under the name that programs load it by.
+fs::path find_library(const std::vector<fs::path>& folders, const std::string& name) {
+  const std::string pattern = library_file(name, "*", std::string(platform::os()));
+  const std::string start = pattern.substr(0, pattern.find('*'));
+  for (const fs::path& folder : folders) {
+    std::map<Version, fs::path> files;
+    for (const fs::path& file : find_libraries({folder}, start)) {
+      const auto version = Version::leading(file.filename().string().substr(start.size()));
+      if (version && version->size() < 3) files[*version] = file;
+    }
+    if (!files.empty()) return files.rbegin()->second;
+  }
+  return {};
 }
 
 }  // namespace
@@ -78,6 +112,48 @@ std::vector<FoundToolkit> find_toolkits(const Patient& patient) {
     }
   }
   return toolkits;
+}
+
+FoundPython find_python(const Variables& environment) {
+  auto program = find_program("python", environment);
+  if (!program) program = find_program("python3", environment);
+  if (!program) return {};
+  // A file in the current folder must not be run in place of a standard module.
+  const std::string script =
+      "import sys; sys.path = [folder for folder in sys.path if folder]\n" +
+      std::string(embedded_files().at("src/verify/programs/list_frameworks.py"));
+  platform::Command command{.arguments = {program->string(), "-B", "-c", script},
+                            .environment = environment,
+                            .time_limit = std::chrono::seconds(60)};
+  command.environment["PYTHONIOENCODING"] = "utf-8:surrogateescape";
+  FoundPython python{*program};
+  for (const std::string& line : split(platform::run(command).output, "\n")) {
+    const Strings words = split(line, "\t");
+    if (words.size() != 2) continue;
+    if (words[0] == "cuda") python.cuda_wheels.emplace_back(words[1]);
+    if (contains(framework_names(), words[0])) python.frameworks.emplace(words[0], words[1]);
+  }
+  return python;
+}
+
+Surroundings find_surroundings(const Patient& patient) {
+  const FoundPython python = find_python(patient.environment);
+  Surroundings found{.python = python.program, .frameworks = python.frameworks};
+  if (!platform::is_windows() && find_program("g++", patient.environment)) {
+    found.nvcc = find_program("nvcc", patient.environment).value_or(fs::path());
+  }
+  const std::vector<fs::path> searched = library_folders(patient);
+  std::vector<fs::path> folders = searched;
+  append(folders, other_library_folders(patient, python));
+  const auto find = [&](const char* name) {
+    const fs::path file = find_library(folders, name);
+    if (!file.empty() && !contains(searched, file.parent_path())) {
+      add_once(found.library_folders, file.parent_path().string());
+    }
+    return file.string();
+  };
+  found.libraries = {find("cudart"), find("cublas"), find("cudnn")};
+  return found;
 }
 
 }  // namespace gpusetup

@@ -22,4 +22,14 @@ struct FoundToolkit {
 /// Each nvcc on PATH, then those of CUDA_HOME and CUDA_PATH, then runtimes on the library path.
 [[nodiscard]] std::vector<FoundToolkit> find_toolkits(const Patient& patient);
 
+struct FoundPython {
+  std::filesystem::path program;  ///< Empty if PATH has none.
+  Versions frameworks;
+  std::vector<std::filesystem::path> cuda_wheels;  ///< The folders of libraries that wheels bring.
+};
+[[nodiscard]] FoundPython find_python(const Variables& environment);
+
+/// The first of each thing that `verify` can check.
+[[nodiscard]] Surroundings find_surroundings(const Patient& patient);
+
 }  // namespace gpusetup

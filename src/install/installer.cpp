@@ -11,6 +11,7 @@
 #include "install/dll_folders.h"
 #include "install/host_compiler.h"
 #include "install/linker.h"
+#include "install/opencl.h"
 #include "install/python_packages.h"
 #include "plan/folders.h"
 #include "studio/installer.h"
@@ -69,6 +70,7 @@ class Installer {
     } else {
       applied_.status = job_.generation.record().status;
       applied_.findings = find_drift(lock_, job_.generation);
+      expose_platforms();
     }
     const std::vector<Step> steps = plan_steps(lock_, job_.situation);
     for (std::size_t index = 0; index < steps.size(); ++index) {
@@ -106,6 +108,11 @@ class Installer {
       case Action::create_compiler:
         tools_.micromamba.create(folders_.compiler(), lock_.compiler.artifacts);
         return finish_compiler(folders_, lock_.arch);
+      case Action::create_java:
+        return tools_.micromamba.create(folders_.java().root, lock_.java.artifacts);
+      case Action::create_opencl:
+        tools_.micromamba.create(folders_.opencl_runtime(), lock_.opencl.artifacts);
+        return expose_platforms();
       case Action::link_files:
         return link();
       case Action::install_wheels:
@@ -129,7 +136,11 @@ class Installer {
   }
 
   [[nodiscard]] Record record() const {
-    if (!unfinished_) return job_.generation.record();
+    if (!unfinished_) {
+      Record held = job_.generation.record();
+      held.environment = renewed(held.environment, lock_, folders_.root);
+      return held;
+    }
     return {.versions = lock_.versions(),
             .status = applied_.status,
             .environment =
@@ -139,6 +150,11 @@ class Installer {
 
   [[nodiscard]] Variables stack_variables() const {
     return record().environment.applied_to(user_variables());
+  }
+
+  void expose_platforms() const {
+    if (lock_.os != "linux" || lock_.opencl.artifacts.empty()) return;
+    finish_opencl(folders_, job_.host, find_computer(user_variables()));
   }
 
   void link() {
@@ -164,16 +180,16 @@ class Installer {
 
   void verify() {
     applied_.variables = stack_variables();
-    const Verification verification = verify_stack({.lock = lock_,
-                                                    .generation = job_.generation,
-                                                    .host = job_.host,
-                                                    .studio = studio_,
-                                                    .variables = applied_.variables,
-                                                    .scratch = tools_.home.scratch()},
-                                                   tools_.progress);
+    const Verification verification = verify_stack(
+        {.lock = lock_, .generation = job_.generation, .catalog = job_.catalog, .studio = studio_},
+        {.host = job_.host,
+         .variables = applied_.variables,
+         .scratch = tools_.home.scratch(),
+         .time_limit = job_.time_limit,
+         .progress = tools_.progress});
     applied_.checks = verification.checks;
     applied_.status = verification.status();
-    append(applied_.findings, verification.findings(lock_, job_.strict));
+    append(applied_.findings, verification.findings(job_.strict));
     rejected_ = verification.is_rejected(job_.strict);
     if (!unfinished_) job_.generation.set_status(applied_.status);
   }
@@ -206,7 +222,8 @@ class Installer {
     if (!is_accepted()) return append(applied_.findings, claims.reconcile().all());
     Record held = record();
     const std::vector<Copy> copies = job_.situation.all_copies();
-    applied_.changed = applied_.changed || held.copies != copies;
+    applied_.changed = applied_.changed || held.copies != copies ||
+                       held.environment.variables != job_.generation.record().environment.variables;
     held.copies = copies;
     job_.generation.save(held);
     if (!copies.empty()) claims.put_first(lock_.name);

@@ -18,6 +18,8 @@ struct Job {
   /// Looks at the machine afresh, once Visual Studio has been added to.
   std::function<StudioPlan()> plan_studio_again;
   const Machine& host;  ///< The computer that the checks run on.
+  const Catalog& catalog;
+  std::optional<std::chrono::seconds> time_limit;
   bool strict = false;  ///< A skipped check keeps a new generation from replacing a working one.
 };
 

@@ -2,14 +2,22 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/finding.h"
+#include "install/profiler_scripts.h"
 #include "install/toolkit_layout.h"
 #include "plan/folders.h"
 
 namespace gpusetup {
 namespace {
+
+/// Nsight's archives are whole programs, with a `bin` and a `docs` of their own.
+bool stands_apart(const Artifact& artifact) {
+  return artifact.name.starts_with("nsight") || artifact.name == "nsys" || artifact.name == "ncu";
+}
 
 class Linker {
  public:
@@ -21,6 +29,10 @@ class Linker {
       for (const auto& [path, entry] : layout_.frame()) add(folders_.cuda() / path, entry, {});
     }
     for (const Artifact& artifact : lock_.toolkit.artifacts) add_to_toolkit(artifact);
+    for (const auto& [path, text] : profiler_scripts(lock_, toolkit_files_)) {
+      tree_.add_file(path, true,
+                     [rest = std::string_view(text)]() mutable { return std::exchange(rest, {}); });
+    }
     for (const Artifact& artifact : lock_.samples.artifacts) {
       add_whole(artifact, folders_.sample_sources());
     }
@@ -47,7 +59,7 @@ class Linker {
     for (const auto& [stored, entry] : tree.contents) {
       // Every component archive has a LICENSE of its own.
       std::string path = stored == "LICENSE" ? "licenses/" + artifact.name : stored;
-      if (artifact.layout == Layout::installer) {
+      if (is_installer(artifact.layout)) {
         const std::string rest = stored.substr(stored.find('/') + 1);
         if (stored.starts_with("samples/") && contains(lock_.toolkit.provides, "samples")) {
           add(folders_.sample_sources() / rest, entry, tree.root / stored);
@@ -55,8 +67,11 @@ class Linker {
         if (!stored.starts_with("toolkit/")) continue;
         path = rest.substr(rest.find('/') + 1);
       }
+      if (stands_apart(artifact)) path = fmt::format("{}/{}", artifact.name, stored);
       if (const auto placed = layout_.place(path, entry)) {
-        add(folders_.cuda() / placed->first, placed->second, tree.root / stored);
+        const fs::path place = folders_.cuda() / placed->first;
+        add(place, placed->second, tree.root / stored);
+        if (entry.kind == TreeEntry::Kind::file) toolkit_files_.push_back(place);
       }
     }
   }
@@ -66,6 +81,7 @@ class Linker {
   StackFolders folders_;  ///< With no root, so that its paths are relative.
   ToolkitLayout layout_;
   TreeWriter tree_;
+  std::vector<fs::path> toolkit_files_;
 };
 
 }  // namespace

@@ -11,21 +11,25 @@ namespace gpusetup {
 namespace {
 
 /// A toolkit's versions come after those that wheels bring, and so take their place.
-constexpr std::array<std::pair<const char*, Part Lock::*>, 6> parts = {{
+constexpr std::array<std::pair<const char*, Part Lock::*>, 8> parts = {{
     {"wheels", &Lock::wheels},
     {"python", &Lock::python},
     {"toolkit", &Lock::toolkit},
     {"compiler", &Lock::compiler},
+    {"java", &Lock::java},
+    {"opencl", &Lock::opencl},
     {"samples", &Lock::samples},
     {"files", &Lock::files},
 }};
 
 }  // namespace
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Layout, {{Layout::none, "none"},
-                                      {Layout::plain, "plain"},
-                                      {Layout::rooted, "rooted"},
-                                      {Layout::installer, "installer"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Layout,
+                             {{Layout::none, "none"},
+                              {Layout::plain, "plain"},
+                              {Layout::rooted, "rooted"},
+                              {Layout::installer, "installer"},
+                              {Layout::installer_with_profilers, "installer-with-profilers"}})
 
 namespace {
 
@@ -114,6 +118,23 @@ std::vector<Artifact> Lock::artifacts() const {
 bool Lock::provides(const std::string& component) const {
   return std::ranges::any_of(
       parts, [&](const auto& part) { return contains((this->*part.second).provides, component); });
+}
+
+std::vector<Version> targets_for(const Machine& machine, const std::vector<Version>& targets) {
+  std::vector<Version> chosen;
+  for (const Gpu& gpu : machine.known_gpus()) {
+    if (!gpu.capability) continue;
+    const auto newer = std::ranges::upper_bound(targets, *gpu.capability, std::less<>());
+    if (newer != targets.begin()) add_once(chosen, *std::prev(newer));
+  }
+  std::ranges::sort(chosen, std::less<>());
+  return chosen;
+}
+
+Strings architecture_numbers(const std::vector<Version>& targets) {
+  Strings numbers;
+  for (const Version& target : targets) numbers.push_back(replace_all(target.text(), ".", ""));
+  return numbers;
 }
 
 bool same_stack(const Lock& left, const Lock& right) {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "lock/artifact.h"
+#include "machine/machine.h"
 
 namespace gpusetup {
 
@@ -19,7 +20,7 @@ struct Part {
   bool pinned = true;
   std::vector<Artifact> artifacts;
   Versions versions;
-  Strings provides;  ///< Toolkit components, `cudnn` and `samples`.
+  Strings provides;  ///< Toolkit components, `cudnn`, `samples` and `pocl`.
   std::string gap;   ///< What was asked for and could not be had, and why.
 
   [[nodiscard]] bool is_wanted() const { return !request.empty(); }
@@ -35,6 +36,8 @@ struct Lock {
   Part toolkit;
   Part samples;
   Part compiler;
+  Part java;  ///< For nvvp alone.
+  Part opencl;
   Part python;
   Part wheels;
   Part files;
@@ -53,6 +56,9 @@ struct Lock {
   VersionRange msvc;                             ///< The _MSC_VER that its nvcc works with.
   std::string suits;                             ///< The cards and drivers, in words.
 
+  /// Of `targets`, those for the machine's cards. Not saved, so that a new card needs no new stack.
+  std::vector<Version> architectures;
+
   [[nodiscard]] bool is_pinned() const;
   /// Whether a generation links files from the store, and so keeps a list of them.
   [[nodiscard]] bool links_files() const { return toolkit.is_wanted() || files.is_wanted(); }
@@ -60,6 +66,12 @@ struct Lock {
   [[nodiscard]] std::vector<Artifact> artifacts() const;
   [[nodiscard]] bool provides(const std::string& component) const;
 };
+
+/// For each card the newest of `targets` that it runs, if only through PTX.
+[[nodiscard]] std::vector<Version> targets_for(const Machine& machine,
+                                               const std::vector<Version>& targets);
+/// As compilers take them: "75" for 7.5.
+[[nodiscard]] Strings architecture_numbers(const std::vector<Version>& targets);
 
 /// Whether both give the same stack. Addresses and the catalog's remarks may differ.
 [[nodiscard]] bool same_stack(const Lock& left, const Lock& right);

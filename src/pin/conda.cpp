@@ -15,7 +15,8 @@ constexpr const char* zlibwapi_package = "libzlib-wapi";
 /// A solution also has conda's own libstdc++ and zlib, which on the library path would shadow the
 /// system's for every program. NVIDIA's libraries do not need them.
 bool is_nvidias(const Artifact& package) {
-  constexpr std::array starts = {"cuda", "cudnn", "libcu", "libnpp", "libnv", zlibwapi_package};
+  constexpr std::array starts = {"cuda",  "cudnn",  "libcu",         "libnpp",
+                                 "libnv", "nsight", zlibwapi_package};
   return package.name != "cuda-version" && package.name != "libcurl" &&
          std::ranges::any_of(starts, [&](auto start) { return package.name.starts_with(start); });
 }
@@ -124,17 +125,19 @@ void pin_zlibwapi(const Machine& machine, Micromamba& micromamba, Part& toolkit)
   placeholder->layout = Layout::plain;
 }
 
-void pin_compiler(const Machine& machine, Micromamba& micromamba, Part& compiler) {
-  const Strings specs = split(compiler.request, " ");
+void pin_environment(const Machine& machine, Micromamba& micromamba, Part& part,
+                     const std::string& if_lacking) {
+  const Strings specs = split(part.request, " ");
   const Solution solution = micromamba.solve(specs, machine);
-  if (const Artifact* gcc = solution.find(split(specs.front(), "<").front())) {
-    compiler.artifacts = solution.packages;
-    compiler.versions["gcc"] = gcc->version;
+  if (!solution.conflict.empty()) {
+    part = {.request = part.request, .gap = "conda-forge has no " + if_lacking};
     return;
   }
-  compiler = {.request = compiler.request,
-              .gap = fmt::format("conda-forge has no GCC {} or older, which this nvcc needs",
-                                 compiler.versions["gcc"])};
+  for (std::size_t index = 0; index < part.artifacts.size(); ++index) {
+    const Artifact* package = solution.find(split(specs.at(index), "<=").front());
+    if (package != nullptr) part.versions[part.artifacts[index].name] = package->version;
+  }
+  part.artifacts = solution.packages;
 }
 
 void pin_python(const Order& order, const Stack& stack, Micromamba& micromamba, Part& python) {

@@ -6,6 +6,7 @@
 #include "base/url.h"
 #include "pin/draft_toolkit.h"
 
+#include "pin/draft_tools.h"
 #include "resolve/suits.h"
 
 namespace gpusetup {
@@ -15,18 +16,8 @@ Version version_in(const Part& part, const std::string& component) {
   return Version::leading(value_of(part.versions, component)).value_or(Version());
 }
 
-Part draft_compiler(const Order& order, const CudaRelease& cuda, const Part& toolkit) {
-  if (!contains(toolkit.provides, "nvcc") || order.machine.package_os() != "linux") return {};
-  const auto& newest = cuda.gcc.best;
-  // The compiler brings the oldest glibc headers that this CUDA runs on. The machine's own may be
-  // too new for nvcc. conda-forge's compilers go back to 2.17.
-  const Version glibc = std::max(cuda.glibc.value_or(Version()), Version({2, 17}));
-  return {.request = fmt::format("gxx_impl_linux-{0}{1} sysroot_linux-{0}={2}",
-                                 order.machine.package_arch() == "x86_64" ? "64" : "aarch64",
-                                 newest ? "<" + newest->successor().text() : "", glibc.text()),
-          .pinned = false,
-          .artifacts = {{.name = "gcc"}},
-          .versions = {{"gcc", newest ? newest->text() : "latest"}}};
+Part kept_if_same(const Part& installed, const Part& draft) {
+  return installed.request == draft.request ? installed : draft;
 }
 
 Part draft_python(const Versions& resolved) {
@@ -110,8 +101,8 @@ void add_toolkit_parts(const Order& order, const Resolution& resolution, const L
   if (!lock.samples.pinned && installed.samples.request == lock.samples.request) {
     lock.samples = installed.samples;
   }
-  lock.compiler = draft_compiler(order, *resolution.stack.cuda, lock.toolkit);
-  if (installed.compiler.request == lock.compiler.request) lock.compiler = installed.compiler;
+  lock.compiler = draft_compiler(order, *resolution.stack.cuda, lock, installed);
+  lock.java = kept_if_same(installed.java, draft_java(order.catalog, lock.toolkit));
 }
 
 void add_catalog_facts(const Order& order, const Stack& stack, Lock& lock) {
@@ -122,6 +113,7 @@ void add_catalog_facts(const Order& order, const Stack& stack, Lock& lock) {
   }
   if (lock.os == "windows") lock.msvc = cuda.msvc_range();
   lock.targets = stack.cuda->targets;
+  lock.architectures = targets_for(order.machine, lock.targets);
   lock.suits = describe_what_it_suits(stack, order.machine.driver_os(), order.catalog);
 }
 
@@ -150,6 +142,7 @@ Lock draft_lock(const Order& order, const Resolution& resolution, const std::str
   const Versions resolved = versions_of(stack, recipe);
 
   add_toolkit_parts(order, resolution, installed, lock);
+  lock.opencl = kept_if_same(installed.opencl, draft_opencl(recipe, lock.os));
   lock.python = draft_python(resolved);
   const Version python = version_in(installed.python, "python");
   if (stack.python != nullptr && python.line() == stack.python->version &&
@@ -199,6 +192,8 @@ Findings Proposal::findings() const {
       lock.samples, "samples-unavailable",
       "point `samples_path` at a copy of them; a small built-in kernel still tests the compiler");
   add_gap(lock.compiler, "compiler-unavailable", "pass nvcc a compiler of your own with `-ccbin`");
+  add_gap(lock.java, "source-lacks", "start nvvp with `-vm` and the path of such a Java");
+  add_gap(lock.opencl, "source-lacks", "the loader that comes with a GPU's driver is used instead");
   for (const Artifact& artifact : lock.artifacts()) {
     if (artifact.digest.algorithm != "md5") continue;
     all.push_back({.code = "weak-digest",
@@ -222,6 +217,9 @@ std::string explain_choice(const std::string& component, const Order& order,
                : "the newest that can be had and that drives every card";
   }
   if (component == "gcc") return "the newest that this nvcc accepts";
+  if (component == "java") return "for nvvp alone, which needs it";
+  if (component == "opencl") return "leads to the machine's own platforms";
+  if (component == "pocl") return "an OpenCL device on any CPU";
   if (component == "samples") return "the tag of NVIDIA's samples for this CUDA";
   const bool is_framework = component == lock.framework;
   if (lock.wheels.versions.contains(component) && !is_framework &&

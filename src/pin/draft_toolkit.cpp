@@ -38,12 +38,16 @@ void add_with_needs(const std::string& name, const Catalog& catalog, std::set<st
   for (const std::string& need : component->needs) add_with_needs(need, catalog, names);
 }
 
-Strings wanted_components(const Order& order, const Stack& stack, bool with_cudnn) {
+Strings wanted_components(const Order& order, const Resolution& resolution, bool with_cudnn) {
   const Recipe& recipe = order.recipe;
+  const Stack& stack = resolution.stack;
   const bool under_framework =
       stack.framework != nullptr && stack.framework->uses_gpu && !stack.wheels_bring_cuda();
   Strings asked = recipe.components.value_or(Strings());
   if (!recipe.samples.empty()) append(asked, {"nvcc", "profiler_api"});
+  append(asked, order.catalog.needs_of(recipe.samples).components);
+  if (!recipe.profilers.empty()) asked.emplace_back("nvcc");  // To have something to profile.
+  append(asked, resolution.profilers);
   if (with_cudnn) append(asked, {"cublas", "nvrtc"});
   for (const Component& component : order.catalog.components) {
     if ((component.in_full_set && recipe.framework.empty() && !recipe.components) ||
@@ -177,7 +181,7 @@ Part draft_toolkit(const Order& order, const Resolution& resolution, const std::
   const bool with_cudnn = stack.cudnn != nullptr && !stack.wheels_bring_cuda();
   Part part{.pinned = false,
             .versions = {{"cuda", stack.cuda->version.text()}},
-            .provides = wanted_components(order, stack, with_cudnn)};
+            .provides = wanted_components(order, resolution, with_cudnn)};
   if (with_cudnn) part.versions["cudnn"] = versions_of(stack, order.recipe).at("cudnn");
   const bool wants_samples = !order.recipe.samples.empty() && order.recipe.samples_path.empty() &&
                              !order.recipe.artifacts.contains("samples");
@@ -201,9 +205,12 @@ Part draft_toolkit(const Order& order, const Resolution& resolution, const std::
                           from_recipe(name, file));
     part.request += fmt::format("; {} {}", name, file.digest.hex);
   }
-  const bool bundles_samples =
-      stack.cuda->version < Version({11, 6}) &&
-      std::ranges::count(part.artifacts, Layout::installer, &Artifact::layout) > 0;
+  bool bundles_samples = false;
+  for (Artifact& file : part.artifacts) {
+    if (!is_installer(file.layout)) continue;
+    bundles_samples = stack.cuda->version < Version({11, 6});
+    if (!resolution.profilers.empty()) file.layout = Layout::installer_with_profilers;
+  }
   if (wants_samples && bundles_samples) part.provides.emplace_back("samples");
   return part;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/collections.h"
 #include "pin/sources.h"
 #include "resolve/suits.h"
 
@@ -100,8 +101,13 @@ void pin_open_parts(const Order& order, Toolbox& tools, Proposal& proposal) {
   };
   pin_part(lock.samples, "NVIDIA's samples",
            [&] { pin_samples(order, tools.fetcher, lock.samples); });
-  pin_part(lock.compiler, "a GCC that this nvcc accepts",
-           [&] { pin_compiler(order.machine, tools.micromamba, lock.compiler); });
+  const auto pin_tools = [&](Part& part, const std::string& what) {
+    pin_part(part, what, [&] { pin_environment(order.machine, tools.micromamba, part, what); });
+  };
+  pin_tools(lock.compiler, fmt::format("GCC {} or older, which this nvcc needs",
+                                       value_of(lock.compiler.versions, "gcc")));
+  pin_tools(lock.java, fmt::format("Java {} for nvvp", value_of(lock.java.versions, "java")));
+  pin_tools(lock.opencl, lock.provides("pocl") ? "OpenCL loader with PoCL" : "OpenCL loader");
   pin_part(lock.python, "Python", [&] { pin_python(order, stack, tools.micromamba, lock.python); });
   pin_part(lock.wheels, "the Python packages", [&] { pin_wheels(order, stack, tools, lock); });
 }

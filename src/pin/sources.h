@@ -29,8 +29,10 @@ void pin_zlibwapi(const Machine& machine, Micromamba& micromamba, Part& toolkit)
 [[nodiscard]] inline bool is_open_zlibwapi(const Artifact& artifact) {
   return artifact.name == "zlibwapi" && !artifact.is_known();
 }
-/// Leaves a gap if conda-forge has no compiler that is old enough.
-void pin_compiler(const Machine& machine, Micromamba& micromamba, Part& compiler);
+/// For a part whose request is conda's specs, the first of them each with a placeholder that is to
+/// get its version. Leaves a gap if they cannot be had.
+void pin_environment(const Machine& machine, Micromamba& micromamba, Part& part,
+                     const std::string& if_lacking);
 void pin_python(const Order& order, const Stack& stack, Micromamba& micromamba, Part& python);
 
 void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lock);

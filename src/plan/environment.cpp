@@ -13,6 +13,14 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
   Variables& variables = environment.variables;
   if (contains(lock.toolkit.provides, "nvcc")) {
     variables["CUDACXX"] = folders.text(folders.nvcc());
+    // CMake would otherwise take a cudart in /usr/lib before the one beside nvcc.
+    variables["CUDAToolkit_ROOT"] = folders.text(folders.cuda());
+    // With no card to go by, the oldest target's PTX runs on any.
+    const auto& targets = lock.architectures;
+    if (!lock.targets.empty()) {
+      variables["CUDAARCHS"] = join(
+          architecture_numbers(targets.empty() ? std::vector{lock.targets.front()} : targets), ";");
+    }
   }
   if (lock.compiler.artifacts.empty()) return;
   // CMake links a project's C++ and CUDA together, which fails if two compilers, each with a
@@ -55,6 +63,21 @@ void add_toolkit(const Lock& lock, const StackFolders& folders, Environment& env
   }
 }
 
+void add_opencl(const Lock& lock, const StackFolders& folders, Environment& environment) {
+  const auto add = [&](const char* variable, const char* folder) {
+    environment.search_paths[variable].push_back(folders.text(folders.opencl() / folder));
+  };
+  environment.variables["OpenCL_ROOT"] = folders.text(folders.opencl());  // For CMake.
+  if (lock.os == "windows") {
+    add("PATH", "bin");
+    if (lock.provides("pocl")) add("OCL_ICD_FILENAMES", "bin/pocl.dll");
+    return;
+  }
+  add("CPATH", "include");
+  add("LIBRARY_PATH", "lib");
+  add("LD_LIBRARY_PATH", "lib");
+}
+
 }  // namespace
 
 std::string library_variable(const std::string& os) {
@@ -95,8 +118,13 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
     // Packages under ~/.local would otherwise win over the stack's.
     environment.variables["PYTHONNOUSERSITE"] = "1";
   }
+  if (std::ranges::any_of(launched_profilers, [&](auto name) { return lock.provides(name); })) {
+    programs.push_back(folders.text(folders.profilers()));
+  }
   if (lock.toolkit.is_wanted()) programs.push_back(folders.text(folders.cuda() / "bin"));
   add_compilers(lock, folders, environment);
+  // Before the toolkit, which has a loader too.
+  if (!lock.opencl.artifacts.empty()) add_opencl(lock, folders, environment);
   append(programs, extra.programs);
   // A framework's own copy of a library comes before the toolkit's.
   append(libraries, extra.libraries);
@@ -112,6 +140,11 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
   }
   std::erase_if(environment.search_paths, [](const auto& path) { return path.second.empty(); });
   return environment;
+}
+
+Environment renewed(Environment recorded, const Lock& lock, const std::filesystem::path& root) {
+  recorded.variables = stack_environment(lock, root).variables;
+  return recorded;
 }
 
 Environment in_use(Environment environment, const StackFolders& folders,

@@ -37,6 +37,10 @@ struct ExtraFolders {
 [[nodiscard]] Environment stack_environment(const Lock& lock, const std::filesystem::path& root,
                                             const ExtraFolders& extra = {});
 
+/// An installed stack's, for the cards that the machine has now.
+[[nodiscard]] Environment renewed(Environment recorded, const Lock& lock,
+                                  const std::filesystem::path& root);
+
 /// With the toolkit's copy, if one of `copies` is that, in place of the stack's own.
 [[nodiscard]] Environment in_use(Environment environment, const StackFolders& folders,
                                  const std::vector<Copy>& copies);

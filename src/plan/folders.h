@@ -1,6 +1,7 @@
 // The folders of a generation.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
 
@@ -14,6 +15,9 @@ namespace gpusetup {
 [[nodiscard]] inline std::string spelt_for(std::string_view os, const std::filesystem::path& path) {
   return os == "windows" ? replace_all(path.string(), "/", "\\") : path.string();
 }
+
+/// nvprof needs no script to start it.
+inline constexpr std::array<const char*, 3> launched_profilers = {"nsys", "ncu", "nvvp"};
 
 /// An environment that micromamba has made.
 struct CondaFolders {
@@ -48,6 +52,15 @@ struct StackFolders {
   [[nodiscard]] std::filesystem::path cuda() const { return root / toolkit_folder; }
   [[nodiscard]] CondaFolders python() const { return {root / "python", os}; }
   [[nodiscard]] std::filesystem::path compiler() const { return root / "compiler"; }
+  [[nodiscard]] CondaFolders java() const { return {root / "java", os}; }
+  /// Holds a script that starts each profiler.
+  [[nodiscard]] std::filesystem::path profilers() const { return root / "profilers"; }
+  [[nodiscard]] std::filesystem::path opencl_runtime() const { return root / "opencl" / "runtime"; }
+  /// The loader and the headers. On Linux they are apart from the runtime's other libraries, which
+  /// would shadow the system's.
+  [[nodiscard]] std::filesystem::path opencl() const {
+    return os == "windows" ? opencl_runtime() / "Library" : root / "opencl";
+  }
   [[nodiscard]] std::filesystem::path sample_sources() const { return root / "samples" / "src"; }
   [[nodiscard]] std::filesystem::path sample_programs() const { return root / "samples" / "bin"; }
 

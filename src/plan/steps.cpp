@@ -14,6 +14,10 @@ std::string describe_links(const Lock& lock, const StackFolders& folders) {
     parts.push_back(fmt::format("{} from {} into {}", describe(lock.toolkit.versions), lock.source,
                                 folders.text(folders.cuda())));
   }
+  Strings profilers = {"nvprof"};
+  profilers.insert(profilers.end(), launched_profilers.begin(), launched_profilers.end());
+  std::erase_if(profilers, [&](const std::string& name) { return !lock.provides(name); });
+  if (!profilers.empty()) parts.back() += ", with " + join(profilers);
   if (lock.provides("samples")) {
     parts.push_back("NVIDIA's samples into " + folders.text(folders.sample_sources()));
   }
@@ -51,6 +55,8 @@ void add_building_steps(const Lock& lock, const Situation& situation, std::vecto
   };
   add_environment(Action::create_python, "python", lock.python, folders.python().root);
   add_environment(Action::create_compiler, "compiler", lock.compiler, folders.compiler());
+  add_environment(Action::create_java, "java", lock.java, folders.java().root);
+  add_environment(Action::create_opencl, "opencl", lock.opencl, folders.opencl());
   if (const std::string links = describe_links(lock, folders); !links.empty()) {
     steps.push_back({Action::link_files, "link", "put " + links});
   }
@@ -67,6 +73,7 @@ std::string describe_checks(const Lock& lock, const StudioPlan& studio) {
     return summary;
   }
   summary += ", with " + join(lock.sample_names);
+  if (lock.sample_names == Strings{all_samples}) summary += " of NVIDIA's samples";
   if (const auto& toolchain = studio.toolchain) {
     summary += fmt::format(
         " built by the MSBuild of {} ({}{})", toolchain->title, toolchain->platform_toolset,

@@ -18,6 +18,8 @@ enum class Action {
   download,
   create_python,
   create_compiler,
+  create_java,
+  create_opencl,
   link_files,
   install_wheels,
   repair_files,

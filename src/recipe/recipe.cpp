@@ -16,10 +16,11 @@ namespace {
 
 const Strings systems = {"linux", "windows", "macos"};
 
-const Strings setting_keys = {
-    "name",     "device", "driver",    "components", "samples",     "samples_path",
-    "packages", "env",    "pip_index", "artifacts",  "files",       "activate",
-    "wheel",    "opencl", "cuda_path", "profilers",  "windows_sdk", "visual_studio"};
+const Strings setting_keys = {"name",        "device",        "driver",    "components",
+                              "samples",     "samples_path",  "packages",  "env",
+                              "pip_index",   "artifacts",     "files",     "activate",
+                              "wheel",       "opencl",        "cuda_path", "profilers",
+                              "windows_sdk", "visual_studio", "pocl"};
 
 using Fields = std::map<std::string, YamlNode>;
 
@@ -43,15 +44,6 @@ Fields fields_for(const YamlNode& document, const std::string& os) {
   }
   overrides.merge(fields);
   return overrides;
-}
-
-[[noreturn]] void refuse_unsupported(const YamlNode& node) {
-  fail(Exit::bad_input,
-       {.code = "unsupported",
-        .summary = fmt::format("{}: this version of gpusetup cannot do that", node.place),
-        .cause = fmt::format("`{}{}` is reserved for a later version", node.key,
-                             node.value.empty() ? "" : ": " + node.value),
-        .remedy = "delete the line"});
 }
 
 void read_version(const YamlNode& node, const Catalog& catalog, Recipe& recipe) {
@@ -118,15 +110,23 @@ std::string read_cuda_path(const YamlNode& node, const fs::path& file, const std
   return spelt_for(os, path);
 }
 
+void read_tools(const YamlNode& node, const fs::path& folder, const Catalog& catalog,
+                Recipe& recipe) {
+  const std::string& key = node.key;
+  if (key == "components") recipe.components = read_components(node, catalog);
+  if (key == "profilers") recipe.profilers = read_profilers(node, catalog);
+  if (key == "opencl") recipe.opencl = node.flag();
+  if (key == "pocl") recipe.pocl = node.flag();
+  if (key == "samples") recipe.samples = read_samples(node);
+  if (key == "samples_path") recipe.samples_path = read_samples_path(node, folder);
+}
+
 void read_setting(const YamlNode& node, const fs::path& folder, const Catalog& catalog,
                   Recipe& recipe) {
   const std::string& key = node.key;
   if (key == "name") recipe.name = read_stack_name(node);
   if (key == "device") recipe.uses_gpu = node.one_of({"gpu", "cpu"}) == "gpu";
   if (key == "driver") read_driver(node, recipe);
-  if (key == "components") recipe.components = read_components(node, catalog);
-  if (key == "samples") recipe.samples = read_samples(node);
-  if (key == "samples_path") recipe.samples_path = read_samples_path(node, folder);
   if (key == "packages") recipe.packages = read_packages(node);
   if (key == "pip_index") recipe.pip_index = read_index(node, folder);
   if (key == "artifacts") read_artifacts(node, folder, catalog, recipe);
@@ -141,19 +141,16 @@ void read_setting(const YamlNode& node, const fs::path& folder, const Catalog& c
   }
 }
 
-/// Keys of the recipe format that this version does not act on.
-void read_reserved(const YamlNode& node) {
-  if ((node.key == "opencl" && node.flag()) || (node.key == "profilers" && !node.items().empty())) {
-    refuse_unsupported(node);
-  }
-}
-
 void check_whole(const YamlNode& document, const Fields& fields, const std::string& os,
                  Recipe& recipe) {
   if (recipe.components && contains(*recipe.components, "cudnn")) {
     std::erase(*recipe.components, "cudnn");
     recipe.pins.emplace("cudnn", Pin{.place = fields.at("components").place});
   }
+  if (recipe.pocl && !recipe.opencl && fields.contains("opencl")) {
+    fields.at("pocl").refuse("PoCL needs OpenCL, which is turned off", "write `opencl: true`");
+  }
+  recipe.opencl = recipe.opencl || recipe.pocl;
   if (recipe.artifacts.contains("cudnn")) {
     recipe.pins.emplace("cudnn", Pin{.place = fields.at("artifacts").place});
   }
@@ -168,7 +165,7 @@ void check_whole(const YamlNode& document, const Fields& fields, const std::stri
                 "add a line such as `driver: 580.95.05`");
   }
   if (!recipe.asks_for_toolkit() && !recipe.needs_python() && recipe.files.empty() &&
-      recipe.env.empty()) {
+      recipe.env.empty() && !recipe.opencl) {
     document.refuse("the recipe asks for nothing",
                     "add a line such as `pytorch: latest` or `cuda: 12`");
   }
@@ -189,7 +186,7 @@ std::string name_from(const fs::path& file) {
 
 bool Recipe::asks_for_toolkit() const {
   if (!uses_gpu) return false;
-  if ((components && !components->empty()) || !samples.empty()) return true;
+  if ((components && !components->empty()) || !samples.empty() || !profilers.empty()) return true;
   return framework.empty() && (pins.contains("cuda") || pins.contains("cudnn"));
 }
 
@@ -200,8 +197,8 @@ Recipe read_recipe(const YamlNode& document, const fs::path& file, const std::st
   for (const auto& [key, node] : fields) {
     if (contains(versioned_keys, key)) read_version(node, catalog, recipe);
     read_setting(node, fs::absolute(file).parent_path(), catalog, recipe);
+    read_tools(node, fs::absolute(file).parent_path(), catalog, recipe);
     if (key == "cuda_path") recipe.cuda_path = read_cuda_path(node, file, os);
-    read_reserved(node);
   }
   if (fields.contains("wheel")) {
     read_wheel(fields.at("wheel"), fs::absolute(file).parent_path(), recipe);

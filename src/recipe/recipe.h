@@ -41,7 +41,10 @@ struct Recipe {
   bool may_change_driver = false;
   std::optional<Pin> driver;
   std::optional<Strings> components;
-  Strings samples;
+  Strings profilers;
+  bool opencl = false;
+  bool pocl = false;
+  Strings samples;  ///< Or just `all_samples`.
   std::string samples_path;
   Strings packages;
   std::string pip_index;

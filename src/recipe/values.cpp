@@ -29,6 +29,16 @@ Strings read_words(const YamlNode& node) {
   return words;
 }
 
+Strings read_choices(const YamlNode& node, const Strings& known) {
+  Strings names;
+  for (const std::string& word : read_words(node)) {
+    const YamlNode item{
+        .kind = YamlNode::Kind::text, .key = node.key, .value = word, .place = node.place};
+    add_once(names, item.one_of(known));
+  }
+  return names;
+}
+
 std::string read_folder_of_stack(const YamlNode& node) {
   const fs::path folder = fs::path(replace_all(node.line(), "\\", "/")).lexically_normal();
   const std::string text = join(split(folder.generic_string(), "/"), "/");
@@ -148,9 +158,10 @@ std::string read_stack_name(const YamlNode& node) {
 Strings read_samples(const YamlNode& node) {
   Strings names = read_words(node);
   for (const std::string& name : names) {
-    if (!is_identifier(name) || lower(name) == "all") {
+    if (lower(name) == all_samples) return {all_samples};
+    if (!is_identifier(replace_all(name, "-", "_")) || name.starts_with('-')) {
       node.refuse(fmt::format("`{}` is not a sample's name", name),
-                  "name each sample, as in `[deviceQuery, vectorAdd]`");
+                  "write `all`, or names as in `[deviceQuery, vectorAdd]`");
     }
   }
   return names;
@@ -158,14 +169,21 @@ Strings read_samples(const YamlNode& node) {
 
 Strings read_components(const YamlNode& node, const Catalog& catalog) {
   Strings known = {"cudnn"};
-  for (const Component& component : catalog.components) known.push_back(component.name);
-  Strings names;
-  for (const std::string& word : read_words(node)) {
-    const YamlNode item{
-        .kind = YamlNode::Kind::text, .key = node.key, .value = word, .place = node.place};
-    names.push_back(item.one_of(known));
+  for (const Component& component : catalog.components) {
+    if (!catalog.is_profiler(component.name)) known.push_back(component.name);
   }
-  return names;
+  for (const std::string& word : read_words(node)) {
+    if (catalog.is_profiler(lower(word))) {
+      node.refuse(fmt::format("`{}` is a profiler", word), "list it under `profilers`");
+    }
+  }
+  return read_choices(node, known);
+}
+
+Strings read_profilers(const YamlNode& node, const Catalog& catalog) {
+  Strings known;
+  for (const Profiler& profiler : catalog.profilers) add_once(known, profiler.name);
+  return read_choices(node, known);
 }
 
 Strings read_packages(const YamlNode& node) {

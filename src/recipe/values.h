@@ -17,6 +17,7 @@ void read_wheel(const YamlNode& node, const std::filesystem::path& folder, Recip
 [[nodiscard]] std::string read_stack_name(const YamlNode& node);
 [[nodiscard]] Strings read_samples(const YamlNode& node);
 [[nodiscard]] Strings read_components(const YamlNode& node, const Catalog& catalog);
+[[nodiscard]] Strings read_profilers(const YamlNode& node, const Catalog& catalog);
 [[nodiscard]] Strings read_packages(const YamlNode& node);
 [[nodiscard]] std::map<std::string, std::string> read_variables(const YamlNode& node);
 

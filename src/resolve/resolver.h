@@ -33,6 +33,8 @@ struct Resolution {
   std::vector<const CudnnRelease*> cudnn_choices;
   /// The driver that the stack is to run on: the machine's, unless the recipe has it changed.
   std::optional<Version> driver;
+  /// Those of the recipe's that this CUDA and these cards can use.
+  Strings profilers;
 
   [[nodiscard]] bool works() const { return count(findings, Severity::error) == 0; }
 };

@@ -9,6 +9,7 @@
 #include "base/collections.h"
 #include "resolve/candidates.h"
 #include "resolve/rules.h"
+#include "resolve/tool_rules.h"
 
 namespace gpusetup {
 namespace {
@@ -52,10 +53,11 @@ std::vector<const Release*> fitting(const std::vector<const Release*>& releases,
 /// whatever several builds have in common is worked out once.
 class Search {
  public:
-  Search(const Recipe& recipe, const Machine& machine, Candidates candidates,
-         const Preferences& preferences)
+  Search(const Recipe& recipe, const Machine& machine, const Catalog& catalog,
+         Candidates candidates, const Preferences& preferences)
       : recipe_(recipe),
         machine_(machine),
+        catalog_(catalog),
         preferences_(preferences),
         use_(cuda_use(recipe, preferences)),
         candidates_(std::move(candidates)) {}
@@ -160,6 +162,11 @@ class Search {
     return option;
   }
 
+  [[nodiscard]] ProfilerChoice profilers_for(const CudaRelease& cuda) const {
+    return choose_profilers(recipe_.profilers, cuda, machine_, catalog_,
+                            contains(preferences_.allowed, "profiler"));
+  }
+
   Option with_cuda(const Option& base) {
     const FrameworkBuild* build = base.stack.framework;
     if (!needs_cuda(build)) return base;
@@ -168,6 +175,8 @@ class Search {
       Option option{base.stack, base.cost + own_cost("cuda", *cuda, use_)};
       if (best && !(option.cost < best->cost)) continue;
       option.stack.cuda = cuda;
+      option.cost.warnings +=
+          static_cast<int>(recipe_.profilers.size() - profilers_for(*cuda).usable.size());
       if (build != nullptr) option.cost = option.cost + cost_of(judge(*build, *cuda, machine_));
       keep_better(best, with_cudnn(option));
     }
@@ -211,7 +220,11 @@ class Search {
                                 title(*stack.framework), stack.cuda->version.line().text()),
            .remedy = "leave `cuda` out, or name that one"});
     }
-    if (stack.cuda == nullptr || stack.cudnn == nullptr) return resolution;
+    if (stack.cuda == nullptr) return resolution;
+    const ProfilerChoice profilers = profilers_for(*stack.cuda);
+    resolution.profilers = profilers.usable;
+    append(resolution.findings, profilers.warnings);
+    if (stack.cudnn == nullptr) return resolution;
     resolution.cudnn_choices = {stack.cudnn};
     for (const CudnnRelease* cudnn : cudnn_for(stack.framework)) {
       if (cudnn != stack.cudnn && fit(*cudnn, *stack.cuda) &&
@@ -224,6 +237,7 @@ class Search {
 
   const Recipe& recipe_;
   const Machine& machine_;
+  const Catalog& catalog_;
   const Preferences& preferences_;
   CudaUse use_;
   Candidates candidates_;
@@ -250,7 +264,7 @@ Resolution search(const Recipe& recipe, const Machine& machine, const Catalog& c
   if (!recipe.framework.empty() && candidates.builds.empty()) {
     return {.findings = {explain_no_build(recipe, machine, catalog)}};
   }
-  return Search(recipe, machine, std::move(candidates), preferences).run();
+  return Search(recipe, machine, catalog, std::move(candidates), preferences).run();
 }
 
 }  // namespace gpusetup

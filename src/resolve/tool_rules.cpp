@@ -104,6 +104,17 @@ Findings judge_profiler_on_gpus(const Profiler& profiler, const Machine& machine
   return findings;
 }
 
+/// In a stack a profiler comes from the toolkit, though one from elsewhere might serve it too.
+Findings judge_packaged_profiler(const std::string& name, const CudaRelease& cuda,
+                                 const Machine& machine, const Catalog& catalog) {
+  const Component* component = catalog.component(name);
+  if (component == nullptr || cuda.version >= component->since) {
+    return judge_profiler({name}, &cuda, machine, catalog);
+  }
+  return {profiler_fault(fmt::format("{} comes with no {}", title(cuda), name),
+                         "it is part of the toolkit from " + component->since->text(), "")};
+}
+
 }  // namespace
 
 Findings judge_compilers(const CudaRelease& cuda, CudaUse use, const Machine& machine) {
@@ -168,6 +179,33 @@ Findings judge_profiler(const ProfilerUse& use, const CudaRelease* cuda, const M
       fmt::format("there is no {} for {}", use.name, title(*cuda)),
       fmt::format("it is for CUDA {}, not {}", join(toolkits, " and "), cuda->version.text()),
       "use another profiler")};
+}
+
+ProfilerChoice choose_profilers(const Strings& asked, const CudaRelease& cuda,
+                                const Machine& machine, const Catalog& catalog, bool anyway) {
+  if (asked.empty()) return {};
+  const auto works = [&](const std::string& name, const Machine& on) {
+    return count(judge_packaged_profiler(name, cuda, on, catalog), Severity::error) == 0;
+  };
+  Strings others;
+  for (const Profiler& other : catalog.profilers) {
+    if (works(other.name, machine)) add_once(others, other.name);
+  }
+  ProfilerChoice choice;
+  for (const std::string& name : asked) {
+    const bool is_usable = works(name, anyway ? Machine() : machine);
+    if (is_usable) choice.usable.push_back(name);
+    for (Finding finding : judge_packaged_profiler(name, cuda, machine, catalog)) {
+      if (!is_usable) {
+        finding.summary += ", so it is left out";
+        finding.remedy = others.empty() ? "no one profiler suits this CUDA and all the cards"
+                                        : fmt::format("use {} here", join(others, " or "));
+      }
+      finding.severity = Severity::warning;
+      choice.warnings.push_back(finding);
+    }
+  }
+  return choice;
 }
 
 }  // namespace gpusetup

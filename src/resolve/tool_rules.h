@@ -21,4 +21,15 @@ struct ProfilerUse {
 [[nodiscard]] Findings judge_profiler(const ProfilerUse& use, const CudaRelease* cuda,
                                       const Machine& machine, const Catalog& catalog);
 
+struct ProfilerChoice {
+  Strings usable;
+  Findings warnings;  ///< For each one that is left out or limited, with the one to use.
+};
+
+/// Those of `asked` that come with this CUDA and work on the machine's cards. With `anyway` a card
+/// rules none out.
+[[nodiscard]] ProfilerChoice choose_profilers(const Strings& asked, const CudaRelease& cuda,
+                                              const Machine& machine, const Catalog& catalog,
+                                              bool anyway);
+
 }  // namespace gpusetup

@@ -46,6 +46,7 @@ class Turn {
 fs::path Store::folder_of(const Artifact& artifact) const {
   const char* suffix = artifact.layout == Layout::rooted ? "-rooted" : "";
   if (artifact.layout == Layout::installer) suffix = "-installer";
+  if (artifact.layout == Layout::installer_with_profilers) suffix = "-profilers";
   return home_.store() / (artifact.digest.hex + suffix);
 }
 

@@ -41,15 +41,23 @@ std::string choose_project(const Strings& file_names, const Toolchain& toolchain
   return (newer == by_year.begin() ? newer : std::prev(newer))->second;
 }
 
-std::string new_project(const Strings& sources) {
+std::string new_project(const Strings& sources, const std::string& cmake_lists) {
+  std::string libraries;
+  for (const std::string& word : split(cmake_lists, " \t\r\n()")) {
+    constexpr std::string_view start = "CUDA::";
+    if (!word.starts_with(start) || has(word, "cudart")) continue;
+    const std::string name = replace_all(word.substr(start.size()), "_static", "");
+    libraries += escaped(name == "cuda_driver" ? "cuda" : name) + ".lib;";
+  }
   Strings items;
   for (const std::string& source : sources) {
     items.push_back(fmt::format("<{} Include=\"{}\" />",
                                 source.ends_with(".cu") ? "CudaCompile" : "ClCompile",
                                 escaped(source)));
   }
-  return replace_all(std::string(embedded_files().at("src/verify/programs/program.vcxproj")),
-                     "<!-- sources -->", join(items, "\n    "));
+  const std::string project(embedded_files().at("src/verify/programs/program.vcxproj"));
+  return replace_all(replace_all(project, "<!-- libraries -->", libraries), "<!-- sources -->",
+                     join(items, "\n    "));
 }
 
 std::string retargeted(std::string project, const ProjectTarget& target) {

@@ -11,8 +11,9 @@ namespace gpusetup {
 /// or else the oldest. Empty if it has none, as from CUDA 12.8.
 [[nodiscard]] std::string choose_project(const Strings& file_names, const Toolchain& toolchain);
 
-/// A project of NVIDIA's form for these sources.
-[[nodiscard]] std::string new_project(const Strings& sources);
+/// A project of NVIDIA's form for these sources, with the toolkit's libraries that the sample's
+/// CMakeLists.txt names.
+[[nodiscard]] std::string new_project(const Strings& sources, const std::string& cmake_lists);
 
 struct ProjectTarget {
   Version cuda;

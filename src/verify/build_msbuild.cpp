@@ -18,8 +18,7 @@ std::string ascii_spelling(const fs::path& path) {
 
 }  // namespace
 
-Build build_with_msbuild(const Program& program, const Subject& subject,
-                         const Strings& architectures) {
+Build build_with_msbuild(const Program& program, const Subject& subject, const Bench& bench) {
   const Toolchain& toolchain = subject.studio.toolchain.value();
   Strings names;
   for (const fs::path& file : list_folder(program.folder)) {
@@ -27,21 +26,22 @@ Build build_with_msbuild(const Program& program, const Subject& subject,
   }
   const std::string own = choose_project(names, toolchain);
   const std::string project =
-      own.empty() ? new_project(source_files(program.folder)) : read_file(program.folder / own);
+      own.empty() ? new_project(source_files(program.folder),
+                                try_read_file(program.folder / "CMakeLists.txt").value_or(""))
+                  : read_file(program.folder / own);
   const Version cuda =
       Version::leading(value_of(subject.lock.toolkit.versions, "cuda")).value_or(Version());
   const std::string project_file = program.name + ".vcxproj";
-  write_file(program.folder / project_file,
-             retargeted(project, {cuda, program.common_was, architectures}));
+  write_file(
+      program.folder / project_file,
+      retargeted(project, {cuda, program.common_was, architecture_numbers(program.targets)}));
 
   const std::string folder = ascii_spelling(program.folder);
-  platform::Command msbuild{
-      .arguments = {toolchain.msbuild, project_file, "/nologo", "/verbosity:minimal",
-                    "/nodeReuse:false", "/p:Configuration=Release", "/p:Platform=x64",
-                    "/p:OutDir=out/", "/p:PlatformToolset=" + toolchain.platform_toolset},
-      .environment = subject.variables,
-      .directory = folder,
-      .time_limit = cpu_time_limit};
+  platform::Command msbuild =
+      bench.command({toolchain.msbuild, project_file, "/nologo", "/verbosity:minimal",
+                     "/nodeReuse:false", "/p:Configuration=Release", "/p:Platform=x64",
+                     "/p:OutDir=out/", "/p:PlatformToolset=" + toolchain.platform_toolset},
+                    folder);
   std::string compiler = fmt::format("MSVC {} of {}", toolchain.toolset.text(), toolchain.title);
   if (toolchain.toolset.size() > 2) {
     msbuild.arguments.push_back("/p:VCToolsVersion=" + toolchain.toolset.text());
@@ -63,7 +63,7 @@ Build build_with_msbuild(const Program& program, const Subject& subject,
   if (toolkit.size() > deep) suspicion = "MSBuild and nvcc cannot use paths past 260 characters";
   if (!is_ascii(toolkit + folder)) suspicion = "nvcc cannot use a path that is not plain ASCII";
   return {.tool = "MSBuild",
-          .command = msbuild,
+          .commands = {msbuild},
           .product = program.folder / "out" / (program.name + ".exe"),
           .compiler = compiler,
           .suspicion = suspicion.empty() ? "" : suspicion + R"(: try `--home C:\gpusetup`)"};

@@ -1,27 +1,38 @@
-// The checks, by subject, and what they share.
+// The checks, by subject. Each adds its results to the bench.
 #pragma once
-
-#include <chrono>
 
 #include "verify/verify.h"
 
 namespace gpusetup {
 
-using Checks = std::vector<Check>;
+void check_files(const Subject& subject, Bench& bench);
 
 /// Each as NAME, or NAME=VERSION if it can be asked for its version.
 [[nodiscard]] Strings libraries_to_load(const Lock& lock);
+void check_libraries(const Subject& subject, Bench& bench);
 
-[[nodiscard]] Checks check_libraries(const Subject& subject);
-[[nodiscard]] Checks check_compiler(const Subject& subject);
-[[nodiscard]] Checks check_python(const Subject& subject);
+/// The driver alone: which cards it shows, and a kernel on each.
+void check_driver(Bench& bench);
+/// `stack` is where they must come from, or `anywhere`.
+void compute_with(const CudaLibraries& libraries, const std::string& stack, Bench& bench);
+constexpr const char* anywhere = "-";
 
-constexpr const char* no_gpu = "this machine has no NVIDIA GPU";
-/// Long enough for a driver to compile a framework's PTX for a newer card.
-constexpr std::chrono::minutes gpu_time_limit{30};
-constexpr std::chrono::minutes cpu_time_limit{10};
+/// The built-in kernel, the samples and the profilers.
+void check_compiler(const Subject& subject, Bench& bench);
+void check_other_compiler(const std::filesystem::path& nvcc, Bench& bench);
 
-/// Passes, with the program's last line as the detail, only if it exits with 0 and says something.
-[[nodiscard]] Check run_check(const Check& check, const platform::Command& command);
+void check_python(const Subject& subject, Bench& bench);
+struct FrameworkUse {
+  std::filesystem::path python;
+  std::string framework;
+  std::string check;  ///< What its checks' names start with.
+  bool is_for_gpu = true;
+  bool must_be_cuda_build = true;  ///< Even where there is no GPU.
+};
+void check_framework(const FrameworkUse& use, Bench& bench);
+
+void check_opencl(const Subject& subject, Bench& bench);
+/// Adds nothing where there is no loader, or no device.
+void check_other_opencl(Bench& bench);
 
 }  // namespace gpusetup

@@ -12,17 +12,10 @@
 namespace gpusetup {
 namespace {
 
-Program program_named(const std::string& name, const std::string& check, const fs::path& scratch) {
-  return {.name = name,
-          .build = {check + ".build", Stage::built},
-          .run = {check + ".run", Stage::ran_on_gpu},
-          .folder = scratch / check};
-}
-
-std::string compiler_obstacle(const Subject& subject) {
+std::string compiler_obstacle(const Subject& subject, const Machine& host) {
   const Lock& lock = subject.lock;
   if (!contains(lock.toolkit.provides, "nvcc")) return lock.toolkit.gap;
-  if (lock.os == "macos" && !subject.host.xcode) {
+  if (lock.os == "macos" && !host.xcode) {
     return "this Mac has neither Xcode nor its command-line tools";
   }
   if (lock.os != "windows") return lock.compiler.gap;
@@ -30,123 +23,156 @@ std::string compiler_obstacle(const Subject& subject) {
   return subject.studio.obstacle.summary;
 }
 
-/// For each card the newest target that it runs, with PTX in case it is newer than them all.
-Strings architectures(const Subject& subject) {
-  Strings targets;
-  for (const Gpu& gpu : subject.host.known_gpus()) {
-    std::string target;
-    for (const Version& offered : subject.lock.targets) {
-      if (offered <= gpu.capability) target = replace_all(offered.text(), ".", "");
-    }
-    if (!target.empty()) add_once(targets, target);
-  }
-  return targets;
+Program prepare_kernel(const fs::path& scratch, const std::string& obstacle) {
+  write_file(scratch / "kernel/kernel.cu", embedded_files().at("src/verify/programs/kernel.cu"));
+  return {.name = "kernel",
+          .build = {"kernel.build", Stage::built},
+          .run = {"kernel.run", Stage::ran_on_gpu},
+          .folder = scratch / "kernel",
+          .obstacle = obstacle};
 }
 
-/// Sources are copied because they may be read-only, and so that nvcc, which builds shell commands
-/// from its arguments, never sees a path of the user's.
-void copy_files(const fs::path& from, const fs::path& to, bool with_folders) {
-  fs::create_directories(to);
-  for (const fs::path& entry : list_folder(from)) {
-    if (fs::is_regular_file(entry)) copy_writable(entry, to / entry.filename());
-    if (with_folders && fs::is_directory(fs::symlink_status(entry))) {
-      copy_files(entry, to / entry.filename(), true);
-    }
+bool is_kernel(const Program& program) { return program.build.name == "kernel.build"; }
+
+/// The machine's cards; with none, the oldest that both the sample and nvcc know.
+std::vector<Version> targets_of(const Program& program, const Lock& lock, const Machine& host) {
+  std::vector<Version> targets = targets_for(host, lock.targets);
+  if (!targets.empty() || (program.tool.empty() && !program.oldest_card)) return targets;
+  for (const Version& target : lock.targets) {
+    if (target >= program.oldest_card) return {target};
   }
+  return {};
 }
 
-std::vector<Program> prepare_samples(const Subject& subject, const fs::path& scratch) {
+Build way_to_build(const Program& program, const Subject& subject, const Bench& bench) {
   const Lock& lock = subject.lock;
-  std::string obstacle = compiler_obstacle(subject);
-  if (obstacle.empty()) obstacle = lock.samples.gap;
-  const fs::path root = lock.samples_path.empty()
-                            ? StackFolders{subject.generation.root}.sample_sources()
-                            : fs::path(lock.samples_path);
-  const SampleTree tree =
-      obstacle.empty() && !lock.sample_names.empty() ? scan_samples(root) : SampleTree();
-  if (!tree.common.empty()) copy_files(tree.common, scratch / "common", false);
-  Strings known;
-  for (const auto& [name, folder] : tree.samples) known.push_back(name);
-
-  std::vector<Program> programs;
-  for (const std::string& name : lock.sample_names) {
-    Program& program = programs.emplace_back(program_named(name, "sample." + name, scratch));
-    program.obstacle = obstacle;
-    if (tree.samples.contains(name)) {
-      copy_files(tree.samples.at(name), program.folder, true);
-      program.common_was = tree.common.lexically_relative(tree.samples.at(name)).generic_string();
-    } else if (obstacle.empty()) {
-      program.obstacle = fmt::format("there is no sample `{}` in {}", name, root.string());
-      if (!known.empty()) {
-        program.obstacle += fmt::format("; did you mean `{}`?", nearest_spelling(name, known));
-      }
-    }
-  }
-  return programs;
+  if (lock.os == "windows") return build_with_msbuild(program, subject, bench);
+  const bool predates_cuda_11 = lock.targets.empty() || lock.targets.back() < Version({8, 0});
+  Build way = program.tool.empty()
+                  ? build_with_nvcc(program, StackFolders{subject.generation.root}.nvcc(),
+                                    predates_cuda_11, bench)
+                  : (program.tool.filename() == "make" ? build_with_make : build_with_cmake)(
+                        program, subject, bench);
+  way.compiler =
+      lock.os == "macos" ? "Xcode's clang" : "GCC " + value_of(lock.compiler.versions, "gcc");
+  return way;
 }
 
-Program prepare_kernel(const Subject& subject, const fs::path& scratch) {
-  Program kernel = program_named("kernel", "kernel", scratch);
-  kernel.obstacle = compiler_obstacle(subject);
-  write_file(kernel.folder / "kernel.cu", embedded_files().at("src/verify/programs/kernel.cu"));
-  return kernel;
-}
-
-Check build(Program& program, const Subject& subject) {
-  if (!program.obstacle.empty()) return program.build.skipped(program.obstacle);
-  const Build way = (subject.lock.os == "windows" ? build_with_msbuild : build_with_nvcc)(
-      program, subject, architectures(subject));
+/// Nothing if the program was made.
+std::optional<Check> carry_out(const Build& way, Program& program) {
   program.file = way.product;
   platform::remove_tree(program.file);
-  const platform::Outcome outcome = platform::run(way.command);
-  if (!outcome.succeeded() || !fs::exists(program.file)) {
-    return program.build.failed(
-        std::string(
-            trim(fmt::format("{}: {}\n{}", way.tool, describe_failure(outcome), way.suspicion))),
-        outcome);
+  platform::Outcome outcome;
+  std::string said;
+  for (const platform::Command& command : way.commands) {
+    outcome = platform::run(command);
+    said += outcome.output;
+    if (!outcome.succeeded()) break;
   }
-
-  const std::string built =
-      fmt::format("compiled with the stack's CUDA {} and {}",
-                  value_of(subject.lock.toolkit.versions, "cuda"), way.compiler);
-  if (program.name == "kernel" || !subject.may_write) return program.build.passed(built);
-  const fs::path kept =
-      StackFolders{subject.generation.root}.sample_programs() / program_file(program.name);
-  if (!fs::exists(kept)) copy_writable(program.file, kept);
-  return program.build.passed(kept.string());
+  if (outcome.succeeded() && fs::exists(program.file)) return std::nullopt;
+  if (const std::string reason = reason_for_waiving(said); outcome.succeeded() && !reason.empty()) {
+    return program.build.skipped("the sample waived itself: " + reason);
+  }
+  if (!program.targets.empty() && program.targets.front() < program.oldest_card) {
+    return program.build.skipped(fmt::format("it needs compute capability {} or higher",
+                                             program.oldest_card.value_or(Version()).text()));
+  }
+  const std::string failure =
+      outcome.succeeded() ? "it made no `" + program.name + "`" : describe_failure(outcome);
+  return program.build.failed(
+      std::string(trim(fmt::format("{}: {}\n{}", way.tool, failure, way.suspicion))), outcome);
 }
 
-Check run(const Program& program, const Subject& subject) {
-  if (program.build.result != Result::passed) {
-    return program.run.skipped(program.obstacle.empty() ? "it did not build" : program.obstacle);
+/// With the kernels that it loads from beside itself.
+fs::path keep(const Program& program, const Subject& subject) {
+  const fs::path folder = StackFolders{subject.generation.root}.sample_programs();
+  fs::path kept = folder / program_file(program.name);
+  if (fs::exists(kept)) return kept;
+  for (const fs::path& file : list_folder(program.file.parent_path())) {
+    if (file.extension() == ".fatbin" || file.extension() == ".ptx") {
+      copy_writable(file, folder / (program.name + ".partial"));
+      platform::move(folder / (program.name + ".partial"), folder / file.filename());
+    }
   }
-  if (!subject.host.has_gpu()) return program.run.skipped(no_gpu);
-  const platform::Command command{.arguments = {program.file.string()},
-                                  .environment = subject.variables,
-                                  .directory = program.folder,
-                                  .time_limit = gpu_time_limit};
-  return program.name == "kernel" ? run_check(program.run, command)
-                                  : judge_sample_run(program.run, platform::run(command));
+  copy_writable(program.file, folder / (program.name + ".partial"));
+  platform::move(folder / (program.name + ".partial"), kept);
+  return kept;
+}
+
+Check build(Program& program, const Subject& subject, const Bench& bench) {
+  if (!program.obstacle.empty()) return program.build.skipped(program.obstacle);
+  program.targets = targets_of(program, subject.lock, bench.host);
+  const Build way = way_to_build(program, subject, bench);
+  if (const auto unmade = carry_out(way, program)) return *unmade;
+  if (!is_kernel(program) && subject.may_write) {
+    return program.build.passed(keep(program, subject).string());
+  }
+  return program.build.passed(fmt::format("compiled with the stack's CUDA {} and {}",
+                                          value_of(subject.lock.toolkit.versions, "cuda"),
+                                          way.compiler));
+}
+
+Check run(const Program& program, const Bench& bench) {
+  if (program.build.result == Result::skipped) return program.run.skipped(program.build.detail);
+  if (program.build.result == Result::failed) return program.run.skipped("it did not build");
+  if (!bench.host.has_gpu()) return program.run.skipped(no_gpu);
+  if (program.needs.run == "window")
+    return program.run.skipped("it opens a window: run it yourself");
+  // CMake puts a sample's data beside the program; otherwise it is beside the sources.
+  platform::Command command = bench.command(
+      {program.file.string()}, program.tool.empty() ? program.folder : program.file.parent_path());
+  if (!program.needs.run.empty()) command.arguments.push_back(program.needs.run);
+  return is_kernel(program) ? run_check(program.run, command)
+                            : judge_sample_run(program.run, platform::run(command));
 }
 
 }  // namespace
 
-Checks check_compiler(const Subject& subject) {
+void check_compiler(const Subject& subject, Bench& bench) {
   const Lock& lock = subject.lock;
-  const bool has_nvcc = contains(lock.toolkit.provides, "nvcc");
   const bool asked_for_nvcc = contains(split(lock.toolkit.request, ",;"), "nvcc");
-  if (!asked_for_nvcc) return {};
-  const ScratchFolder scratch(subject.scratch);
-  std::vector<Program> programs = prepare_samples(subject, scratch.path());
+  if (!asked_for_nvcc) return;
+  const ScratchFolder scratch(bench.scratch);
+  const std::string obstacle = compiler_obstacle(subject, bench.host);
+  std::vector<Program> programs = prepare_samples(subject, bench, scratch.path(), obstacle);
   // With no nvcc, skipped samples already say so.
-  if (has_nvcc || programs.empty()) {
-    programs.insert(programs.begin(), prepare_kernel(subject, scratch.path()));
+  if (contains(lock.toolkit.provides, "nvcc") || programs.empty()) {
+    programs.insert(programs.begin(), prepare_kernel(scratch.path(), obstacle));
   }
-  parallel_for(programs.size(), processor_count(),
-               [&](std::size_t index) { programs[index].build = build(programs[index], subject); });
-  Checks checks;
-  for (const Program& program : programs) append(checks, {program.build, run(program, subject)});
-  return checks;
+  parallel_for(programs.size(), processor_count(), [&](std::size_t index) {
+    programs[index].build = build(programs[index], subject, bench);
+    bench.announce(programs[index].build);
+  });
+  for (const Program& program : programs) {
+    bench.checks.push_back(program.build);
+    bench.add(run(program, bench));
+  }
+
+  const auto sample = std::ranges::find(programs, "vectorAdd", &Program::name);
+  if (sample != programs.end() && sample->build.result == Result::passed) {
+    check_profilers(subject, *sample, "vectorAdd", bench);
+  } else {
+    check_profilers(subject, programs.front(), "square_indices", bench);
+  }
+}
+
+void check_other_compiler(const fs::path& nvcc, Bench& bench) {
+  const ScratchFolder scratch(bench.scratch);
+  Program kernel = prepare_kernel(scratch.path(), "");
+  // It can list its targets from CUDA 11. Before that, its default's PTX serves.
+  std::vector<Version> offered;
+  for (const std::string& word :
+       split(platform::run(bench.command({nvcc.string(), "--list-gpu-arch"})).output, "_\n")) {
+    if (const auto number = Version::parse(word)) {
+      offered.emplace_back(std::vector{number->part(0) / 10, number->part(0) % 10});
+    }
+  }
+  std::ranges::sort(offered, std::less<>());
+  kernel.targets = targets_for(bench.host, offered);
+  kernel.build = carry_out(build_with_nvcc(kernel, nvcc, offered.empty(), bench), kernel)
+                     .value_or(kernel.build.passed("compiled with " + nvcc.string()));
+  bench.add(kernel.build);
+  bench.add(run(kernel, bench));
 }
 
 }  // namespace gpusetup

@@ -1,7 +1,5 @@
-
 #include "base/collections.h"
 #include "verify/checks.h"
-#include "verify/inspect.h"
 
 namespace gpusetup {
 namespace {
@@ -13,46 +11,57 @@ std::optional<Version> expected_version(const Lock& lock, const std::string& lib
   return Version::leading(value_of(part.versions, component));
 }
 
+/// cuBLAS has numbers of its own, known only where it is a package of its own.
+std::optional<Version> expected_cublas(const Lock& lock) {
+  for (const Artifact& file :
+       (contains(lock.wheels.provides, "cublas") ? lock.wheels : lock.toolkit).artifacts) {
+    if (file.name == "libcublas" || file.name.starts_with("nvidia-cublas")) {
+      return Version::leading(file.version);
+    }
+  }
+  return std::nullopt;
+}
+
+CudaLibraries libraries_of(const Lock& lock) {
+  const auto file_of = [&](const char* component) {
+    return lock.provides(component) ? value_of(lock.libraries, component) : "";
+  };
+  const auto cudnn = expected_version(lock, "cudnn", "cudnn");
+  return {file_of("cudart"), file_of("cublas"),
+          cudnn && lock.provides("cudnn") ? library_file("cudnn", cudnn->first(1).text(), lock.os)
+                                          : ""};
+}
+
 }  // namespace
 
 Strings libraries_to_load(const Lock& lock) {
   Strings items;
   for (const auto& [library, name] : lock.libraries) {
     if (!lock.provides(library)) continue;
-    const auto version = expected_version(lock, library, "cuda");
-    items.push_back(library == "cudart" && version ? name + "=" + version->line().text() : name);
+    std::optional<Version> version;
+    if (library == "cudart") version = expected_version(lock, library, "cuda");
+    if (library == "cublas") version = expected_cublas(lock);
+    items.push_back(version ? name + "=" + version->line().text() : name);
   }
-  if (const auto cudnn = expected_version(lock, "cudnn", "cudnn");
-      cudnn && lock.provides("cudnn")) {
-    items.push_back(library_file("cudnn", cudnn->first(1).text(), lock.os) + "=" +
-                    cudnn->first(3).text());
+  if (const std::string cudnn = libraries_of(lock).cudnn; !cudnn.empty()) {
+    items.push_back(cudnn + "=" +
+                    expected_version(lock, "cudnn", "cudnn").value_or(Version()).first(3).text());
   }
   if (lock.provides("zlibwapi")) items.emplace_back("zlibwapi.dll");
   return items;
 }
 
-Checks check_libraries(const Subject& subject) {
+void check_libraries(const Subject& subject, Bench& bench) {
   const Lock& lock = subject.lock;
-  const Strings libraries = libraries_to_load(lock);
-  if (libraries.empty()) return {};
-  const auto inspection = [&](const Strings& arguments) {
-    platform::Command command{.arguments = {platform::own_executable().string(), inspect_command},
-                              .environment = subject.variables,
-                              .time_limit = cpu_time_limit};
-    append(command.arguments, arguments);
-    return command;
-  };
-  Strings load = {"load", subject.generation.root.string()};
-  append(load, libraries);
-  Checks checks = {run_check({"libraries"}, inspection(load))};
-
-  if (lock.provides("cudart") && lock.libraries.contains("cudart")) {
-    const Check runtime{"runtime", Stage::ran_on_gpu};
-    checks.push_back(subject.host.has_gpu()
-                         ? run_check(runtime, inspection({"copy", lock.libraries.at("cudart")}))
-                         : runtime.skipped(no_gpu));
+  const std::string stack = subject.generation.root.string();
+  if (const Strings libraries = libraries_to_load(lock); !libraries.empty()) {
+    Strings load = {"load", stack};
+    append(load, libraries);
+    bench.add(run_check({"libraries"}, bench.inspection(load)));
   }
-  return checks;
+  if (!lock.toolkit.is_wanted() && !lock.framework_uses_gpu) return;
+  check_driver(bench);
+  compute_with(libraries_of(lock), stack, bench);
 }
 
 }  // namespace gpusetup

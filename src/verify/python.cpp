@@ -1,45 +1,56 @@
-#include <fmt/core.h>
-
 #include "base/embedded.h"
 #include "base/files.h"
 #include "plan/folders.h"
 #include "verify/checks.h"
 
 namespace gpusetup {
+namespace {
 
-Checks check_python(const Subject& subject) {
+/// Returns the file's name.
+std::string write_script(const std::string& name, const ScratchFolder& folder) {
+  std::string file = name + ".py";
+  write_file(folder.path() / file, embedded_files().at("src/verify/programs/" + file));
+  return file;
+}
+
+}  // namespace
+
+void check_framework(const FrameworkUse& use, Bench& bench) {
+  const ScratchFolder scratch(bench.scratch);
+  write_script("sums", scratch);
+  const std::string script = write_script("check_" + use.framework, scratch);
+
+  const char* mode = use.is_for_gpu && use.must_be_cuda_build ? "cuda-build" : "cpu";
+  platform::Command on_cpu =
+      bench.command({use.python.string(), script, mode, "0"}, scratch.path());
+  on_cpu.environment["CUDA_VISIBLE_DEVICES"] = "-1";  // The GPU has a check of its own.
+  bench.add(run_check({use.check + ".import"}, on_cpu));
+  if (!use.is_for_gpu) return;
+
+  platform::Command on_gpu =
+      bench.command({use.python.string(), script, "gpu", std::to_string(bench.cuda_devices)},
+                    scratch.path(), library_time_limit);
+  // Both would take all of a card's memory, and TensorFlow passes over a small card beside a large.
+  on_gpu.environment.insert({{"TF_FORCE_GPU_ALLOW_GROWTH", "true"},
+                             {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
+                             {"TF_MIN_GPU_MULTIPROCESSOR_COUNT", "1"}});
+  bench.add_on_gpu(use.check + ".gpu", on_gpu);
+}
+
+void check_python(const Subject& subject, Bench& bench) {
   const Lock& lock = subject.lock;
-  if (!lock.python.is_wanted()) return {};
-  const ScratchFolder scratch(subject.scratch);
-  const auto script = [&](const std::string& name, const std::string& argument) {
-    const std::string file = fmt::format("check_{}.py", name);
-    write_file(scratch.path() / file, embedded_files().at("src/verify/programs/" + file));
-    return platform::Command{
-        .arguments = {StackFolders{subject.generation.root}.python().interpreter().string(), file,
-                      argument},
-        .environment = subject.variables,
-        .directory = scratch.path(),
-        .time_limit = cpu_time_limit};
-  };
-
-  platform::Command python = script("python", lock.python.versions.at("python"));
+  if (!lock.python.is_wanted()) return;
+  const fs::path python = StackFolders{subject.generation.root}.python().interpreter();
+  const ScratchFolder scratch(bench.scratch);
+  Strings arguments = {python.string(), write_script("check_python", scratch),
+                       lock.python.versions.at("python")};
   // On Windows, Python has a search for DLLs of its own.
   for (const std::string& item : lock.os == "windows" ? libraries_to_load(lock) : Strings()) {
-    python.arguments.push_back(split(item, "=").front());
+    arguments.push_back(split(item, "=").front());
   }
-  Checks checks = {run_check({"python"}, python)};
-  if (lock.framework.empty()) return checks;
-
-  platform::Command on_cpu = script(lock.framework, lock.framework_uses_gpu ? "cuda-build" : "cpu");
-  on_cpu.environment["CUDA_VISIBLE_DEVICES"] = "-1";  // The GPU has a check of its own.
-  checks.push_back(run_check({"framework.import"}, on_cpu));
-  if (!lock.framework_uses_gpu) return checks;
-
-  const Check on_gpu{"framework.gpu", Stage::ran_on_gpu};
-  platform::Command command = script(lock.framework, "gpu");
-  command.time_limit = gpu_time_limit;
-  checks.push_back(subject.host.has_gpu() ? run_check(on_gpu, command) : on_gpu.skipped(no_gpu));
-  return checks;
+  bench.add(run_check({"python"}, bench.command(arguments, scratch.path())));
+  if (lock.framework.empty()) return;
+  check_framework({python, lock.framework, "framework", lock.framework_uses_gpu}, bench);
 }
 
 }  // namespace gpusetup

@@ -1,11 +1,13 @@
-// NVIDIA's samples as files: where one is, in any of their layouts, and what its output means.
+// NVIDIA's samples as files: where one is, in any of their layouts, what its build file says and
+// what its output means.
 #pragma once
 
 #include <filesystem>
 #include <map>
 
-#include "platform.h"
-#include "verify/verify.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "verify/check.h"
 
 namespace gpusetup {
 
@@ -18,6 +20,14 @@ struct SampleTree {
 
 /// The C++ and CUDA sources directly in a folder, by file name.
 [[nodiscard]] Strings source_files(const std::filesystem::path& folder);
+
+/// The first compute capability that a Makefile or a CMakeLists.txt lists.
+[[nodiscard]] std::optional<Version> oldest_card_of(const std::string& build_file);
+/// A CMakeLists.txt with these, as "75", in place of its own lists. A list of one stays: such a
+/// sample is about that target's PTX.
+[[nodiscard]] std::string with_architectures(std::string cmake_lists, const Strings& numbers);
+/// Why a build that worked made no program, in its own words; empty if it does not say.
+[[nodiscard]] std::string reason_for_waiving(const std::string& build_output);
 
 /// By the exit code and by the sample's own verdict, since either can say pass alone.
 [[nodiscard]] Check judge_sample_run(const Check& check, const platform::Outcome& outcome);

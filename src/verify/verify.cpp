@@ -6,73 +6,57 @@
 
 #include "base/collections.h"
 #include "base/programs.h"
-#include "claims/claimed_files.h"
-#include "store/contents.h"
 #include "verify/checks.h"
 
 namespace gpusetup {
 namespace {
 
-/// Visual Studio's files are left out: another stack's may rightly be in their place.
-Strings find_damaged_copies(const Generation& generation) {
-  WantedFiles wanted;
-  for (const Copy& copy : generation.record().copies) {
-    if (copy.is_toolkit()) add_wanted_files(generation, copy, wanted);
-  }
-  Contents contents;
-  for (const auto& [path, file] : wanted) contents[path] = file.entry;
-  return find_damage({}, contents, Scrutiny::hashes);
-}
-
-Checks check_files(const Subject& subject) {
-  const Lock& lock = subject.lock;
-  if (!lock.links_files()) return {};
-  const Check check{"files"};
-  const auto contents = load_contents(subject.generation.contents_file());
-  if (!contents) return {check.failed("the list of the stack's files is missing")};
-  Strings damaged = find_damage(subject.generation.root, *contents, Scrutiny::hashes);
-  if (subject.checks_copies) append(damaged, find_damaged_copies(subject.generation));
-  if (damaged.empty()) {
-    const auto files = std::ranges::count_if(
-        *contents, [](const auto& entry) { return entry.second.kind == TreeEntry::Kind::file; });
-    return {
-        check.passed(counted(static_cast<std::size_t>(files), "file") + " as unpacked, by hash")};
-  }
-  constexpr std::size_t most_named = 5;
-  const std::size_t total = damaged.size();
-  damaged.resize(std::min(total, most_named));
-  return {check.failed(fmt::format("{} changed or missing: {}{}", counted(total, "file"),
-                                   join(damaged), total > most_named ? ", ..." : ""))};
-}
-
 bool any_result(const Checks& checks, Result result) {
   return std::ranges::count(checks, result, &Check::result) > 0;
 }
 
-std::string remedy_for(const Check& check, const Lock& lock) {
+std::string remedy_for(const Check& check, const std::string& name) {
   if (check.name == "files") return "apply the recipe again to restore them";
-  const std::string again = fmt::format("then run `gpusetup verify {}`", lock.name);
+  const std::string again = fmt::format("then run `{}`", trim("gpusetup verify " + name));
   if (check.stage != Stage::ran_on_gpu) return "correct what it names, " + again;
   return "check that `nvidia-smi` works and that CUDA_VISIBLE_DEVICES hides no card, " + again;
 }
 
+Verification conclude(const Bench& bench, const std::string& name, const std::string& suits) {
+  Verification verification{bench.checks, name, suits};
+  std::ranges::stable_sort(verification.checks, {}, &Check::stage);
+  verification.lacked_gpu = !bench.host.has_gpu() &&
+                            std::ranges::count(bench.checks, Stage::ran_on_gpu, &Check::stage) > 0;
+  return verification;
+}
+
+void check_found_libraries(const Surroundings& found, Bench& bench) {
+  Strings load = {"load", anywhere};
+  for (const auto& [check, file] :
+       {std::pair("runtime", found.libraries.cudart), std::pair("cublas", found.libraries.cublas),
+        std::pair("cudnn", found.libraries.cudnn)}) {
+    if (!file.empty()) load.push_back(file);
+    if (file.empty() || found.libraries.cudart.empty()) {
+      bench.add(Check{check, Stage::ran_on_gpu}.skipped(fmt::format(
+          "this environment has no {}", found.libraries.cudart.empty() ? "cudart" : check)));
+    }
+  }
+  // Only here: a framework must find its libraries as it would for the user.
+  const Variables own = bench.variables;
+  std::string& path = bench.variables[library_variable(bench.host.package_os())];
+  Strings folders = split(path, path_separator());
+  append(folders, found.library_folders);
+  path = join(folders, path_separator());
+  if (load.size() > 2) bench.add(run_check({"libraries"}, bench.inspection(load)));
+  compute_with(found.libraries, anywhere, bench);
+  bench.variables = own;
+}
+
 }  // namespace
-
-std::string to_string(Result result) {
-  if (result == Result::passed) return "passed";
-  return result == Result::failed ? "failed" : "skipped";
-}
-
-Check run_check(const Check& check, const platform::Command& command) {
-  const platform::Outcome outcome = platform::run(command);
-  const std::string verdict = last_lines(outcome.output, 1);
-  return outcome.succeeded() && !verdict.empty() ? check.passed(verdict)
-                                                 : check.failed(describe_failure(outcome), outcome);
-}
 
 Status Verification::status() const {
   if (any_result(checks, Result::failed)) return Status::failed;
-  if (checks.empty()) return Status::unverified;
+  if (!any_result(checks, Result::passed)) return Status::unverified;
   return any_result(checks, Result::skipped) ? Status::partly_verified : Status::verified;
 }
 
@@ -80,7 +64,7 @@ bool Verification::is_rejected(bool strict) const {
   return any_result(checks, Result::failed) || (strict && any_result(checks, Result::skipped));
 }
 
-Findings Verification::findings(const Lock& lock, bool strict) const {
+Findings Verification::findings(bool strict) const {
   Findings findings;
   Strings skipped;
   for (const Check& check : checks) {
@@ -89,7 +73,7 @@ Findings Verification::findings(const Lock& lock, bool strict) const {
     findings.push_back({.code = "check-failed",
                         .summary = fmt::format("the check `{}` failed", check.name),
                         .cause = check.detail,
-                        .remedy = remedy_for(check, lock)});
+                        .remedy = remedy_for(check, name)});
   }
   if (strict && !skipped.empty()) {
     findings.push_back({.code = "check-skipped",
@@ -102,26 +86,28 @@ Findings Verification::findings(const Lock& lock, bool strict) const {
                         .severity = Severity::note,
                         .summary = "the GPU was not tested",
                         .cause = no_gpu,
-                        .remedy = lock.suits.empty() ? "" : "the stack suits " + lock.suits});
+                        .remedy = suits.empty() ? "" : "the stack suits " + suits});
   }
   return findings;
 }
 
-Verification verify_stack(const Subject& subject, Progress& progress) {
-  Verification verification;
-  for (const auto run : {check_files, check_libraries, check_compiler, check_python}) {
-    for (const Check& check : run(subject)) {
-      if (check.result != Result::skipped) {
-        progress.say(fmt::format("{} {}", to_string(check.result), check.name));
-      }
-      verification.checks.push_back(check);
-    }
+Verification verify_stack(const Subject& subject, Bench bench) {
+  for (const auto run :
+       {check_files, check_libraries, check_compiler, check_python, check_opencl}) {
+    run(subject, bench);
   }
-  std::ranges::stable_sort(verification.checks, {}, &Check::stage);
-  verification.lacked_gpu =
-      !subject.host.has_gpu() &&
-      std::ranges::count(verification.checks, Stage::ran_on_gpu, &Check::stage) > 0;
-  return verification;
+  return conclude(bench, subject.lock.name, subject.lock.suits);
+}
+
+Verification verify_surroundings(const Surroundings& found, Bench bench) {
+  check_driver(bench);
+  check_found_libraries(found, bench);
+  if (!found.nvcc.empty()) check_other_compiler(found.nvcc, bench);
+  for (const auto& [framework, version] : found.frameworks) {
+    check_framework({found.python, framework, framework, true, false}, bench);
+  }
+  check_other_opencl(bench);
+  return conclude(bench, "", "");
 }
 
 }  // namespace gpusetup

@@ -3,7 +3,6 @@ import subprocess
 import pytest
 from support.system import GTX_1080_TI, KERNEL, RTX_3080, System
 from support.user import BINARY, codes, finding, snapshot
-from support.vendors import shared_object
 
 MISSING_CUBLAS = "ImportError: libcublas.so.9.0: cannot open shared object file: No such file\n"
 
@@ -15,9 +14,8 @@ def system(user):
     system.load_driver("550.90.07")
     system.write(f"lib/modules/{KERNEL}/modules.dep", "updates/dkms/nvidia.ko.zst:\n")
     install_libraries(system, "550.90.07")
-    (user.folder / "driver").mkdir()
-    (user.folder / "driver/libcuda.so.1").write_bytes(shared_object(0))
-    user.environment |= {"LD_LIBRARY_PATH": str(user.folder / "driver"), "FAKE_GPU": "working"}
+    user.add_driver_library()
+    user.environment["FAKE_GPU"] = "working"
     return system
 
 
@@ -206,5 +204,5 @@ def test_a_failed_check_goes_through_the_same_diagnosis(user, nvidia):
 
     reply = user.json("apply", user.recipe(cuda="12.9.1", components="cudart"), code=6)
 
-    assert codes(reply) == ["check-failed", "driver-library-missing", "driver-too-old"]
+    assert codes(reply) == ["check-failed"] * 3 + ["driver-library-missing"]
     assert codes(user.json("verify", "demo", code=6)) == codes(reply)

@@ -1,14 +1,16 @@
 """Real packages from conda-forge, PyPI and Debian."""
 
+import json
 import pathlib
+import re
 import subprocess
 
 import pytest
 from support.archives import Link, Program, sha256, wheel
 from support.debian import Apt
 from support.servers import dead_port
-from support.user import REPOSITORY, codes, detail, finding, results, snapshot
-from support.vendors import NvidiaSite
+from support.user import BINARY, REPOSITORY, codes, detail, finding, results, snapshot
+from support.vendors import NvidiaSite, shared_object
 
 pytestmark = pytest.mark.real
 
@@ -41,6 +43,27 @@ CMAKE_PROJECT = {
         #include <iostream>
         std::string runtime();
         int main() { std::cout << runtime(); }
+    """,
+}
+
+CMAKE_SAMPLE = {
+    "CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.20)
+        project(nothing LANGUAGES CXX CUDA)
+        set(CMAKE_CUDA_ARCHITECTURES 50 75 90)
+        include_directories(../../../Common)
+        add_executable(nothing nothing.cu)
+    """,
+    "nothing.cu": """
+        #include <helper_cuda.h>
+        #include <cstdio>
+        #include <initializer_list>
+        __global__ void nothing() {}
+        int main() {
+          for (int architecture : {__CUDA_ARCH_LIST__}) printf("%d", architecture);
+          nothing<<<1, 1>>>();
+          return cudaDeviceSynchronize() != cudaSuccess;
+        }
     """,
 }
 
@@ -102,12 +125,54 @@ def test_tensorflow_2_0_installs_computes_and_finds_its_libraries(online_user, t
     assert not apply_with_no_network(user, TF2_CUDA10)["changed"]
     assert snapshot(user.home / "stacks") == before
 
-    # With a card that CUDA cannot reach, TensorFlow would quietly use the CPU.
-    user.add_gpu()
-    try:
-        assert "finds no GPU" in detail(user.json("verify", "tf2-cuda10", code=6), "framework.gpu")
-    finally:
-        (user.programs / "nvidia-smi").unlink()
+
+def test_with_a_card_that_cuda_cannot_reach_nothing_falls_back_to_the_cpu(
+    online_user, tensorflow_2_0
+):
+    with online_user.gpu_added():
+        reply = online_user.json("verify", "tf2-cuda10", code=6)
+
+    assert "finds no GPU" in detail(reply, "framework.gpu")
+    # The real cuDNN has by then taken the description of the convolution.
+    for name in ("runtime", "cublas", "cudnn"):
+        assert "cudaGetDeviceCount: CUDA error 35" in detail(reply, name)
+
+
+def test_a_framework_that_gives_a_wrong_answer_fails(online_user, tensorflow_2_0, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import tensorflow as tf\nright = tf.matmul\ntf.matmul = lambda a, b: right(b, a)\n"
+    )
+
+    reply = online_user.json("verify", "tf2-cuda10", code=6, PYTHONPATH=str(tmp_path))
+
+    assert "wrong answer: the matrix product" in detail(reply, "framework.import")
+    online_user.run("verify", "tf2-cuda10")
+
+
+def test_nvidias_libraries_have_every_function_that_stands_in_for_them(
+    tensorflow_2_0, cuda12, tmp_path
+):
+    def functions(*files):
+        listing = subprocess.check_output(["nm", "-D", "--defined-only", *files], text=True)
+        return set(re.findall(r" T (cu\w+)", listing))
+
+    (tmp_path / "fake.so").write_bytes(shared_object(0))
+    old = pathlib.Path(tensorflow_2_0["path"], "cuda/lib64")
+    real = [old / "libcudart.so.10.0", old / "libcublas.so.10.0", old / "libcudnn.so.7"]
+    real.append(pathlib.Path(cuda12["path"], "cuda/lib64/stubs/libcuda.so"))
+
+    assert {"cuLaunchKernel", "cublasSgemm_v2"} < functions(tmp_path / "fake.so") < functions(*real)
+
+
+@pytest.mark.parametrize("target", ["sm_50", "sm_120"])
+def test_the_built_in_ptx_assembles(online_user, cuda12, target):
+    ptx = REPOSITORY / "src/verify/programs/square.ptx"
+
+    online_user.run(
+        "run", "cuda12-dev", "--", "ptxas", f"-arch={target}", ptx, "-o", "square.cubin"
+    )
+
+    assert b".text.square" in (online_user.folder / "square.cubin").read_bytes()
 
 
 def test_a_wheel_given_by_its_address_decides_the_stack(online_user, tensorflow_2_0, server):
@@ -134,13 +199,54 @@ def test_nvcc_12_builds_nvidias_samples(online_user, cuda12):
     query = online_user.command([detail(cuda12, "sample.deviceQuery.build")], code=1)
     assert "cudaGetDeviceCount returned 35" in query.stdout
 
-    online_user.add_gpu()
-    try:
+    with online_user.gpu_added():
         reply = online_user.json("verify", "cuda12-dev", code=6)
-    finally:
-        (online_user.programs / "nvidia-smi").unlink()
-    on_gpu = [check for check in reply["checks"] if check["stage"] == "ran-on-the-gpu"]
-    assert [check["result"] for check in on_gpu] == ["failed"] * 4
+    assert {check["result"] for check in reply["checks"] if check["stage"] == "ran-on-the-gpu"} == {
+        "failed"
+    }
+
+
+def test_a_cmake_sample_is_built_for_this_card_and_not_for_its_own_list(online_user, tmp_path):
+    sample = tmp_path / "Samples/0_Introduction/nothing"
+    sample.mkdir(parents=True)
+    (tmp_path / "Common").mkdir()
+    (tmp_path / "Common/helper_cuda.h").touch()
+    for name, text in CMAKE_SAMPLE.items():
+        (sample / name).write_text(text)
+    recipe = online_user.recipe(
+        "by-cmake", cuda="12.9", components="nvcc", samples="nothing", samples_path=str(tmp_path)
+    )
+
+    with online_user.gpu_added(capability="8.6"):
+        reply = online_user.json("apply", recipe, code=6)
+
+    assert online_user.command([detail(reply, "sample.nothing.build")], code=1).stdout == "860"
+
+
+def test_the_real_profilers_start_and_fail_where_they_cannot_profile(online_user):
+    reply = online_user.json("apply", REPOSITORY / "recipes/cuda-profiling.yaml")
+
+    assert reply["stack"]["java"].startswith("8.")
+    for name in ("nsys", "ncu", "nvprof", "nvvp"):
+        assert results(reply)[f"profiler.{name}"] == "passed"
+    with online_user.gpu_added():
+        again = online_user.json("verify", "cuda-profiling", code=6)
+    assert results(again)["files"] == "passed"
+    for name in ("nsys", "ncu", "nvprof"):
+        assert results(again)[f"profiler.{name}.run"] == "failed"
+
+
+def test_the_kit_for_a_gpu_machine_is_small_and_needs_no_network(online_user, tmp_path):
+    prove = ["python3", REPOSITORY / "tests/gpu/prove.py", "--json"]
+    places = {"GPUSETUP_TEST_KIT": str(tmp_path), "GPUSETUP_TEST_BINARY": str(BINARY)}
+    online_user.command(prove, **places)
+
+    with dead_port(listening=False) as proxy:
+        cut_off = {"https_proxy": proxy, "no_proxy": "", "GPUSETUP_MIRROR": ""}
+        reply = json.loads(online_user.command(prove, **places, **cut_off).stdout)
+
+    assert "/stacks/nvcc/1/nvcc/bin/nvcc" in detail(reply, "kernel.build")
+    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 64 << 20
 
 
 def test_a_cmake_project_of_cpp_and_cuda_builds_with_no_flags(online_user, cuda12, tmp_path):
@@ -148,10 +254,15 @@ def test_a_cmake_project_of_cpp_and_cuda_builds_with_no_flags(online_user, cuda1
         (tmp_path / name).write_text(text)
     in_stack = ("run", "cuda12-dev", "--")
 
-    log = online_user.run(*in_stack, "cmake", "-G", "Ninja", "-S", tmp_path, "-B", tmp_path).stdout
+    (tmp_path / "system/lib").mkdir(parents=True)
+    (tmp_path / "system/lib/libcudart.so").touch()
+    configure = ["cmake", "-G", "Ninja", f"-DCMAKE_INSTALL_PREFIX={tmp_path}/system"]
+
+    log = online_user.run(*in_stack, *configure, "-S", tmp_path, "-B", tmp_path).stdout
     online_user.run(*in_stack, "cmake", "--build", tmp_path)
 
     assert f"{cuda12['path']}/cuda/bin/nvcc" in log
+    assert f"CUDA_CUDART:FILEPATH={cuda12['path']}" in (tmp_path / "CMakeCache.txt").read_text()
     assert online_user.run(*in_stack, tmp_path / "mixed").stdout.startswith("120")
 
 

@@ -5,7 +5,7 @@ import pathlib
 import pytest
 from support.archives import tar
 from support.user import codes, detail, finding, results, snapshot
-from support.vendors import samples, shared_object
+from support.vendors import samples
 
 SAMPLES = samples() | {
     "Samples/waived/waived.cu": "//run: echo needs two GPUs; exit 2\n",
@@ -17,6 +17,7 @@ SAMPLES = samples() | {
 @pytest.fixture
 def recipe(user, nvidia):
     nvidia.add_cuda12()
+    user.add_driver_library()
     (user.folder / "samples.tar").write_bytes(tar(SAMPLES))
     folder = user.folder / "my $(samples)"
     folder.mkdir()
@@ -74,16 +75,6 @@ def test_a_first_install_that_fails_on_the_gpu_is_runnable_but_not_activated(use
     assert (user.folder / ".bashrc").exists()
 
 
-@pytest.mark.parametrize(("gpu", "seen"), [("faulty", "other bytes"), ("crashing", "signal 6")])
-def test_a_gpu_that_misbehaves_fails_its_check_and_the_others_still_run(user, recipe, gpu, seen):
-    user.add_gpu()
-
-    reply = user.json("apply", recipe(), code=6, FAKE_GPU=gpu)
-
-    assert seen in detail(reply, "runtime")
-    assert results(reply)["kernel.run"] == "passed"
-
-
 def test_an_update_that_fails_its_checks_leaves_the_previous_generation_current(user, recipe):
     first = user.json("apply", recipe("deviceQuery"))
     before = snapshot(user.home / "stacks")
@@ -103,27 +94,6 @@ def test_samples_are_judged_by_their_own_verdict(user, recipe):
     assert results(reply)["sample.waived.run"] == "skipped"
     assert results(reply)["sample.wrong.run"] == "failed"
     assert "did you mean `vectorAdd`?" in detail(reply, "sample.vectorAd.build")
-
-
-def test_a_library_of_another_version_fails(user, nvidia):
-    nvidia.add_cuda12(runtime_version=12040)
-
-    reply = user.json("apply", user.recipe(cuda="12.9.1", components="cudart"), code=6)
-
-    assert "libcudart.so.12 is version 12.4, not 12.9" in detail(reply, "libraries")
-
-
-def test_a_library_from_outside_the_stack_is_named(user, nvidia):
-    nvidia.add_cuda12()
-    reply = user.json("apply", user.recipe(cuda="12.9.1", components="cudart"))
-    (user.folder / "libcudart.so.12").write_bytes(shared_object(12090))
-    outside = {"LD_LIBRARY_PATH": str(user.folder)}
-    user.run("verify", "demo", **outside)
-
-    pathlib.Path(reply["path"], "cuda/lib64/libcudart.so.12").unlink()
-
-    intruder = f"from outside the stack: {user.folder}/libcudart.so.12"
-    assert intruder in detail(user.json("verify", "demo", code=6, **outside), "libraries")
 
 
 def test_a_card_with_too_old_a_driver_is_refused_before_any_download(user, recipe, nvidia):

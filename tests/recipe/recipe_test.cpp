@@ -90,7 +90,9 @@ TEST(Recipe, NamesThePlaceAndTheCauseOfEachSlip) {
       {"files: [{url: a.tar}]", "test.yaml:1", "no `sha256`"},
       {"files: [{url: a.tar, into: a/../.., " + some_hash + "}]", "test.yaml:1",
        "inside the stack"},
-      {"cuda: 12\nopencl: true", "test.yaml:2", "later version"},
+      {"opencl: false\npocl: true", "test.yaml:2", "needs OpenCL"},
+      {"cuda: 12\nprofilers: [nsight]", "test.yaml:2", "nsys"},
+      {"cuda: 12\ncomponents: [nvcc, ncu]", "test.yaml:2", "under `profilers`"},
       {"name: nothing", "test.yaml:1", "asks for nothing"},
       {"# nothing\n", "test.yaml", "empty"},
   };

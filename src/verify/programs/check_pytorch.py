@@ -1,27 +1,29 @@
-"""Multiplies matrices in PyTorch. The argument is cpu, cuda-build or gpu."""
+"""Computes in PyTorch, as sums.py describes."""
 
 import sys
+from typing import List
 
+import sums
 import torch
 
-MATRIX = [[1.0, 2.0], [3.0, 4.0]]
-SQUARE = [[7.0, 10.0], [15.0, 22.0]]
+
+def compute(device: str) -> List[sums.Matrix]:
+    left, right, weights = (
+        torch.tensor(numbers, device=device) for numbers in (sums.LEFT, sums.RIGHT, sums.FILTER)
+    )
+    convolution = torch.nn.functional.conv2d(left[None, None], weights[None, None])
+    results = [left + right, left.mm(right), convolution[0, 0]]
+    for result in results:
+        if str(result.device) != device:
+            sys.exit("PyTorch computed on {}, not on {}".format(result.device, device))
+    return [result.tolist() for result in results]
 
 
-def main(mode: str) -> None:
-    if mode != "cpu" and torch.version.cuda is None:
+def main() -> None:
+    if sums.NEEDS_CUDA_BUILD and torch.version.cuda is None:
         sys.exit("this PyTorch is a CPU build")
-    devices = ["cpu"]
-    if mode == "gpu":
-        devices = ["cuda:{}".format(index) for index in range(torch.cuda.device_count())]
-    if not devices:
-        sys.exit("PyTorch finds no GPU")
-    for device in devices:
-        matrix = torch.tensor(MATRIX, device=device)
-        answer = matrix.mm(matrix).tolist()
-        if answer != SQUARE:
-            sys.exit("{} computed {}, not {}".format(device, answer, SQUARE))
-    print("PyTorch {} multiplied matrices on {}".format(torch.__version__, ", ".join(devices)))
+    gpus = ["cuda:{}".format(index) for index in range(torch.cuda.device_count())]
+    sums.check("PyTorch " + torch.__version__, gpus if sums.ON_GPU else ["cpu"], compute)
 
 
-main(sys.argv[1])
+main()

@@ -1,40 +1,38 @@
-"""Multiplies matrices in TensorFlow 1 or 2. The argument is cpu, cuda-build or gpu."""
+"""Computes in TensorFlow 1 or 2, as sums.py describes."""
 
 import sys
+from typing import List
 
+import sums
 import tensorflow as tf
 from tensorflow.python.client import device_lib
 
-MATRIX = [[1.0, 2.0], [3.0, 4.0]]
-SQUARE = [[7.0, 10.0], [15.0, 22.0]]
 
-
-def multiply_on(device: str) -> None:
+def compute(device: str) -> List[sums.Matrix]:
     # A session with hard placement fails where eager mode would quietly use the CPU, and a fed
     # value cannot be folded into a constant there.
     v1 = getattr(getattr(tf, "compat", None), "v1", tf)
     config = v1.ConfigProto(allow_soft_placement=False)
     config.gpu_options.allow_growth = True
     with tf.Graph().as_default(), v1.Session(config=config) as session:
-        matrix = v1.placeholder(tf.float32, (2, 2))
+        left, right = (v1.placeholder(tf.float32, (sums.SIDE, sums.SIDE)) for _ in range(2))
+        weights = v1.placeholder(tf.float32, (sums.FILTER_SIDE, sums.FILTER_SIDE))
+        image, kernel = left[None, :, :, None], weights[:, :, None, None]
         with tf.device(device):
-            product = tf.matmul(matrix, matrix)
-        answer = session.run(product, {matrix: MATRIX}).tolist()
-    if answer != SQUARE:
-        sys.exit("{} computed {}, not {}".format(device, answer, SQUARE))
+            results = [left + right, tf.matmul(left, right)]
+            convolution = v1.nn.conv2d(image, kernel, [1, 1, 1, 1], "VALID")
+        results.append(convolution[0, :, :, 0])
+        fed = {left: sums.LEFT, right: sums.RIGHT, weights: sums.FILTER}
+        return [result.tolist() for result in session.run(results, fed)]
 
 
-def main(mode: str) -> None:
-    if mode != "cpu" and not tf.test.is_built_with_cuda():
+def main() -> None:
+    if sums.NEEDS_CUDA_BUILD and not tf.test.is_built_with_cuda():
         sys.exit("this TensorFlow is a CPU build")
     devices = ["/cpu:0"]
-    if mode == "gpu":
+    if sums.ON_GPU:
         devices = [d.name for d in device_lib.list_local_devices() if d.device_type == "GPU"]
-    if not devices:
-        sys.exit("TensorFlow finds no GPU, and would compute on the CPU")
-    for device in devices:
-        multiply_on(device)
-    print("TensorFlow {} multiplied matrices on {}".format(tf.__version__, ", ".join(devices)))
+    sums.check("TensorFlow " + tf.__version__, devices, compute)
 
 
-main(sys.argv[1])
+main()

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <vector>
 
-__global__ void square(int* numbers) {
+__global__ void square_indices(int* numbers) {
   const int index = blockIdx.x * blockDim.x + threadIdx.x;
   numbers[index] = index * index;
 }
@@ -29,7 +29,7 @@ int main() {
     int* memory = NULL;
     require(cudaSetDevice(device));
     require(cudaMalloc(&memory, count * sizeof(int)));
-    square<<<blocks, threads>>>(memory);
+    square_indices<<<blocks, threads>>>(memory);
     require(cudaGetLastError());
     require(cudaMemcpy(&squares[0], memory, count * sizeof(int), cudaMemcpyDeviceToHost));
     for (int index = 0; index < count; ++index) {

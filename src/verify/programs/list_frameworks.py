@@ -1,5 +1,6 @@
-"""Prints `framework version brings-cuda` for each that this Python has, and imports none.
+"""Prints each framework that this Python has, a tab and its version, and imports none.
 
+For each folder of NVIDIA's libraries that wheels have brought, it prints `cuda` and that folder.
 The version carries the build where that is known, as in 2.8.0+cu126. It must run on Python 3.5.
 """
 
@@ -32,8 +33,11 @@ def main() -> None:
             found = re.match(r"(\w+)-(\d+\.\d+\.\d+).*\.(dist|egg)-info$", entry)
             if found and found.group(1) in FRAMEWORKS:
                 name, version = found.group(1, 2)
-                has_wheels = os.path.isdir(os.path.join(folder, "nvidia"))
-                print(FRAMEWORKS[name], version + build_of(name, folder), int(has_wheels))
+                print(FRAMEWORKS[name], version + build_of(name, folder), sep="\t")
+        for pattern in ("nvidia/*/lib", "nvidia/*/bin", "torch/lib"):
+            for libraries in glob.glob(os.path.join(glob.escape(folder), pattern)):
+                if any("cud" in file or "cublas" in file for file in os.listdir(libraries)):
+                    print("cuda", os.path.normpath(libraries), sep="\t")
 
 
 main()

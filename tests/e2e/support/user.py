@@ -1,11 +1,13 @@
 """A user with a home folder of their own, who runs the real binary."""
 
+import contextlib
 import json
 import os
 import pathlib
 import subprocess
 
 from .archives import sha256
+from .vendors import shared_object
 
 REPOSITORY = pathlib.Path(__file__).parents[3]
 BINARY = pathlib.Path(os.environ.get("GPUSETUP_TEST_BINARY", REPOSITORY / "build/release/gpusetup"))
@@ -74,12 +76,26 @@ class User:
         (self.programs / name).write_text("#!/bin/sh\n" + script)
         (self.programs / name).chmod(0o755)
 
-    def add_gpu(self, name="NVIDIA GeForce RTX 2080", capability="7.5", driver="580.95.05"):
+    def add_gpu(
+        self, name="NVIDIA GeForce RTX 2080", capability="7.5", driver="580.95.05", count=1
+    ):
         """Only nvidia-smi's answers: whatever really needs a GPU still fails."""
-        self.add_program(
-            "nvidia-smi",
-            f'case "$1" in --query-gpu=*) echo "{driver}, {name}, {capability}" ;; esac\n',
-        )
+        cards = "\n".join([f"{driver}, {name}, {capability}"] * count)
+        self.add_program("nvidia-smi", f'case "$1" in --query-gpu=*) echo "{cards}" ;; esac\n')
+
+    @contextlib.contextmanager
+    def gpu_added(self, **card):
+        self.add_gpu(**card)
+        try:
+            yield
+        finally:
+            (self.programs / "nvidia-smi").unlink()
+
+    def add_driver_library(self):
+        """Its GPUs are those of FAKE_GPU."""
+        (self.folder / "driver").mkdir(exist_ok=True)
+        (self.folder / "driver/libcuda.so.1").write_bytes(shared_object(0))
+        self.environment["LD_LIBRARY_PATH"] = str(self.folder / "driver")
 
 
 def served(server, name, content, **more):

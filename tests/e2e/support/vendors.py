@@ -13,6 +13,8 @@ FAKE_NVCC = Program(
     r"""#!/bin/sh
 for argument; do
   case $argument in *.cu | *.cpp) sources="$sources $argument" ;; esac
+  [ "$previous" = -o ] && program=$argument
+  previous=$argument
 done
 grep '^#error' $sources >&2 && exit 1
 {
@@ -21,8 +23,8 @@ grep '^#error' $sources >&2 && exit 1
   echo '[ -n "$FAKE_GPU" ] || { echo "cudaGetDeviceCount returned 35"; exit 1; }'
   case $sources in *kernel.cu) echo 'echo squares were right' ;; esac
   sed -n 's|^//run: ||p' $sources
-} >program
-chmod +x program
+} >"$program"
+chmod +x "$program"
 """
 )
 
@@ -109,7 +111,7 @@ class NvidiaSite:
         label = ".".join(version.split(".")[:3])
         self.server.add(f"/cudnn/redistrib_{label}.json", json.dumps(manifest).encode())
 
-    def add_cuda12(self, release="12.9.1", runtime_version=12090):
+    def add_cuda12(self, release="12.9.1", runtime_version=12090, more=None):
         self.add_release(
             release,
             {
@@ -119,9 +121,10 @@ class NvidiaSite:
                 "cuda_nvcc": {"bin/nvcc": FAKE_NVCC, "nvvm/bin/cicc": Program("")},
                 "cuda_profiler_api": {"include/cuda_profiler_api.h": ""},
                 "cuda_nvrtc": under("lib", library("nvrtc", "12", "12.9.86")),
-                "libcublas": under("lib", library("cublas", "12", "12.9.1.4")),
+                "libcublas": under("lib", library("cublas", "12", "12.9.1.4", runtime_version)),
                 "nvidia_driver": {"lib/libcuda.so.575.57.08": "never wanted"},
-            },
+            }
+            | (more or {}),
         )
 
     def add_cudnn7(self):
@@ -141,6 +144,10 @@ class Channel:
         self.add("libstdcxx", "16.2.0", {"lib/libstdc++.so.6": "not for the library path"})
         self.add("sysroot_linux-64", "2.17", {"sysroot/2.17": ""})
         self.add("sysroot_linux-64", "2.28", {"sysroot/2.28": ""})
+        for tool in ("make", "cmake", "ninja"):
+            self.add(
+                tool, "4.4", {f"bin/{tool}": Program(f'#!/bin/sh\nexec /usr/bin/{tool} "$@"\n')}
+            )
         for version in ("7.5.0", "14.4.0", "16.2.0"):
             script = Program(f"#!/bin/sh\necho {version}\n")
             names = (f"bin/x86_64-conda-linux-gnu-{name}" for name in ("gcc", "g++", "cc", "c++"))

@@ -95,7 +95,7 @@ def add_cuda12(site):
         "cuda_nvcc": {"bin/nvcc.exe": ""},
         "cuda_profiler_api": {"include/cuda_profiler_api.h": ""},
         "cuda_nvrtc": {"bin/nvrtc64_120_0.dll": dll()},
-        "libcublas": {"bin/cublas64_12.dll": dll()},
+        "libcublas": {"bin/cublas64_12.dll": dll(12090)},
         "visual_studio_integration": under(EXTENSIONS[7:], msbuild_files("12.9", "")),
     }
     manifest = {}

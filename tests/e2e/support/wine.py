@@ -157,6 +157,7 @@ banner = "| NVIDIA-SMI {driver}       Driver Version: {driver}       CUDA Versio
 print("{driver}, {name}" if sys.argv[1:] else banner)
 """
         self.write(r"C:\Program Files\NVIDIA Corporation\NVSMI\nvidia-smi.exe", program(script))
+        self.write(r"C:\windows\system32\nvcuda.dll", dll())
         self.environment["FAKE_GPU"] = "working"
 
     def add_sdk(self, version="10.0.17763.0"):

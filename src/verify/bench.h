@@ -1,0 +1,46 @@
+// Where checks run: each in a child process, with a time limit.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "machine/machine.h"
+#include "verify/check.h"
+
+namespace gpusetup {
+
+constexpr const char* no_gpu = "this machine has no NVIDIA GPU";
+constexpr std::chrono::minutes usual_time_limit{10};
+/// Long enough for a driver to compile a whole library's PTX for a newer card.
+constexpr std::chrono::minutes library_time_limit{30};
+
+struct Bench {
+  const Machine& host;
+  Variables variables;
+  std::filesystem::path scratch;                   ///< Where folders for builds may be made.
+  std::optional<std::chrono::seconds> time_limit;  ///< The user's, in place of each check's own.
+  Progress& progress;
+
+  Checks checks;                 ///< So far.
+  std::size_t cuda_devices = 0;  ///< How many the driver shows, once that is known.
+
+  /// Keeps the result, and tells whoever is waiting.
+  void add(const Check& check);
+  void announce(const Check& check) const;
+
+  [[nodiscard]] platform::Command command(Strings arguments,
+                                          const std::filesystem::path& folder = {},
+                                          std::chrono::seconds limit = usual_time_limit) const;
+  /// gpusetup itself, with the arguments of `inspect`.
+  [[nodiscard]] platform::Command inspection(const Strings& arguments,
+                                             std::chrono::seconds limit = usual_time_limit) const;
+  /// As `run_check`, but skipped where there is no GPU.
+  void add_on_gpu(const std::string& name, const platform::Command& program);
+};
+
+/// Passes, with the program's last line as the detail, only if it exits with 0 and says something.
+[[nodiscard]] Check run_check(const Check& check, const platform::Command& command);
+
+}  // namespace gpusetup

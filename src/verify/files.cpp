@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "claims/claimed_files.h"
+#include "store/contents.h"
+#include "verify/checks.h"
+
+namespace gpusetup {
+namespace {
+
+/// Visual Studio's files are left out: another stack's may rightly be in their place.
+Strings find_damaged_copies(const Generation& generation) {
+  WantedFiles wanted;
+  for (const Copy& copy : generation.record().copies) {
+    if (copy.is_toolkit()) add_wanted_files(generation, copy, wanted);
+  }
+  Contents contents;
+  for (const auto& [path, file] : wanted) contents[path] = file.entry;
+  return find_damage({}, contents, Scrutiny::hashes);
+}
+
+Check compare_hashes(const Subject& subject) {
+  const Check check{"files"};
+  const auto contents = load_contents(subject.generation.contents_file());
+  if (!contents) return check.failed("the list of the stack's files is missing");
+  Strings damaged = find_damage(subject.generation.root, *contents, Scrutiny::hashes);
+  if (subject.checks_copies) append(damaged, find_damaged_copies(subject.generation));
+  if (damaged.empty()) {
+    const auto files = std::ranges::count_if(
+        *contents, [](const auto& entry) { return entry.second.kind == TreeEntry::Kind::file; });
+    return check.passed(counted(static_cast<std::size_t>(files), "file") + " as unpacked, by hash");
+  }
+  constexpr std::size_t most_named = 5;
+  const std::size_t total = damaged.size();
+  damaged.resize(std::min(total, most_named));
+  return check.failed(fmt::format("{} changed or missing: {}{}", counted(total, "file"),
+                                  join(damaged), total > most_named ? ", ..." : ""));
+}
+
+}  // namespace
+
+void check_files(const Subject& subject, Bench& bench) {
+  if (subject.lock.links_files()) bench.add(compare_hashes(subject));
+}
+
+}  // namespace gpusetup

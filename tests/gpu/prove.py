@@ -1,0 +1,51 @@
+"""Runs the real binary on this machine's GPUs. Any further arguments go to `gpusetup verify`.
+
+The first run packs gpusetup and a minimal nvcc into the kit's folder, for which it needs
+conda-forge. With that folder it needs no network, so it can be carried to a machine that has none.
+"""
+
+import json
+import os
+import pathlib
+import shutil
+import subprocess
+import sys
+import tempfile
+
+REPOSITORY = pathlib.Path(__file__).parents[2]
+KIT = pathlib.Path(os.environ.get("GPUSETUP_TEST_KIT", REPOSITORY / "build/gpu-kit"))
+BUILT = pathlib.Path(os.environ.get("GPUSETUP_TEST_BINARY", REPOSITORY / "build/release/gpusetup"))
+# Only for linking programs that compile PTX, and for optimising at link time.
+UNNEEDED = ("libnvptxcompiler", "cuda-nvvm-impl")
+
+
+def pack(gpusetup, scratch):
+    recipe = scratch / "pack.yaml"
+    recipe.write_text("cuda: 12.9\ncomponents: nvcc\n")
+    options = ["--source", "conda-forge", "--no-verify", "--json"]
+    stack = json.loads(subprocess.check_output([*gpusetup, "apply", recipe, *options]))
+    lock = json.loads(pathlib.Path(stack["path"], ".gpusetup/lock.json").read_text())
+    files = []
+    for package in lock["parts"]["toolkit"]["artifacts"]:
+        if not package["name"].startswith(UNNEEDED):
+            digest = package["digest"].removeprefix("sha256:")
+            shutil.copy(scratch / "home/downloads" / digest / package["file"], KIT)
+            files.append({"url": package["file"], "sha256": digest, "into": "nvcc"})
+    (KIT / "nvcc.yaml").write_text(json.dumps({"files": files}, indent=2))
+
+
+def main():
+    KIT.mkdir(parents=True, exist_ok=True)
+    if BUILT.exists():
+        shutil.copy(BUILT, KIT / "gpusetup")
+    with tempfile.TemporaryDirectory() as folder:
+        gpusetup = [KIT / "gpusetup", "--home", pathlib.Path(folder, "home"), "--quiet"]
+        if not (KIT / "nvcc.yaml").exists():
+            pack(gpusetup, pathlib.Path(folder))
+        install = [*gpusetup, "apply", KIT / "nvcc.yaml", "--offline"]
+        subprocess.run(install, check=True, stdout=sys.stderr)
+        verify = [*gpusetup, "run", "nvcc", "--", *gpusetup, "verify", *sys.argv[1:]]
+        return subprocess.run(verify).returncode
+
+
+sys.exit(main())
