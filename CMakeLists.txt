@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(gpusetup VERSION 0.1.0 LANGUAGES CXX)
 
 option(GPUSETUP_TESTS "Build the unit tests" OFF)
+option(GPUSETUP_SANITIZE "Build with ASan, UBSan and the fuzzer; needs Clang" OFF)
 option(GPUSETUP_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -43,6 +44,12 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees overlapping copies inside std::string where there are none (its bug 105329).
   add_compile_options(-Wno-restrict)
+endif()
+
+if(GPUSETUP_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+                      -Wno-sign-conversion)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS

@@ -52,6 +52,8 @@ struct Command {
   Variables environment;
   std::filesystem::path directory;  ///< Empty for the current one.
   std::chrono::seconds time_limit = std::chrono::hours(1);
+  /// Stopping it could break the system, so a first interrupt waits for it. POSIX only.
+  bool must_finish = false;
 };
 
 struct Outcome {
@@ -65,7 +67,8 @@ struct Outcome {
 };
 
 /// Runs a program with no input. At the time limit it is killed, with everything it started.
-/// Only the last 16 MiB of each stream are kept.
+/// So it is when this process ends, however that ends. Only the last 16 MiB of each stream are
+/// kept.
 [[nodiscard]] Outcome run(const Command& command);
 
 /// Becomes the program, which inherits the terminal. Returns only with the reason it could not.

@@ -14,6 +14,9 @@ namespace gpusetup::platform {
 /// As fopen. No child process inherits the file.
 [[nodiscard]] std::FILE* open_file(const std::filesystem::path& file, const char* mode);
 
+/// As fseek and then ftell, past 2 GiB too; -1 if it fails.
+[[nodiscard]] std::int64_t seek(std::FILE* file, std::int64_t offset, int from);
+
 /// With no translation of line ends.
 [[nodiscard]] std::FILE* standard_input();
 

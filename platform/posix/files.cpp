@@ -17,6 +17,10 @@ std::FILE* open_file(const fs::path& file, const char* mode) {
   return opened;
 }
 
+std::int64_t seek(std::FILE* file, std::int64_t offset, int from) {
+  return fseeko(file, offset, from) == 0 ? ftello(file) : -1;
+}
+
 std::FILE* standard_input() { return stdin; }
 
 std::optional<FileFacts> file_facts(const fs::path& file) {

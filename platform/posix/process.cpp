@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <clocale>
 #include <csignal>
 #include <system_error>
 
 #include "platform.h"
+#include "posix/children.h"
 #include "posix/spawn.h"
 
 namespace gpusetup::platform {
@@ -20,25 +20,6 @@ constexpr std::size_t kept_bytes = std::size_t{16} << 20;
 constexpr int poll_milliseconds = 50;
 constexpr std::chrono::seconds time_to_die{10};
 constexpr const char* sudo = "/usr/bin/sudo";
-
-/// Each child leads a process group of its own, so that a time limit reaches its descendants.
-/// The terminal's Ctrl-C misses such groups, and is passed on to the ones listed here.
-std::array<std::atomic<pid_t>, 64> running_groups;
-
-void stop_children_and_die(int signal_number) {
-  for (const auto& group : running_groups) {
-    if (const pid_t leader = group.load(); leader > 0) kill(-leader, SIGKILL);
-  }
-  (void)std::signal(signal_number, SIG_DFL);
-  (void)std::raise(signal_number);
-}
-
-void replace_group(pid_t from, pid_t to) {
-  for (auto& group : running_groups) {
-    pid_t expected = from;
-    if (group.compare_exchange_strong(expected, to)) return;
-  }
-}
 
 /// The null-terminated array that exec takes.
 class CStrings {
@@ -126,12 +107,7 @@ bool sudo_accepts_password() {
 void prepare_process() {
   // In the C locale libarchive has no name for a non-ASCII member of a zip file.
   (void)std::setlocale(LC_CTYPE, os() == "macos" ? "UTF-8" : "C.UTF-8");
-  for (const int signal_number : {SIGINT, SIGTERM, SIGHUP}) {
-    // A signal that the caller ignores, as nohup does, stays ignored.
-    if (std::signal(signal_number, stop_children_and_die) == SIG_IGN) {
-      (void)std::signal(signal_number, SIG_IGN);
-    }
-  }
+  handle_interrupts();
 }
 
 std::vector<std::string> arguments(int argc, char** argv) { return {argv + 1, argv + argc}; }
@@ -149,6 +125,7 @@ Variables environment() {
 
 Outcome run(const Command& command) {
   Outcome outcome;
+  ChildWatch watch(command.must_finish);
   Pipe output;
   Pipe errors;
   pid_t child = 0;
@@ -160,7 +137,7 @@ Outcome run(const Command& command) {
     outcome.errors = std::generic_category().message(error);
     return outcome;
   }
-  replace_group(0, child);
+  watch.started(child);
   output.close_writer();
   errors.close_writer();
 
@@ -177,7 +154,6 @@ Outcome run(const Command& command) {
     const bool closed = output.reader() < 0 && errors.reader() < 0;
     read_pipes(output, errors, outcome, closed ? 1 : poll_milliseconds);
   }
-  replace_group(child, 0);
   while (read_pipes(output, errors, outcome, 0) && std::chrono::steady_clock::now() < deadline) {
   }
 
@@ -214,6 +190,7 @@ Outcome run_as_administrator(const std::vector<std::string>& arguments) {
     }
   }
   command.time_limit = std::chrono::hours(24 * 365);
+  command.must_finish = true;
   return run(command);
 }
 

@@ -123,6 +123,10 @@ std::FILE* open_file(const fs::path& file, const char* mode) {
   return opened;
 }
 
+std::int64_t seek(std::FILE* file, std::int64_t offset, int from) {
+  return _fseeki64(file, offset, from) == 0 ? _ftelli64(file) : -1;
+}
+
 std::FILE* standard_input() {
   (void)_setmode(_fileno(stdin), _O_BINARY);
   return stdin;

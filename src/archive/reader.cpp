@@ -3,10 +3,23 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
+
+#include "base/text.h"
+
 namespace gpusetup {
 namespace {
 
 constexpr std::size_t block_size = std::size_t{256} << 10;
+
+/// The lists of a stack's files are JSON, which can hold no other names.
+std::string checked_name(const char* name) {
+  constexpr std::size_t max_bytes = 4096;
+  if (name == nullptr || !is_utf8(name)) throw BadArchive("a member's name is not UTF-8");
+  std::string text = name;
+  if (text.size() > max_bytes) throw UnsafeArchive("a member's path is longer than 4096 bytes");
+  return text;
+}
 
 Member::Kind kind_of(archive_entry* entry) {
   if (archive_entry_hardlink(entry) != nullptr) return Member::Kind::hard_link;
@@ -24,6 +37,10 @@ Member::Kind kind_of(archive_entry* entry) {
 
 }  // namespace
 
+ByteSource file_source(const std::filesystem::path& file) {
+  return [input = std::make_shared<InputFile>(file)] { return input->read(); };
+}
+
 ArchiveReader::ArchiveReader()
     : block_(block_size), archive_(archive_read_new(), archive_read_free) {
   // Named one by one, because libarchive's other filters start outside programs.
@@ -37,25 +54,15 @@ ArchiveReader::ArchiveReader()
 
 ArchiveReader::ArchiveReader(const std::filesystem::path& file, std::int64_t start)
     : ArchiveReader() {
-  file_.open(file, std::ios::binary);
-  if (!file_.seekg(start)) throw BadArchive("it cannot be opened");
   start_ = start;
-  file_block_.resize(block_size);
-  source_ = [this] {
-    file_.read(file_block_.data(), static_cast<std::streamsize>(file_block_.size()));
-    if (file_.bad()) throw BadArchive("it cannot be read");
-    return std::string_view(file_block_.data(), static_cast<std::size_t>(file_.gcount()));
-  };
+  file_.emplace(file).seek(start, SEEK_SET);
+  source_ = [&input = *file_] { return input.read(); };
   archive_read_set_seek_callback(
       archive_.get(), [](archive* /*archive*/, void* context, la_int64_t offset, int from) {
         auto* self = static_cast<ArchiveReader*>(context);
-        self->file_.clear();
-        if (from == SEEK_SET) {
-          self->file_.seekg(self->start_ + offset);
-        } else {
-          self->file_.seekg(offset, from == SEEK_END ? std::ios::end : std::ios::cur);
-        }
-        return self->file_ ? la_int64_t{self->file_.tellg()} - self->start_ : ARCHIVE_FATAL;
+        const std::int64_t position =
+            self->file_.value().seek(from == SEEK_SET ? self->start_ + offset : offset, from);
+        return position < 0 ? la_int64_t{ARCHIVE_FATAL} : position - self->start_;
       });
   open();
 }
@@ -81,8 +88,9 @@ void ArchiveReader::open() {
 }
 
 void ArchiveReader::check(long long result) const {
-  if (result >= 0) return;
+  // libarchive goes on past a failed read while it tries formats.
   if (source_failure_) std::rethrow_exception(source_failure_);
+  if (result >= 0) return;
   const char* reason = archive_error_string(archive_.get());
   throw BadArchive(reason != nullptr ? reason : "it is damaged");
 }
@@ -90,16 +98,17 @@ void ArchiveReader::check(long long result) const {
 std::optional<Member> ArchiveReader::next() {
   archive_entry* entry = nullptr;
   const int result = archive_read_next_header(archive_.get(), &entry);
+  check(result == ARCHIVE_WARN ? 0 : result);
   if (result == ARCHIVE_EOF) return std::nullopt;
-  if (result != ARCHIVE_WARN) check(result);
 
-  const char* path = archive_entry_pathname(entry);
-  if (path == nullptr) throw BadArchive("a member's name is not UTF-8");
   Member member{
-      .kind = kind_of(entry), .path = path, .executable = (archive_entry_perm(entry) & 0111U) != 0};
+      .kind = kind_of(entry),
+      .path = checked_name(archive_entry_pathname(entry)),
+      .executable = (archive_entry_perm(entry) & 0111U) != 0,
+      .size = static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(entry), 0))};
   const char* target = member.kind == Member::Kind::hard_link ? archive_entry_hardlink(entry)
                                                               : archive_entry_symlink(entry);
-  if (target != nullptr) member.target = target;
+  if (target != nullptr) member.target = checked_name(target);
   return member;
 }
 

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <exception>
 #include <filesystem>
-#include <fstream>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,12 +10,16 @@
 #include <string>
 #include <vector>
 
+#include "base/files.h"
+
 struct archive;
 
 namespace gpusetup {
 
 /// Gives the next bytes of a stream, valid until the next call; none at its end.
 using ByteSource = std::function<std::string_view()>;
+
+[[nodiscard]] ByteSource file_source(const std::filesystem::path& file);
 
 class BadArchive : public std::runtime_error {
   using runtime_error::runtime_error;
@@ -33,6 +36,7 @@ struct Member {
   std::string path;
   std::string target;
   bool executable = false;
+  std::uint64_t size = 0;  ///< As the archive states it, if it does.
 };
 
 /// Streams a tar, zip or 7z archive, one member at a time.
@@ -55,9 +59,8 @@ class ArchiveReader {
   void check(long long result) const;
   void open();
 
-  std::ifstream file_;
+  std::optional<InputFile> file_;
   std::int64_t start_ = 0;
-  std::vector<char> file_block_;
   ByteSource source_;
   std::exception_ptr source_failure_;
   std::vector<char> block_;

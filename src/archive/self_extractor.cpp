@@ -2,8 +2,6 @@
 
 #include <zlib.h>
 
-#include <fstream>
-
 #include "archive/reader.h"
 #include "base/collections.h"
 #include "base/programs.h"
@@ -12,10 +10,11 @@ namespace gpusetup {
 namespace {
 
 std::string first_bytes(const std::filesystem::path& file, std::size_t count) {
-  std::ifstream input(file, std::ios::binary);
-  std::string bytes(count, '\0');
-  input.read(bytes.data(), static_cast<std::streamsize>(count));
-  bytes.resize(static_cast<std::size_t>(input.gcount()));
+  InputFile input(file);
+  std::string bytes;
+  for (auto block = input.read(); !block.empty() && bytes.size() < count; block = input.read()) {
+    bytes += block.substr(0, count - bytes.size());
+  }
   return bytes;
 }
 

@@ -17,6 +17,7 @@ namespace {
 // Several times the largest real toolkit.
 constexpr std::uint64_t max_bytes = std::uint64_t{64} << 30;
 constexpr std::uint64_t max_entries = 500'000;
+constexpr std::size_t max_name_bytes = 255;
 constexpr int max_link_hops = 40;
 
 constexpr std::chrono::sys_days fixed_date = std::chrono::year(2000) / std::chrono::January / 1;
@@ -30,18 +31,12 @@ void push_parts(const std::string& path, Strings& pending) {
   pending.insert(pending.end(), parts.rbegin(), parts.rend());
 }
 
-[[noreturn]] void refuse_escape(const std::string& path) {
-  throw UnsafeArchive(fmt::format("`{}` leads outside its folder", path));
+[[noreturn]] void refuse_collision(const std::string& path) {
+  throw BadArchive(fmt::format("`{}` is both a folder and a file", path));
 }
 
-/// A colon names a drive or a stream, and Windows drops dots and spaces at the end of a name.
-bool is_special_on_windows(const std::string& name) {
-  if (name == "..") return false;
-  std::string stem = lower(trim(name.substr(0, name.find('.'))));
-  if (stem.size() == 4 && has("0123456789", stem.substr(3))) stem.back() = '#';
-  return name.find_first_of("<>:\"|?*") != std::string::npos || name.ends_with('.') ||
-         name.ends_with(' ') ||
-         contains(Strings{"con", "prn", "aux", "nul", "com#", "lpt#", "conin$", "conout$"}, stem);
+[[noreturn]] void refuse_escape(const std::string& path) {
+  throw UnsafeArchive(fmt::format("`{}` leads outside its folder", path));
 }
 
 }  // namespace
@@ -69,7 +64,7 @@ std::optional<std::string> TreeWriter::follow(const std::string& path) const {
       continue;
     }
     reached.push_back(std::move(part));
-    const auto entry = contents_.find(join(reached, "/"));
+    const auto entry = contents_.find(spelling_of(join(reached, "/")));
     if (entry == contents_.end() || entry->second.kind != TreeEntry::Kind::link) continue;
     if (++hops > max_link_hops || fs::path(entry->second.target).has_root_path()) {
       return std::nullopt;
@@ -80,14 +75,38 @@ std::optional<std::string> TreeWriter::follow(const std::string& path) const {
   return join(reached, "/");
 }
 
+void TreeWriter::expect_bytes(std::uint64_t bytes) const {
+  if (bytes > max_bytes - bytes_) throw UnsafeArchive("it unpacks to more than 64 GiB");
+}
+
 void TreeWriter::count_entry(const std::string& path) {
   if (++entries_ > max_entries) throw UnsafeArchive("it has more than 500,000 members");
-  if (!platform::is_windows()) return;
   Strings names;
   push_parts(path, names);
-  if (std::ranges::any_of(names, is_special_on_windows)) {
-    throw UnsafeArchive(fmt::format("`{}` is no plain file's name on Windows", path));
+  for (const std::string& name : names) {
+    if (platform::is_windows() && name != ".." && is_special_on_windows(name)) {
+      throw UnsafeArchive(fmt::format("`{}` is no plain file's name on Windows", path));
+    }
+    if (name.size() > max_name_bytes && !platform::is_windows()) {
+      throw BadArchive(fmt::format("a name in `{}` is longer than 255 bytes", path));
+    }
   }
+}
+
+std::string TreeWriter::spelling_of(const std::string& place) const {
+  const auto earlier = spellings_.find(lower(place));
+  return earlier == spellings_.end() ? place : earlier->second;
+}
+
+void TreeWriter::make_folder(const std::string& place) {
+  if (!made_folders_.insert(place).second) return;
+  for (fs::path above = place; !above.empty(); above = above.parent_path()) {
+    const auto entry = contents_.find(spelling_of(above.generic_string()));
+    if (entry != contents_.end() && entry->second.kind == TreeEntry::Kind::file) {
+      refuse_collision(entry->first);
+    }
+  }
+  fs::create_directories(root_ / place);
 }
 
 std::string TreeWriter::make_room(const std::string& path) {
@@ -95,11 +114,13 @@ std::string TreeWriter::make_room(const std::string& path) {
   const auto folder = follow(fs::path(path).parent_path().generic_string());
   const std::string name = fs::path(path).filename().string();
   if (!folder || name.empty() || name == "." || name == "..") refuse_escape(path);
-  if (made_folders_.insert(*folder).second) fs::create_directories(root_ / *folder);
+  make_folder(*folder);
 
   std::string place = folder->empty() ? name : *folder + "/" + name;
-  if (fs::is_directory(fs::symlink_status(root_ / place))) {
-    throw BadArchive(fmt::format("`{}` is both a folder and a file", path));
+  if (fs::is_directory(fs::symlink_status(root_ / place))) refuse_collision(path);
+  if (platform::os() != "linux") {
+    contents_.erase(spelling_of(place));
+    spellings_[lower(place)] = place;
   }
   platform::remove_tree(root_ / place);
   return place;
@@ -112,8 +133,8 @@ void TreeWriter::add_file(const std::string& path, bool executable, const ByteSo
   Hasher hasher;
   OutputFile output(file);
   for (std::string_view block = content(); !block.empty(); block = content()) {
+    expect_bytes(block.size());
     bytes_ += block.size();
-    if (bytes_ > max_bytes) throw UnsafeArchive("it unpacks to more than 64 GiB");
     entry.size += block.size();
     hasher.add(block);
     output.write(block);
@@ -152,11 +173,12 @@ void TreeWriter::add_folder(const std::string& path) {
   const auto place = follow(path);
   if (!place) refuse_escape(path);
   if (place->empty()) return;
-  fs::create_directories(root_ / *place);
+  make_folder(*place);
   contents_[*place] = {.kind = TreeEntry::Kind::folder};
 }
 
 void TreeWriter::add_link(const std::string& path, const std::string& target) {
+  if (target.empty()) throw BadArchive(fmt::format("`{}` is a link to nothing", path));
   contents_[make_room(path)] = {.kind = TreeEntry::Kind::link, .target = target};
 }
 

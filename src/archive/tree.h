@@ -45,6 +45,9 @@ class TreeWriter {
   void add_link(const std::string& path, const std::string& target);
   void remove_folder(const std::string& path);
 
+  /// Refuses now a file of this size that would pass the limit while it is written.
+  void expect_bytes(std::uint64_t bytes) const;
+
   [[nodiscard]] bool holds(const std::string& path) const { return contents_.contains(path); }
   [[nodiscard]] Contents finish();
 
@@ -52,6 +55,9 @@ class TreeWriter {
   /// The path with the links in it followed; nothing if it leads out of the root.
   [[nodiscard]] std::optional<std::string> follow(const std::string& path) const;
   void count_entry(const std::string& path);
+  /// That of an earlier entry which this system takes for the same.
+  [[nodiscard]] std::string spelling_of(const std::string& place) const;
+  void make_folder(const std::string& place);
   void replace_links_with_files();
   /// Where a new entry goes, with its folder made and anything in its way removed.
   [[nodiscard]] std::string make_room(const std::string& path);
@@ -59,6 +65,7 @@ class TreeWriter {
   std::filesystem::path root_;
   Contents contents_;
   std::set<std::string> made_folders_;
+  std::map<std::string, std::string> spellings_;  ///< By lower case; not on Linux.
   std::uint64_t entries_ = 0;
   std::uint64_t bytes_ = 0;
 };

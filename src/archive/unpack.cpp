@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
-
 #include "archive/disk_image.h"
 #include "archive/installer_layouts.h"
 #include "archive/makeself.h"
@@ -23,15 +21,6 @@ std::optional<std::string> as_it_is(const std::string& path) { return path; }
 std::optional<std::string> without_root(const std::string& path) {
   std::string rest = split_root(path).second;
   return rest.empty() ? std::nullopt : std::optional(std::move(rest));
-}
-
-ByteSource file_source(const fs::path& file) {
-  return [input = std::make_shared<std::ifstream>(file, std::ios::binary),
-          block = std::vector<char>(std::size_t{256} << 10)]() mutable {
-    input->read(block.data(), static_cast<std::streamsize>(block.size()));
-    if (input->bad() || !input->is_open()) throw BadArchive("it cannot be read");
-    return std::string_view(block.data(), static_cast<std::size_t>(input->gcount()));
-  };
 }
 
 /// A member's path without any "./", or a refusal if it is absolute or climbs.
@@ -158,6 +147,7 @@ class Unpacker {
     if (!is_kept(path)) return;
     switch (member.kind) {
       case Member::Kind::file:
+        tree_.expect_bytes(member.size);
         tree_.add_file(*path, member.executable, [this, content = reader.content()] {
           task_.advance(position_(), size_);
           return content();

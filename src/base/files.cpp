@@ -6,11 +6,22 @@
 #include <cerrno>
 #include <random>
 
+#include "base/finding.h"
+#include "base/text.h"
+
 namespace gpusetup {
 namespace {
 
 [[noreturn]] void throw_errno(const char* action, const fs::path& path) {
   throw fs::filesystem_error(action, path, {errno, std::generic_category()});
+}
+
+constexpr std::size_t block_size = std::size_t{64} << 10;
+
+std::string_view read_block(std::FILE* input, const fs::path& name, std::vector<char>& block) {
+  const std::size_t count = std::fread(block.data(), 1, block.size(), input);
+  if (std::ferror(input) != 0) throw_errno("cannot read", name);
+  return {block.data(), count};
 }
 
 }  // namespace
@@ -30,19 +41,17 @@ std::optional<std::string> try_read_file(const fs::path& file) {
 }
 
 void read_blocks(const fs::path& file, const std::function<void(std::string_view)>& consume) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(platform::open_file(file, "rb"),
-                                                              std::fclose);
-  if (!input) throw_errno("cannot open", file);
-  read_blocks(input.get(), file, consume);
+  InputFile input(file);
+  for (std::string_view block = input.read(); !block.empty(); block = input.read()) consume(block);
 }
 
 void read_blocks(std::FILE* input, const fs::path& name,
                  const std::function<void(std::string_view)>& consume) {
-  std::vector<char> block(std::size_t{64} << 10);
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), input)) {
-    consume({block.data(), count});
+  std::vector<char> block(block_size);
+  for (auto bytes = read_block(input, name, block); !bytes.empty();
+       bytes = read_block(input, name, block)) {
+    consume(bytes);
   }
-  if (std::ferror(input) != 0) throw_errno("cannot read", name);
 }
 
 void write_file(const fs::path& file, std::string_view bytes) {
@@ -55,10 +64,20 @@ void write_file(const fs::path& file, std::string_view bytes) {
 void replace_file(const fs::path& file, std::string_view bytes) {
   const fs::path target = fs::weakly_canonical(file);
   const fs::path draft = target.string() + ".gpusetup-new";
-  write_file(draft, bytes);
-  if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
-  platform::sync_file(draft);
-  platform::move(draft, target);
+  try {
+    fs::create_directories(draft.parent_path());
+    platform::remove_tree(draft);
+    OutputFile output(draft);
+    // Before the content, which in a profile may be secret.
+    if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
+    output.write(bytes);
+    output.close();
+    platform::sync_file(draft);
+    platform::move(draft, target);
+  } catch (const fs::filesystem_error&) {
+    try_remove_tree(draft);
+    throw;
+  }
   platform::sync_file(target.parent_path());
 }
 
@@ -88,20 +107,57 @@ std::string describe(const fs::filesystem_error& error) {
 std::string remedy_for(const std::error_code& error) {
   if (error == std::errc::device_or_resource_busy) return "close the program that has it open";
   if (error == std::errc::filename_too_long) return "give `--home` a shorter path";
+  if (error == std::errc::no_space_on_device) return "make room, as `gpusetup gc` may";
+  if (error == std::errc::io_error) return "check the disk";
   return "make room or correct the permissions";
+}
+
+void require_space(const fs::path& folder, std::uint64_t bytes, const std::string& what,
+                   const std::string& other_way) {
+  std::error_code unknown;
+  const fs::space_info space = fs::space(folder, unknown);
+  // Some network file systems say that they have no size at all.
+  if (unknown || space.capacity == 0 || space.available >= bytes) return;
+  fail(Exit::install,
+       {.code = "no-space",
+        .summary = "there is no room for " + what,
+        .cause = fmt::format("it needs about {}, and the disk of `{}` has {} free",
+                             format_size(bytes), folder.string(), format_size(space.available)),
+        .remedy = "make room, as `gpusetup gc` may, or give `--home` a folder on another disk" +
+                  other_way});
 }
 
 std::vector<fs::path> list_folder(const fs::path& folder) {
   std::vector<fs::path> entries;
-  std::error_code missing;
-  for (const auto& entry : fs::directory_iterator(folder, missing)) entries.push_back(entry.path());
+  if (!fs::is_directory(folder)) return entries;
+  for (const auto& entry : fs::directory_iterator(folder)) entries.push_back(entry.path());
   std::sort(entries.begin(), entries.end());
   return entries;
+}
+
+std::vector<fs::path> try_list_folder(const fs::path& folder) {
+  try {
+    return list_folder(folder);
+  } catch (const fs::filesystem_error&) {
+    return {};
+  }
 }
 
 bool is_within(const fs::path& path, const fs::path& folder) {
   const fs::path relative = path.lexically_normal().lexically_relative(folder.lexically_normal());
   return !relative.empty() && *relative.begin() != "..";
+}
+
+InputFile::InputFile(fs::path path)
+    : path_(std::move(path)), file_(platform::open_file(path_, "rb"), std::fclose) {
+  if (!file_) throw_errno("cannot open", path_);
+  block_.resize(block_size);
+}
+
+std::string_view InputFile::read() { return read_block(file_.get(), path_, block_); }
+
+std::int64_t InputFile::seek(std::int64_t offset, int from) {
+  return platform::seek(file_.get(), offset, from);
 }
 
 OutputFile::OutputFile(fs::path path, Mode mode)

@@ -37,10 +37,32 @@ std::string try_remove_tree(const fs::path& path);
 [[nodiscard]] std::string describe(const fs::filesystem_error& error);
 [[nodiscard]] std::string remedy_for(const std::error_code& error);
 
+/// Fails with exit code 5 unless the disk of an existing folder has room for `what`.
+void require_space(const fs::path& folder, std::uint64_t bytes, const std::string& what,
+                   const std::string& other_way = "");
+
 /// A folder's entries in order of name; none if there is no such folder.
 [[nodiscard]] std::vector<fs::path> list_folder(const fs::path& folder);
+/// Also none if it cannot be read.
+[[nodiscard]] std::vector<fs::path> try_list_folder(const fs::path& folder);
 /// Whether `path` is `folder` or under it, judging by their spelling alone.
 [[nodiscard]] bool is_within(const fs::path& path, const fs::path& folder);
+
+/// A file being read, for those who ask for one block at a time.
+class InputFile {
+ public:
+  explicit InputFile(fs::path path);
+
+  /// Valid until the next call; empty at the end.
+  [[nodiscard]] std::string_view read();
+  /// As fseek. Returns the new position, or -1.
+  std::int64_t seek(std::int64_t offset, int from);
+
+ private:
+  fs::path path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::vector<char> block_;
+};
 
 /// A file being written, whose every write and final close is checked.
 class OutputFile {

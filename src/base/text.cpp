@@ -9,6 +9,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/collections.h"
+
 namespace gpusetup {
 namespace {
 
@@ -57,6 +59,26 @@ std::string upper(std::string_view text) {
 
 bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; });
+}
+
+bool is_utf8(const std::string& text) {
+  try {
+    return is_ascii(text) || !to_utf16(text).empty();
+  } catch (const std::filesystem::filesystem_error&) {
+    return false;
+  }
+}
+
+bool is_special_on_windows(const std::string& name) {
+  std::string stem = lower(trim(name.substr(0, name.find('.'))));
+  for (const std::string_view digit :
+       {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "¹", "²", "³"}) {
+    if (stem.size() > 3 && stem.substr(3) == digit) stem.replace(3, digit.size(), "#");
+  }
+  // A colon names a drive or a stream, and dots and spaces at the end are dropped.
+  return name.find_first_of("<>:\"|?*") != std::string::npos || name.ends_with('.') ||
+         name.ends_with(' ') ||
+         contains(Strings{"con", "prn", "aux", "nul", "com#", "lpt#", "conin$", "conout$"}, stem);
 }
 
 std::u16string to_utf16(const std::string& text) {

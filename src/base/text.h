@@ -14,6 +14,9 @@ using Strings = std::vector<std::string>;
 [[nodiscard]] std::string lower(std::string_view text);
 [[nodiscard]] std::string upper(std::string_view text);
 [[nodiscard]] bool is_ascii(std::string_view text);
+[[nodiscard]] bool is_utf8(const std::string& text);
+/// Whether Windows would take a file's name for a device, a stream or another name.
+[[nodiscard]] bool is_special_on_windows(const std::string& name);
 /// As Windows counts and spells it.
 [[nodiscard]] std::u16string to_utf16(const std::string& text);
 [[nodiscard]] bool has(std::string_view text, std::string_view part);

@@ -53,6 +53,11 @@ class TreeBuilder final : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
+    if (!is_utf8(value)) {
+      refuse_yaml(place(mark),
+                  "it is not UTF-8, or a backslash between double quotes was read as an escape",
+                  "save the file as UTF-8, and put a path with backslashes in single quotes");
+    }
     add({.kind = YamlNode::Kind::text, .value = value, .place = place(mark)}, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,

@@ -69,8 +69,10 @@ std::string ClaimedFiles::content_of(const std::string& path) const {
       looks_untouched(path, {.size = claim->second.size})) {
     return claim->second.written.front();
   }
-  std::error_code missing;
-  const fs::file_status status = fs::symlink_status(path, missing);
+  std::error_code unknown;
+  const fs::file_status status = fs::symlink_status(path, unknown);
+  // A file that is taken for absent would be replaced with no copy kept, or its claim forgotten.
+  if (!fs::status_known(status)) throw fs::filesystem_error("cannot read", path, unknown);
   if (fs::is_symlink(status)) return std::string(link_mark) + fs::read_symlink(path).string();
   if (fs::is_regular_file(status)) return hash_file(path).hex;
   return fs::exists(status) ? folder_mark : "";
@@ -87,10 +89,8 @@ bool ClaimedFiles::are_in_place(const WantedFiles& wanted) const {
 }
 
 void ClaimedFiles::claim_folders_above(const std::string& path, const Copy& copy) {
-  std::error_code unreadable;
   for (fs::path folder = fs::path(path).parent_path();
-       folder.has_relative_path() && !fs::exists(folder, unreadable);
-       folder = folder.parent_path()) {
+       folder.has_relative_path() && !fs::exists(folder); folder = folder.parent_path()) {
     folders_[folder.string()] = {.place = copy.to, .scope = copy.scope};
   }
 }

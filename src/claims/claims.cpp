@@ -89,6 +89,7 @@ bool Claims::is_in_place(const Generation& generation, const Copy& copy) const {
 void Claims::put_first(const std::string& name) {
   std::erase(precedence_, name);
   precedence_.push_back(name);
+  save_journal();
 }
 
 void Claims::disregard(const std::string& name) {
@@ -100,22 +101,32 @@ std::optional<Environment> Claims::active_environment(Scope scope) const {
   const auto generation =
       active_.contains(scope) ? Stacks(home_).current(active_.at(scope)) : std::nullopt;
   if (!generation) return std::nullopt;
-  Environment environment = generation->environment();
+  // The registry is written with the copies, so that rights are asked for only once.
+  const Record record = generation->record();
+  Environment environment =
+      platform::is_windows()
+          ? in_use(record.environment, StackFolders{generation->root}, record.copies)
+          : generation->environment();
   // For every program, it would hide Visual Studio's files for other CUDAs from their projects.
-  if (!std::ranges::all_of(generation->record().copies, &Copy::is_toolkit)) {
+  if (!std::ranges::all_of(record.copies, &Copy::is_toolkit)) {
     environment.variables.erase(msbuild_variable);
   }
   return environment;
 }
 
-WantedFiles Claims::wanted_files() const {
-  WantedFiles wanted;
+std::vector<Generation> Claims::claimants() const {
+  std::vector<Generation> generations;
   for (const std::string& name : precedence_) {
     const auto generation = Stacks(home_).current(name);
-    if (!generation || !fs::exists(generation->record_file())) continue;
-    for (const Copy& copy : generation->record().copies) {
-      add_wanted_files(*generation, copy, wanted);
-    }
+    if (generation && fs::exists(generation->record_file())) generations.push_back(*generation);
+  }
+  return generations;
+}
+
+WantedFiles Claims::wanted_files() const {
+  WantedFiles wanted;
+  for (const Generation& generation : claimants()) {
+    for (const Copy& copy : generation.record().copies) add_wanted_files(generation, copy, wanted);
   }
   return wanted;
 }
@@ -131,16 +142,31 @@ Changes Claims::plan(const WantedFiles& files, Findings& findings) {
   return changes;
 }
 
+void Claims::mark_whole_copies(const Faults& faults) const {
+  for (const Generation& generation : claimants()) {
+    Record record = generation.record();
+    if (record.copies_are_whole) continue;
+    record.copies_are_whole = std::ranges::none_of(faults, [&](const Fault& fault) {
+      return std::ranges::count(record.copies, fault.place, &Copy::to) > 0;
+    });
+    generation.save(record);
+  }
+}
+
 Reconciled Claims::reconcile() {
   std::erase_if(active_, [&](const auto& active) { return !Stacks(home_).current(active.second); });
   const WantedFiles files = wanted_files();
   Reconciled result;
   if (const Changes changes = plan(files, result.findings); !changes.empty()) {
+    // New shells must not be led to a copy while it is half made.
+    if (!platform::is_windows())
+      append(result.findings, profiles_.reconcile(active_environment(Scope::user)));
     result.faults = carry_out(changes, home_.scratch());
     // Planning again is what finds out which changes were made, and so closes their entries.
     Findings repeated;
     (void)plan(files, repeated);
   }
+  mark_whole_copies(result.faults);
   if (!platform::is_windows()) {
     append(result.findings, profiles_.reconcile(active_environment(Scope::user)));
     save_journal();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/collections.h"
+#include "base/files.h"
 #include "catalog/extrapolate.h"
 #include "cli/commands.h"
 #include "cli/consent.h"
@@ -121,6 +122,11 @@ Reply apply(Context& context) {
   const Findings forewarnings = forewarn(context.options, recipe, proposal, target.situation);
   tools.progress.say(std::string(
       trim(describe_choices(order, proposal, target.situation) + to_text(forewarnings))));
+  if (target.situation.installed == Situation::Installed::no &&
+      !contains(options.allowed, "no-space")) {
+    require_space(tools.home.root(), disk_needed(lock, target.situation), "`" + lock.name + "`",
+                  ". That is an estimate: to try anyway, pass `--allow no-space`");
+  }
   Findings findings = forewarnings;
   append(findings, settle_consent(context, lock, target.situation));
 

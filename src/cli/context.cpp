@@ -92,9 +92,10 @@ Toolbox& Context::tools() {
                            .remedy = "check the path, and that its disk is mounted"});
   }
   const Home place = home();
-  return tools_.emplace(
-      place, FetchSettings{place.downloads(), options.mirror, options.offline, environment},
-      catalog(), progress());
+  return tools_.emplace(place,
+                        FetchSettings{place.downloads(), options.mirror, options.offline,
+                                      environment, place.scratch()},
+                        catalog(), progress());
 }
 
 Generation Context::named_stack(const std::vector<Home>& homes) const {

@@ -32,13 +32,18 @@ std::optional<fs::path> find_file(Context& context, const Recipe& recipe, Suppli
   Fetcher& fetcher = context.tools().fetcher;
   if (wheel.digest.hex.empty()) wheel.digest = installed_digest(context, recipe, wheel.url);
   if (wheel.digest.hex.empty() && network == Network::yes) {
-    wheel.digest = fetcher.fetch_unpinned(wheel.url);
-    findings.push_back(
-        {.code = "wheel-unpinned",
-         .severity = Severity::warning,
-         .summary = "the recipe gives no hash for its wheel, so the file was taken as it came",
-         .cause = "this stack keeps to that file from now on, but another machine may get another",
-         .remedy = fmt::format("add `#sha256={}` to the end of its address", wheel.digest.hex)});
+    wheel.digest =
+        fetcher.fetch_unpinned(wheel.url, [&](const fs::path& /*file*/, const Digest& digest) {
+          Finding unpinned{
+              .code = "wheel-unpinned",
+              .summary = "the recipe gives no hash for its wheel",
+              .cause = "nothing shows that the file which came is the one that you mean",
+              .remedy =
+                  fmt::format("if it is, add `#sha256={}` to the end of its address", digest.hex)};
+          if (!contains(context.options.allowed, unpinned.code)) fail(Exit::download, unpinned);
+          unpinned.severity = Severity::warning;
+          findings.push_back(unpinned);
+        });
   }
   const Artifact file{
       .file_name = url_file_name(wheel.url), .url = wheel.url, .digest = wheel.digest};

@@ -49,11 +49,12 @@ Reply reply_to(const Strings& arguments, Options& options) {
     return {.findings = failure.findings(), .exit = failure.exit()};
   } catch (const std::filesystem::filesystem_error& error) {
     const bool denied = error.code() == std::errc::permission_denied;
+    const Exit otherwise = options.command == "apply" ? Exit::install : Exit::unexpected;
     return {.findings = {{.code = "file-error",
                           .summary = "cannot use a file",
                           .cause = describe(error),
                           .remedy = remedy_for(error.code()) + ", then run the same command"}},
-            .exit = denied ? Exit::privilege : Exit::unexpected};
+            .exit = denied ? Exit::privilege : otherwise};
   } catch (const std::exception& error) {
     return {.findings = {{.code = "unexpected",
                           .summary = "gpusetup met something that it did not expect",

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/consent.h"
 #include "cli/driver_change.h"
+#include "recipe/recipe.h"
 
 namespace gpusetup::commands {
 namespace {
@@ -14,7 +15,8 @@ namespace {
 /// Checks the name first, so that a misspelt one creates no home.
 std::unique_ptr<platform::FileLock> lock_for_named_stack(Context& context) {
   const Home home = context.home();
-  if (!contains(Stacks(home).names(), context.options.name)) context.refuse_unknown_stack({home});
+  const std::string& name = context.options.name;
+  if (!is_stack_name(name) || !Stacks(home).has_traces(name)) context.refuse_unknown_stack({home});
   return home.lock(context.progress());
 }
 
@@ -22,6 +24,13 @@ Reply changed(bool anything, std::string text, Findings findings = {}) {
   return {.text = std::move(text) + "\n",
           .fields = {{"changed", anything}},
           .findings = std::move(findings)};
+}
+
+/// Before they change.
+void stop_relying_on_copies(const Generation& generation) {
+  Record record = generation.record();
+  record.copies_are_whole = record.copies.empty();
+  generation.save(record);
 }
 
 /// Only a file's last link frees its space.
@@ -33,6 +42,15 @@ std::uint64_t space_held(const fs::path& folder) {
     }
   }
   return static_cast<std::uint64_t>(bytes);
+}
+
+/// They come back when needed. Each is moved away first, since half of one would pass for all of
+/// it.
+void drop_helpers(const Home& home) {
+  const ScratchFolder bin(home.scratch());
+  for (const char* name : {"uv", "uv-cache", "micromamba"}) {
+    if (fs::exists(home.tools() / name)) platform::move(home.tools() / name, bin.path() / name);
+  }
 }
 
 }  // namespace
@@ -84,6 +102,7 @@ Reply rollback(Context& context) {
                            .remedy = "apply the recipe that you want instead"});
   }
   const Record record = previous->record();
+  stop_relying_on_copies(*previous);
   Claims claims(context.home());
   if (!record.copies.empty()) claims.put_first(name);
   stacks.make_current(*previous);
@@ -99,17 +118,16 @@ Reply rollback(Context& context) {
 Reply remove(Context& context) {
   const auto home_lock = lock_for_named_stack(context);
   const std::string& name = context.options.name;
+  const Stacks stacks(context.home());
+  try {
+    if (const auto current = stacks.current(name)) stop_relying_on_copies(*current);
+  } catch (const Failure&) {
+    // A stack whose records are damaged can be removed all the same.
+  }
   Claims claims(context.home());
   claims.disregard(name);
   Findings findings = claims.reconcile().all();
-  if (const std::string left = Stacks(context.home()).remove(name); !left.empty()) {
-    findings.push_back(
-        {.code = "files-left",
-         .severity = Severity::warning,
-         .summary = fmt::format("some files of `{}` could not be deleted", name),
-         .cause = left,
-         .remedy = "end the programs that run in the stack, then run `gpusetup gc`"});
-  }
+  append(findings, stacks.remove(name));
   return changed(true, fmt::format("removed `{}`; `gpusetup gc` frees its downloads", name),
                  std::move(findings));
 }
@@ -127,11 +145,12 @@ Reply gc(Context& context) {
       if (lock) append(needed, lock->artifacts());
     }
   }
-  stacks.discard_old();
+  Findings findings = stacks.discard_old();
   context.tools().store.keep_only(needed);
-  platform::remove_tree(home.tools());  // Helpers and their caches, which come back when needed.
+  drop_helpers(home);
   const std::uint64_t freed = before - std::min(before, space_held(home.root()));
-  Reply reply = changed(freed > 0, "freed " + format_size(freed), Claims(home).reconcile().all());
+  append(findings, Claims(home).reconcile().all());
+  Reply reply = changed(freed > 0, "freed " + format_size(freed), findings);
   reply.fields["freed"] = freed;
   return reply;
 }

@@ -11,35 +11,16 @@ namespace {
 const Strings display_order = {"tensorflow", "pytorch", "jax",    "python", "cuda",    "cudnn",
                                "gcc",        "java",    "opencl", "pocl",   "samples", "driver"};
 
-/// No index says how large a file unpacks, so these are the ratios of the ready recipes' files.
-std::uint64_t unpacked_size(const Artifact& file) {
-  const bool is_python_or_gcc = file.layout == Layout::none && is_conda_package(file.file_name);
-  return file.size.value_or(0) * (is_python_or_gcc ? 5 : 2);
-}
-
-std::string describe_disk(const Lock& lock, const Situation& situation) {
-  std::uint64_t bytes = 0;
-  for (const Artifact& file : situation.missing) {
-    bytes += file.size.value_or(0) + unpacked_size(file);
-  }
-  // Other files are unpacked once for all stacks, but each stack has its own copy of its wheels.
-  for (const Artifact& wheel : lock.wheels.artifacts) {
-    if (std::ranges::count(situation.missing, wheel.digest, &Artifact::digest) == 0) {
-      bytes += unpacked_size(wheel);
-    }
-  }
-  return format_size(bytes);
-}
-
 std::string describe_sizes(const Lock& lock, const Situation& situation) {
   if (situation.installed != Situation::Installed::no) return "";
   if (!lock.is_pinned()) return "Exact files and sizes are looked up by `apply`.\n";
   if (situation.missing.empty()) {
-    return fmt::format("Download: nothing. Disk: about {} more.\n", describe_disk(lock, situation));
+    return fmt::format("Download: nothing. Disk: about {} more.\n",
+                       format_size(disk_needed(lock, situation)));
   }
   return fmt::format("Download: {}, {}. Disk: about {} more.\n",
                      counted(situation.missing.size(), "file"), describe_size(situation.missing),
-                     describe_disk(lock, situation));
+                     format_size(disk_needed(lock, situation)));
 }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/url.h"
 #include "cli/plan_view.h"
 #include "machine/machine_file.h"
 
@@ -23,7 +24,7 @@ std::string describe_checks(const std::vector<Check>& checks) {
                     check.name, check.result == Result::failed ? "see below" : check.detail});
     stage = check.stage;
   }
-  return to_columns(rows, "  ");
+  return without_credentials(to_columns(rows, "  "));
 }
 
 Reply checks_reply(const std::string& headline, Json fields, const Applied& applied) {
@@ -33,7 +34,7 @@ Reply checks_reply(const std::string& headline, Json fields, const Applied& appl
   for (const Check& check : applied.checks) {
     fields["checks"].push_back({{"name", check.name},
                                 {"result", to_string(check.result)},
-                                {"detail", check.detail},
+                                {"detail", without_credentials(check.detail)},
                                 {"stage", replace_all(lower(heading(check.stage)), " ", "-")}});
   }
   return {.text = headline + describe_checks(applied.checks),

@@ -29,13 +29,13 @@ Findings why_no_module(const Patient& patient) {
   const Computer& computer = patient.computer;
   const std::string& kernel = patient.machine.kernel;
   Strings built_for;
-  for (const fs::path& folder : list_folder(computer.file("/lib/modules"))) {
+  for (const fs::path& folder : try_list_folder(computer.file("/lib/modules"))) {
     if (has_module(folder)) built_for.push_back(folder.filename().string());
   }
   const bool is_built = contains(built_for, kernel);
   const bool is_installed =
       !built_for.empty() ||
-      std::ranges::any_of(list_folder(computer.file("/usr/src")), [](const fs::path& source) {
+      std::ranges::any_of(try_list_folder(computer.file("/usr/src")), [](const fs::path& source) {
         return source.filename().string().starts_with("nvidia-");
       });
   Findings findings;
@@ -83,7 +83,7 @@ Findings compare_libraries(const Version& loaded, const Computer& computer) {
   for (const char* folder :
        {"/usr/lib", "/usr/lib64", "/usr/lib/x86_64-linux-gnu",
         "/usr/lib/x86_64-linux-gnu/nvidia/current", "/usr/lib/aarch64-linux-gnu"}) {
-    for (const fs::path& file : list_folder(computer.file(folder))) {
+    for (const fs::path& file : try_list_folder(computer.file(folder))) {
       const std::string name = file.filename().string();
       if (name != std::string(stem) + "1") continue;
       std::error_code dangling;

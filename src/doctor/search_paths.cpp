@@ -80,7 +80,7 @@ std::vector<fs::path> find_libraries(const std::vector<fs::path>& folders,
                                      const std::string& start) {
   std::vector<fs::path> files;
   for (const fs::path& folder : folders) {
-    for (const fs::path& file : list_folder(folder)) {
+    for (const fs::path& file : try_list_folder(folder)) {
       if (lower(file.filename().string()).starts_with(start)) files.push_back(file);
     }
   }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <thread>
 
 #include "base/files.h"
@@ -17,19 +16,30 @@ using Kind = HttpResult::Kind;
 
 constexpr std::chrono::seconds quick_patience{5};
 constexpr std::chrono::seconds longest_wait{60};
-constexpr int tries_without_progress = 3;
+constexpr int tries_without_progress = 5;
+constexpr int quick_tries = 3;
 constexpr std::size_t max_document_bytes = std::size_t{8} << 20;
 
 /// Answers a request from a file on this machine, as a server that cannot resume would.
 HttpResult read_local(const fs::path& file, const HttpRequest& request) {
-  std::ifstream input(file, std::ios::binary);
-  if (!input || !fs::is_regular_file(file)) return {Kind::missing, "there is no such file"};
+  std::error_code unreadable;
+  if (!fs::is_regular_file(file, unreadable)) return {Kind::missing, "there is no such file"};
   if (request.on_head && !request.on_head({.size = fs::file_size(file)})) return {};
-  std::vector<char> block(std::size_t{256} << 10);
-  while (input.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
-    if (!request.on_data({block.data(), static_cast<std::size_t>(input.gcount())})) break;
+  std::optional<InputFile> input;
+  for (;;) {
+    std::string_view block;
+    try {
+      block = (input ? *input : input.emplace(file)).read();
+    } catch (const fs::filesystem_error& error) {
+      return {Kind::unreachable, error.code().message()};
+    }
+    if (block.empty() || !request.on_data(block)) return {};
   }
-  return {};
+}
+
+/// No login page is this large, and some servers call any file with no extension a web page.
+bool may_be_login_page(const HttpHead& head) {
+  return head.is_web_page && head.size.value_or(0) < max_document_bytes;
 }
 
 std::uint64_t size_or_zero(const fs::path& file) {
@@ -77,6 +87,25 @@ HttpResult Fetcher::get(const HttpRequest& request) const {
   return http_get(request, settings_.environment);
 }
 
+void Fetcher::back_off(const std::string& subject, const HttpResult& result, int failures) const {
+  progress_.say(fmt::format("retrying {}: {}", subject, result.problem));
+  const auto wait = std::max<std::chrono::milliseconds>(std::min(result.retry_after, longest_wait),
+                                                        std::chrono::milliseconds(250 << failures));
+  const auto end = std::chrono::steady_clock::now() + wait;
+  while (!cancelled_ && std::chrono::steady_clock::now() < end) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(25));
+  }
+}
+
+HttpResult Fetcher::ask(const HttpRequest& request) const {
+  for (int failures = 1;; ++failures) {
+    HttpResult result = get(request);
+    if (result.kind != Kind::interrupted || result.timed_out || failures == quick_tries)
+      return result;
+    back_off(url_file_name(request.url), result, failures);
+  }
+}
+
 HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifact,
                              const fs::path& partial, Digest& received) {
   ProgressTask task(progress_, artifact.file_name);
@@ -84,33 +113,38 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
   std::optional<OutputFile> output;
   HttpHead head;
   std::uint64_t done = size_or_zero(partial);
-  HttpResult result = get({.url = address,
-                           .offset = done,
-                           .on_head =
-                               [&](const HttpHead& answer) {
-                                 head = answer;
-                                 if (head.resumed && done > 0) {
-                                   hasher.add_file(partial);
-                                   output.emplace(partial, OutputFile::Mode::append);
-                                 } else {
-                                   done = 0;
-                                   fs::create_directories(partial.parent_path());
-                                   output.emplace(partial);
-                                 }
-                                 return true;
-                               },
-                           .on_data =
-                               [&](std::string_view bytes) {
-                                 output->write(bytes);
-                                 hasher.add(bytes);
-                                 done += bytes.size();
-                                 task.advance(done, head.size ? head.size : artifact.size);
-                                 return !cancelled_;
-                               }});
+  // With room to spare, since it is the hash that judges a file and a listed size may be a little
+  // off.
+  const auto is_endless = [&] {
+    return artifact.size && done > 2 * *artifact.size + max_document_bytes;
+  };
+  const auto start = [&](const HttpHead& answer) {
+    head = answer;
+    const bool resumes = head.resumed && done > 0;
+    // A portal that answers in the server's place must not cost what has been downloaded.
+    if (!resumes && may_be_login_page(head) && done > head.size.value_or(0)) return false;
+    fs::create_directories(partial.parent_path());
+    if (resumes) hasher.add_file(partial);
+    output.emplace(partial, resumes ? OutputFile::Mode::append : OutputFile::Mode::replace);
+    if (!resumes) done = 0;
+    require_space(partial.parent_path(), head.size.value_or(done) - done,
+                  "`" + artifact.file_name + "`");
+    return true;
+  };
+  const auto take = [&](std::string_view bytes) {
+    output.value().write(bytes);
+    hasher.add(bytes);
+    done += bytes.size();
+    task.advance(done, head.size ? head.size : artifact.size);
+    return !cancelled_ && !is_endless();
+  };
+  HttpResult result = get({.url = address, .offset = done, .on_head = start, .on_data = take});
   if (output) output->close();
   if (cancelled_) return {Kind::unreachable, "another download failed"};
-  if (result.ok()) received = hasher.finish();
-  if (result.ok() && head.is_web_page && received != artifact.digest) {
+  if (!result.ok()) return result;
+  if (!output) return login_page();
+  received = hasher.finish();
+  if (head.is_web_page && received != artifact.digest) {
     fs::remove(partial);
     return login_page();
   }
@@ -118,33 +152,35 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
 }
 
 HttpResult Fetcher::download(const std::string& address, const Artifact& artifact,
-                             Digest& received) {
-  const fs::path partial = partial_of(path_of(artifact));
+                             const fs::path& partial, Digest& received) {
   std::uint64_t furthest = size_or_zero(partial);
+  bool has_answered = false;
   for (int failures = 0;;) {
     const bool resuming = size_or_zero(partial) > 0;
     HttpResult result = transfer(address, artifact, partial, received);
-    if (result.ok() && (received == artifact.digest || !artifact.is_known())) {
-      const fs::path file = path_of({.file_name = artifact.file_name, .digest = received});
-      fs::create_directories(file.parent_path());
-      platform::move(partial, file);
-      return result;
+    if (result.kind == Kind::bad_offset && resuming && artifact.is_known()) {
+      // An earlier run may have got all of it.
+      received = hash_file(partial, artifact.digest.algorithm);
+      if (received == artifact.digest) return {};
     }
+    if (result.ok() && (received == artifact.digest || !artifact.is_known())) return result;
     if (result.ok() || result.kind == Kind::bad_offset) {
       // The bytes from an earlier try may be the wrong ones, so only a whole transfer is judged.
       fs::remove(partial);
       if (resuming && ++failures < tries_without_progress) continue;
       return result;
     }
-    if (result.kind != Kind::interrupted) return result;
+    // A server that was there a moment ago, and is not now, may well be back.
+    has_answered = has_answered || result.kind == Kind::interrupted;
+    const bool may_pass = result.kind == Kind::interrupted || result.kind == Kind::unreachable;
+    if (!may_pass || !has_answered || cancelled_) return result;
     if (size_or_zero(partial) > furthest) {
       furthest = size_or_zero(partial);
+      failures = 0;
     } else if (++failures >= tries_without_progress) {
       return result;
     }
-    progress_.say(fmt::format("retrying {}: {}", artifact.file_name, result.problem));
-    std::this_thread::sleep_for(std::max<std::chrono::milliseconds>(
-        std::min(result.retry_after, longest_wait), std::chrono::milliseconds(250 << failures)));
+    back_off(artifact.file_name, result, failures);
   }
 }
 
@@ -158,8 +194,9 @@ fs::path Fetcher::fetch(const Artifact& artifact) {
   const Strings places = addresses(artifact);
   for (const std::string& address : places) {
     Digest received;
-    HttpResult result = download(address, artifact, received);
+    HttpResult result = download(address, artifact, partial_of(file), received);
     if (result.ok() && received == artifact.digest) {
+      platform::move(partial_of(file), file);
       progress_.say(fmt::format("{} {} ({})", local_path(address) ? "copied" : "downloaded",
                                 artifact.file_name, format_size(fs::file_size(file))));
       return file;
@@ -189,16 +226,20 @@ fs::path Fetcher::fetch(const Artifact& artifact) {
                       settings_.folder.string()));
 }
 
-Digest Fetcher::fetch_unpinned(const std::string& url) {
-  const Artifact artifact{.file_name = url_file_name(url), .url = url, .digest = {"sha256"}};
-  fs::remove(
-      partial_of(path_of(artifact)));  // No hash would show that an old start is another file's.
+Digest Fetcher::fetch_unpinned(const std::string& url, const Vouch& vouch) {
+  Artifact artifact{.file_name = url_file_name(url), .url = url, .digest = {"sha256"}};
+  // Afresh each time: no hash would show that an old start is another file's.
+  const ScratchFolder aside(settings_.scratch);
+  const fs::path file = aside.path() / artifact.file_name;
   Digest received;
-  const HttpResult result = download(url, artifact, received);
-  if (!result.ok()) {
+  if (const HttpResult result = download(url, artifact, file, received); !result.ok()) {
     give_up(artifact, fmt::format("{}: {}", url, result.problem),
             "check the address and the network");
   }
+  vouch(file, received);
+  artifact.digest = received;
+  fs::create_directories(path_of(artifact).parent_path());
+  platform::move(file, path_of(artifact));
   return received;
 }
 
@@ -208,13 +249,11 @@ HttpResult Fetcher::locate(Artifact& artifact) const {
   HttpResult result;
   for (const std::string& address : places) {
     HttpHead head;
-    result = get({.url = address, .patience = quick_patience, .on_head = [&](const auto& answer) {
+    result = ask({.url = address, .patience = quick_patience, .on_head = [&](const auto& answer) {
                     head = answer;
                     return false;
                   }});
-    // Some servers call a file with no extension a web page, but no login page is this large.
-    const bool is_small = head.size.value_or(0) < max_document_bytes;
-    if (result.ok() && head.is_web_page && is_small) result = login_page();
+    if (result.ok() && may_be_login_page(head)) result = login_page();
     if (!result.ok()) continue;
     if (!artifact.size) artifact.size = head.size;
     break;
@@ -225,11 +264,18 @@ HttpResult Fetcher::locate(Artifact& artifact) const {
 HttpResult Fetcher::read(const std::string& url, std::string& document) const {
   HttpResult result;
   for (const std::string& address : addresses({.file_name = url_file_name(url), .url = url})) {
-    document.clear();
-    result = get({.url = address, .patience = quick_patience, .on_data = [&](auto bytes) {
-                    document += bytes;
-                    return document.size() < max_document_bytes;
-                  }});
+    result = ask({.url = address,
+                  .patience = quick_patience,
+                  .on_head =
+                      [&](const HttpHead& /*head*/) {
+                        document.clear();
+                        return true;
+                      },
+                  .on_data =
+                      [&](auto bytes) {
+                        document += bytes;
+                        return document.size() < max_document_bytes;
+                      }});
     if (result.ok()) break;
   }
   return result;

@@ -15,6 +15,7 @@ struct FetchSettings {
   std::string mirror;            ///< A folder or a URL; empty for none.
   bool offline = false;          ///< Only the mirror may be reached.
   Variables environment;
+  std::filesystem::path scratch;
 };
 
 /// Gets files by hash: from its own folder, then the mirror, then their address.
@@ -29,8 +30,10 @@ class Fetcher {
   /// The file, checked against its digest; or a failure with exit code 4. Different files may be
   /// fetched from several threads at once.
   std::filesystem::path fetch(const Artifact& artifact);
-  /// Downloads a file whose digest nobody has given, and returns it. `fetch` then has the file.
-  [[nodiscard]] Digest fetch_unpinned(const std::string& url);
+  /// Downloads a file whose digest nobody has given, and returns that. `fetch` then has the file,
+  /// unless `vouch` throws, in which case nothing is kept.
+  using Vouch = std::function<void(const std::filesystem::path&, const Digest&)>;
+  [[nodiscard]] Digest fetch_unpinned(const std::string& url, const Vouch& vouch);
   /// Makes running fetches stop, keeping what they have.
   void cancel() { cancelled_ = true; }
 
@@ -46,8 +49,12 @@ class Fetcher {
   [[nodiscard]] HttpResult get(const HttpRequest& request) const;
   [[nodiscard]] HttpResult transfer(const std::string& address, const Artifact& artifact,
                                     const std::filesystem::path& partial, Digest& received);
+  /// Leaves the file at `partial` if it gets a whole one that can be right.
   [[nodiscard]] HttpResult download(const std::string& address, const Artifact& artifact,
-                                    Digest& received);
+                                    const std::filesystem::path& partial, Digest& received);
+  /// As `get`, but asks an overloaded server again.
+  [[nodiscard]] HttpResult ask(const HttpRequest& request) const;
+  void back_off(const std::string& subject, const HttpResult& result, int failures) const;
 
   FetchSettings settings_;
   Progress& progress_;

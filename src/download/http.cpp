@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -17,12 +18,16 @@ using Kind = HttpResult::Kind;
 class Transfer {
  public:
   Transfer(const HttpRequest& request, const Variables& environment) : request_(request) {
-    const long patience = static_cast<long>(request.patience.count());
+    const auto chosen = parse_number(value_of(environment, "GPUSETUP_HTTP_TIMEOUT"));
+    const auto patience =
+        static_cast<long>(chosen ? std::clamp<std::uint64_t>(*chosen, 1, 86400)
+                                 : static_cast<std::uint64_t>(request.patience.count()));
     set(CURLOPT_URL, replace_all(request.url, " ", "%20").c_str());
     set(CURLOPT_USERAGENT, "gpusetup/" GPUSETUP_VERSION);
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     // A manifest is trusted for having come over TLS, so a redirect must not drop it.
-    set(CURLOPT_REDIR_PROTOCOLS_STR, request.url.starts_with("https") ? "https" : "http,https");
+    set(CURLOPT_REDIR_PROTOCOLS_STR,
+        lower(request.url).starts_with("https") ? "https" : "http,https");
     set(CURLOPT_FOLLOWLOCATION, 1L);
     set(CURLOPT_MAXREDIRS, 10L);
     set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
@@ -53,8 +58,17 @@ class Transfer {
     const long status = info<long>(CURLINFO_RESPONSE_CODE);
     if (status >= 400) return from_status(status);
     if (code != CURLE_OK && !stopped_) {
-      return {.kind = status == 200 || status == 206 ? Kind::interrupted : Kind::unreachable,
-              .problem = error_[0] != 0 ? error_.data() : curl_easy_strerror(code)};
+      const bool is_cut =
+          code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR;
+      const bool timed_out = code == CURLE_OPERATION_TIMEDOUT;
+      // The request was sent, so there is a server, unless a proxy has refused to lead to it.
+      const bool has_answered =
+          status == 200 || status == 206 ||
+          ((is_cut || timed_out) && info<curl_off_t>(CURLINFO_PRETRANSFER_TIME_T) > 0 &&
+           info<long>(CURLINFO_HTTP_CONNECTCODE) < 300);
+      return {.kind = has_answered ? Kind::interrupted : Kind::unreachable,
+              .problem = error_[0] != 0 ? error_.data() : curl_easy_strerror(code),
+              .timed_out = timed_out};
     }
     if (status != 200 && status != 206) return from_status(status);
     if (!started_) (void)start();  // An empty body.

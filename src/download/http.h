@@ -21,7 +21,7 @@ struct HttpHead {
 struct HttpRequest {
   std::string url;
   std::uint64_t offset = 0;
-  /// How long the server may take to connect, or stay silent.
+  /// How long the server may take to connect, or stay silent. GPUSETUP_HTTP_TIMEOUT overrides it.
   std::chrono::seconds patience{30};
   /// Each returns whether to go on. Stopping is not a failure.
   std::function<bool(const HttpHead&)> on_head;
@@ -40,6 +40,7 @@ struct HttpResult {
   Kind kind = Kind::ok;
   std::string problem;
   std::chrono::seconds retry_after{0};
+  bool timed_out = false;
 
   [[nodiscard]] bool ok() const { return kind == Kind::ok; }
 };

@@ -34,20 +34,23 @@ DriverRunner::DriverRunner(std::vector<DriverStep> steps, Computer computer, Fet
 }
 
 fs::path DriverRunner::fetch(const Artifact& file, Fetcher& fetcher) {
+  const auto package_in = [&](const fs::path& download) {
+    return is_disk_image(download) ? mount(download) / "CUDADriver.pkg" : download;
+  };
+  const auto require_signature = [&](const fs::path& download, const Digest& /*digest*/) {
+    const std::size_t mounted = images_.size();
+    const std::string problem = signature_problem(package_in(download));
+    images_.resize(mounted);
+    if (problem.empty()) return;
+    fail(Exit::download,
+         {.code = "bad-signature",
+          .summary = fmt::format("will not run `{}`, which has no published hash", file.file_name),
+          .cause = problem,
+          .remedy = "if you trust a copy of it, give its `url` and `sha256` under `artifacts`"});
+  };
   Artifact fetched = file;
-  if (!file.is_known()) fetched.digest = fetcher.fetch_unpinned(file.url);
-  const fs::path download = fetcher.fetch(fetched);
-  fs::path package = download;
-  if (is_disk_image(download)) package = mount(download) / "CUDADriver.pkg";
-  const std::string problem = file.is_known() ? "" : signature_problem(package);
-  if (problem.empty()) return package;
-  images_.clear();
-  platform::remove_tree(download.parent_path());
-  fail(Exit::download,
-       {.code = "bad-signature",
-        .summary = fmt::format("will not run `{}`, which has no published hash", file.file_name),
-        .cause = problem,
-        .remedy = "if you trust a copy of it, give its `url` and `sha256` under `artifacts`"});
+  if (!file.is_known()) fetched.digest = fetcher.fetch_unpinned(file.url, require_signature);
+  return package_in(fetcher.fetch(fetched));
 }
 
 fs::path DriverRunner::mount(const fs::path& image) {

@@ -61,12 +61,13 @@ class Installer {
   Installer(const Installer&) = delete;
   Installer& operator=(const Installer&) = delete;
   ~Installer() {
-    if (unfinished_) stacks_.discard(job_.generation);
+    if (unfinished_ && has_begun_) stacks_.abandon(job_.generation);
   }
 
   Applied run() {
     if (unfinished_) {
-      platform::remove_tree(folders_.root);  // What a killed run left.
+      applied_.findings = stacks_.begin(job_.generation);
+      has_begun_ = true;
     } else {
       applied_.status = job_.generation.record().status;
       applied_.findings = find_drift(lock_, job_.generation);
@@ -102,7 +103,9 @@ class Installer {
         applied_.changed = applied_.changed || studio_.toolchain;
         return;
       case Action::download:
-        return tools_.store.acquire(lock_.artifacts());
+        // A damaged tree would fail the checks of every generation that is made from it.
+        return tools_.store.acquire(lock_.artifacts(),
+                                    job_.situation.verify ? Scrutiny::hashes : Scrutiny::dates);
       case Action::create_python:
         return tools_.micromamba.create(folders_.python().root, lock_.python.artifacts);
       case Action::create_compiler:
@@ -174,7 +177,12 @@ class Installer {
     std::erase_if(archives, [](const Artifact& file) { return file.layout == Layout::none; });
     // An edit through a hard link changes the store's copy too.
     tools_.store.acquire(archives, Scrutiny::hashes);
+    if (const auto contents = load_contents(job_.generation.contents_file())) {
+      append(applied_.findings, stacks_.keep(job_.generation, find_damage(folders_.root, *contents,
+                                                                          Scrutiny::hashes)));
+    }
     link();
+    platform::sync_tree(folders_.root);
     applied_.changed = true;
   }
 
@@ -205,6 +213,7 @@ class Installer {
     }
     Record built = record();
     if (is_accepted()) built.copies = job_.situation.all_copies();
+    built.copies_are_whole = built.copies.empty();
     save_lock(job_.generation.lock_file(), lock_);
     job_.generation.save(built);
     if (old_lock) append(applied_.findings, find_left_behind(*old_lock, *before_, built));
@@ -224,6 +233,7 @@ class Installer {
     const std::vector<Copy> copies = job_.situation.all_copies();
     applied_.changed = applied_.changed || held.copies != copies ||
                        held.environment.variables != job_.generation.record().environment.variables;
+    held.copies_are_whole = copies.empty() || (held.copies_are_whole && held.copies == copies);
     held.copies = copies;
     job_.generation.save(held);
     if (!copies.empty()) claims.put_first(lock_.name);
@@ -259,7 +269,7 @@ class Installer {
       held.copies.erase(copy);
       return true;
     });
-    job_.generation.save(held);
+    if (held.copies != job_.situation.all_copies()) job_.generation.save(held);
     return lost_toolkit;
   }
 
@@ -271,6 +281,7 @@ class Installer {
   std::optional<Generation> before_;
   StudioPlan studio_;
   bool unfinished_;
+  bool has_begun_ = false;
   bool claimed_ = false;
   bool rejected_ = false;
   Applied applied_;

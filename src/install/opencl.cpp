@@ -25,7 +25,7 @@ void finish_opencl(const StackFolders& folders, const Machine& host, const Compu
   link_once(own / "machine", machines);
 
   // A container is given NVIDIA's library without this file. With two, each card is listed twice.
-  const bool is_listed = std::ranges::any_of(list_folder(machines), [](const fs::path& file) {
+  const bool is_listed = std::ranges::any_of(try_list_folder(machines), [](const fs::path& file) {
     return has(try_read_file(file).value_or(""), "libnvidia-opencl");
   });
   if (is_listed || !host.has_gpu()) {

@@ -32,12 +32,15 @@ Computer find_computer(const Variables& environment) {
   variables["PATH"] = system_path(environment);
   variables["LC_ALL"] = "C";
   variables["DEBIAN_FRONTEND"] = "noninteractive";
-  const auto runner = [variables](bool elevates) {
-    return [variables, elevates](Strings arguments) -> platform::Outcome {
+  const auto runner = [&](bool is_change) {
+    return [variables, is_change,
+            elevates = is_change && root.empty()](Strings arguments) -> platform::Outcome {
       const auto program = find_program(arguments.front(), variables);
       if (!program) return {.errors = "there is no `" + arguments.front() + "`"};
       arguments.front() = program->string();
-      if (!elevates) return platform::run({.arguments = arguments, .environment = variables});
+      if (!elevates)
+        return platform::run(
+            {.arguments = arguments, .environment = variables, .must_finish = is_change});
       if (platform::is_windows()) return platform::run_as_administrator(arguments);
       Strings with_variables = {"/usr/bin/env"};  // sudo passes none on.
       for (const std::string name : {"PATH", "LC_ALL", "DEBIAN_FRONTEND"}) {
@@ -48,7 +51,7 @@ Computer find_computer(const Variables& environment) {
       return platform::run_as_administrator(with_variables);
     };
   };
-  return {root.empty() ? "/" : root, runner(false), runner(root.empty())};
+  return {root.empty() ? "/" : root, runner(false), runner(true)};
 }
 
 }  // namespace gpusetup

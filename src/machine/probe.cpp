@@ -73,7 +73,7 @@ void ask_nvidia_smi(const ProbeSources& sources, Machine& machine) {
 /// Finds cards that have no working driver.
 std::vector<Gpu> scan_pci_bus(const fs::path& root, const Catalog& catalog) {
   std::vector<Gpu> gpus;
-  for (const fs::path& device : list_folder(root / "sys/bus/pci/devices")) {
+  for (const fs::path& device : try_list_folder(root / "sys/bus/pci/devices")) {
     // A card's audio and USB functions have the same vendor; class 03 is the display function.
     if (trim(text_of(device / "vendor")) != "0x10de" ||
         !text_of(device / "class").starts_with("0x03")) {

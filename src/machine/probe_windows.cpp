@@ -15,7 +15,7 @@ const std::string microsoft_key = R"(HKLM\SOFTWARE\WOW6432Node\Microsoft)";
 /// uninstall often leaves the empty folder.
 std::vector<Version> versions_in(const fs::path& parent, const char* proof) {
   std::vector<Version> versions;
-  for (const fs::path& folder : list_folder(parent)) {
+  for (const fs::path& folder : try_list_folder(parent)) {
     const auto version = Version::parse(folder.filename().string());
     if (version && fs::exists(folder / proof)) versions.push_back(*version);
   }

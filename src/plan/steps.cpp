@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "catalog/catalog.h"
 #include "plan/folders.h"
 
@@ -93,7 +95,27 @@ Step copying_step(const Lock& lock, const Copy& copy) {
           copy.scope};
 }
 
+/// No index says how large a file unpacks, so these are the ratios of the ready recipes' files.
+std::uint64_t unpacked_size(const Artifact& file) {
+  const bool is_python_or_gcc = file.layout == Layout::none && is_conda_package(file.file_name);
+  return file.size.value_or(0) * (is_python_or_gcc ? 5 : 2);
+}
+
 }  // namespace
+
+std::uint64_t disk_needed(const Lock& lock, const Situation& situation) {
+  std::uint64_t bytes = 0;
+  for (const Artifact& file : situation.missing) {
+    bytes += file.size.value_or(0) + unpacked_size(file);
+  }
+  // Other files are unpacked once for all stacks, but each stack has its own copy of its wheels.
+  for (const Artifact& wheel : lock.wheels.artifacts) {
+    if (std::ranges::count(situation.missing, wheel.digest, &Artifact::digest) == 0) {
+      bytes += unpacked_size(wheel);
+    }
+  }
+  return bytes;
+}
 
 std::vector<Copy> Situation::all_copies() const {
   std::vector<Copy> all;

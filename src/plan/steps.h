@@ -67,6 +67,9 @@ struct Situation {
 [[nodiscard]] std::string describe_activation(const std::string& name,
                                               const Activation& activation);
 
+/// An estimate, for a new generation.
+[[nodiscard]] std::uint64_t disk_needed(const Lock& lock, const Situation& situation);
+
 /// "1.2 GB", or "at least 1.2 GB" while some sizes are unknown.
 [[nodiscard]] std::string describe_size(const std::vector<Artifact>& artifacts);
 

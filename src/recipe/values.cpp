@@ -20,6 +20,13 @@ bool is_identifier(const std::string& text) {
   });
 }
 
+/// Also once double quotes have made an escape of the backslash, as in "D:\tools".
+bool names_drive(const std::string& text) {
+  return std::ranges::any_of(split(text, ";"), [](const std::string& path) {
+    return path.size() > 2 && path[1] == ':' && is_identifier(path.substr(0, 1)) && path[2] != ' ';
+  });
+}
+
 /// People also write a list on one line with no brackets.
 Strings read_words(const YamlNode& node) {
   Strings words;
@@ -81,7 +88,8 @@ bool is_stack_name(const std::string& text) {
            has("._+-", std::string(1, static_cast<char>(letter)));
   };
   return !text.empty() && text.size() <= longest && !text.starts_with('.') &&
-         !text.starts_with('-') && std::ranges::all_of(text, is_allowed);
+         !text.starts_with('-') && !is_special_on_windows(text) &&
+         std::ranges::all_of(text, is_allowed);
 }
 
 void read_wheel(const YamlNode& node, const fs::path& folder, Recipe& recipe) {
@@ -150,7 +158,8 @@ std::string read_stack_name(const YamlNode& node) {
   std::string name(trim(node.text()));
   if (!is_stack_name(name)) {
     node.refuse(fmt::format("`{}` cannot be the name of a stack's folder", name),
-                "use up to 100 letters, digits and `._+-`, starting with a letter or a digit");
+                "use up to 100 letters, digits and `._+-`, starting with a letter or a digit, and "
+                "no name that Windows reserves");
   }
   return name;
 }
@@ -215,7 +224,8 @@ std::map<std::string, std::string> read_variables(const YamlNode& node) {
     if (entry.text().find('\0') != std::string::npos) {
       entry.refuse("a variable cannot hold a NUL", "put the value in single quotes");
     }
-    variables[entry.key] = entry.text();
+    // Other values may well have several lines.
+    variables[entry.key] = names_drive(entry.text()) ? entry.line() : entry.text();
   }
   return variables;
 }

@@ -84,6 +84,7 @@ std::unique_ptr<platform::FileLock> Home::lock(Progress& progress) const {
   } catch (const fs::filesystem_error& error) {
     const bool denied = error.code() == std::errc::permission_denied ||
                         error.code() == std::errc::read_only_file_system;
+    if (error.code() == std::errc::no_space_on_device || error.code() == std::errc::io_error) throw;
     fail(denied ? Exit::privilege : Exit::bad_input,
          {.code = "home-not-writable",
           .summary = fmt::format("cannot write to `{}`", root_.string()),
@@ -97,7 +98,9 @@ std::unique_ptr<platform::FileLock> Home::lock(Progress& progress) const {
   if (!load_json(root_ / marker_name, [](const Json& /*fields*/) {})) {
     save_json(root_ / marker_name, Json::object());
   }
-  for (const fs::path& leftover : list_folder(scratch())) try_remove_tree(leftover);
+  for (const fs::path& leftover : list_folder(scratch())) {
+    if (leftover.filename().string().starts_with("gpusetup-")) try_remove_tree(leftover);
+  }
   return lock;
 }
 

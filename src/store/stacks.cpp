@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "plan/folders.h"
@@ -41,6 +42,7 @@ Record Generation::record() const {
     for (const Json& copy : json.value("copies", Json::array())) {
       record.copies.push_back({copy.at("from"), copy.at("to"), scope_named(copy.at("scope"))});
     }
+    record.copies_are_whole = json.value("copies_are_whole", true);
   });
   if (!found) fail(Exit::bad_input, missing(record_file()));
   return record;
@@ -48,6 +50,7 @@ Record Generation::record() const {
 
 Environment Generation::environment() const {
   const Record built = record();
+  if (!built.copies_are_whole) return built.environment;
   return in_use(built.environment, StackFolders{root}, built.copies);
 }
 
@@ -61,7 +64,8 @@ void Generation::save(const Record& record) const {
                             {"variables", record.environment.variables},
                             {"search_paths", record.environment.search_paths},
                             {"python_packages", record.python_packages},
-                            {"copies", copies}});
+                            {"copies", copies},
+                            {"copies_are_whole", record.copies_are_whole}});
 }
 
 void Generation::set_status(Status status) const {
@@ -112,29 +116,16 @@ void Stacks::make_current(const Generation& generation) const {
              {"highest", std::max(before.highest, generation.number)}});
 }
 
-void Stacks::discard(const Generation& generation) const {
-  try_remove_tree(generation.root);  // What is left over goes with the next apply or gc.
-  std::error_code ignored;
-  fs::remove(folder_ / generation.name, ignored);  // Only if that was its one entry.
+bool Stacks::has_traces(const std::string& name) const {
+  return fs::exists(folder_ / name / state_name) || !generations(name).empty();
 }
 
-void Stacks::discard_old() const {
-  for (const fs::path& stack : list_folder(folder_)) {
-    const std::string name = stack.filename().string();
-    const State kept = state(name);
-    for (const fs::path& folder : list_folder(stack)) {
-      const auto number = static_cast<int>(parse_number(folder.filename().string()).value_or(0));
-      if (number != 0 && number != kept.current && number != kept.previous) {
-        discard(generation(name, number));
-      }
-    }
-  }
-}
-
-std::string Stacks::remove(const std::string& name) const {
+Findings Stacks::remove(const std::string& name) const {
   // The state goes first, so that an interrupted removal leaves no half of a stack in the list.
   fs::remove(folder_ / name / state_name);
-  return try_remove_tree(folder_ / name);
+  Findings findings;
+  for (const Generation& each : generations(name)) append(findings, discard(each));
+  return findings;
 }
 
 }  // namespace gpusetup

@@ -21,8 +21,9 @@ struct Record {
   Versions versions;
   Status status = Status::unverified;
   Environment environment;
-  Versions python_packages;  ///< As installed, to tell later what the user has added.
-  std::vector<Copy> copies;  ///< Held while this generation is current.
+  Versions python_packages;      ///< As installed, to tell later what the user has added.
+  std::vector<Copy> copies;      ///< Held while this generation is current.
+  bool copies_are_whole = true;  ///< Until they are, the stack goes by its own files.
 };
 
 struct Generation {
@@ -30,6 +31,7 @@ struct Generation {
   int number = 0;
   std::filesystem::path root;
 
+  [[nodiscard]] std::filesystem::path own_folder() const { return root / ".gpusetup"; }
   [[nodiscard]] std::filesystem::path lock_file() const { return root / ".gpusetup/lock.json"; }
   [[nodiscard]] std::filesystem::path contents_file() const {
     return root / ".gpusetup/contents.json";
@@ -41,7 +43,7 @@ struct Generation {
   [[nodiscard]] Finding missing(const std::filesystem::path& file) const;
 
   [[nodiscard]] Record record() const;
-  /// The record's, with the toolkit's copy at `cuda_path`, if there is one, in place of its own.
+  /// The record's, with the toolkit's copy at `cuda_path`, once that is whole, in place of its own.
   [[nodiscard]] Environment environment() const;
   void save(const Record& record) const;
   /// Writes nothing if that is its status already.
@@ -50,7 +52,7 @@ struct Generation {
 
 class Stacks {
  public:
-  explicit Stacks(const Home& home) : folder_(home.stacks()) {}
+  explicit Stacks(const Home& home) : folder_(home.stacks()), kept_(home.root() / "kept") {}
 
   [[nodiscard]] Strings names() const;
   [[nodiscard]] std::optional<Generation> current(const std::string& name) const;
@@ -60,11 +62,21 @@ class Stacks {
 
   /// The one atomic switch. The generation that was current becomes the previous one.
   void make_current(const Generation& generation) const;
-  void discard(const Generation& generation) const;
+  /// Clears its folder of what a killed run left, and marks it as gpusetup's.
+  [[nodiscard]] Findings begin(const Generation& generation) const;
+  /// Deletes as much as it can of one that did not become current. Never throws.
+  void abandon(const Generation& generation) const;
+
+  // These move what the user has put in a generation to the home's `kept`, and say so.
+
   /// Deletes the generations that are neither current nor previous, unfinished ones included.
-  void discard_old() const;
-  /// Returns why some of its files are left, which `discard_old` takes later; empty if none are.
-  [[nodiscard]] std::string remove(const std::string& name) const;
+  [[nodiscard]] Findings discard_old() const;
+  [[nodiscard]] Findings remove(const std::string& name) const;
+  /// For files that are about to be restored; `paths` start at the generation's root.
+  [[nodiscard]] Findings keep(const Generation& generation, const Strings& paths) const;
+
+  /// Also true of a stack whose removal was interrupted.
+  [[nodiscard]] bool has_traces(const std::string& name) const;
 
  private:
   struct State {
@@ -74,8 +86,12 @@ class Stacks {
   };
   [[nodiscard]] State state(const std::string& name) const;
   [[nodiscard]] Generation generation(const std::string& name, int number) const;
+  /// Those on disk that gpusetup made, whatever their state.
+  [[nodiscard]] std::vector<Generation> generations(const std::string& name) const;
+  [[nodiscard]] Findings discard(const Generation& generation) const;
 
   std::filesystem::path folder_;
+  std::filesystem::path kept_;
 };
 
 }  // namespace gpusetup

@@ -75,6 +75,7 @@ void Store::add_tree(const Artifact& artifact, const fs::path& file) const {
   const ScratchFolder scratch(home_.scratch());
   const fs::path draft = scratch.path() / "new";
   save_contents(draft / contents_name, unpack(file, artifact.layout, draft / tree_name, progress_));
+  platform::sync_tree(draft);
   const fs::path folder = folder_of(artifact);
   fs::create_directories(home_.store());
   if (fs::exists(folder)) platform::move(folder, scratch.path() / "damaged");

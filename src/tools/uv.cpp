@@ -104,6 +104,7 @@ CondaFolders Uv::programs() {
     platform::remove_tree(folder);
     micromamba_.create(folder, tools.packages);
     if (channel_lacks_uv) fetch_from_index({folder});
+    platform::sync_tree(folder);
     write_file(finished, "");
   }
   return {folder};

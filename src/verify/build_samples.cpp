@@ -14,9 +14,10 @@ platform::Command in_sample(const Program& program, const Subject& subject, cons
   Variables& variables = command.environment;
   for (const char* name : {"MAKEFLAGS", "CMAKE_GENERATOR"}) variables.erase(name);
   variables["TMPDIR"] = ".";
+  variables["CMAKE_PREFIX_PATH"] = folders.cuda().string();  // Before any CUDA of the system's.
   if (!program.needs.packages.empty()) {
     variables["CPATH"] = (folders.compiler() / "include").string();
-    variables["CMAKE_PREFIX_PATH"] = folders.compiler().string();
+    variables["CMAKE_PREFIX_PATH"] += ":" + folders.compiler().string();
   }
   return command;
 }
@@ -65,7 +66,8 @@ Build build_with_make(const Program& program, const Subject& subject, const Benc
 Build build_with_cmake(const Program& program, const Subject& subject, const Bench& bench) {
   // The sample sets the architectures itself, over any that it is given.
   const fs::path lists = program.folder / "CMakeLists.txt";
-  write_file(lists, with_architectures(read_file(lists), architecture_numbers(program.targets)));
+  const std::string text = read_file(lists);
+  write_file(lists, with_architectures(text, architecture_numbers(program.targets)));
 
   platform::Command configure = in_sample(program, subject, bench);
   platform::Command build = configure;
@@ -74,9 +76,11 @@ Build build_with_cmake(const Program& program, const Subject& subject, const Ben
   if (const fs::path ninja = program.tool.parent_path() / "ninja"; fs::exists(ninja)) {
     append(configure.arguments, {"-G", "Ninja", "-DCMAKE_MAKE_PROGRAM=" + ninja.string()});
   }
-  if (!program.needs.packages.empty()) {
-    configure.arguments.push_back(std::string("-DCMAKE_EXE_LINKER_FLAGS=-Wl,") + trust_libraries);
-  }
+  std::string linker_flags =
+      program.needs.packages.empty() ? "" : std::string("-Wl,") + trust_libraries;
+  // CMake fails to find that flag's library in a folder with a space.
+  if (has(text, "OpenMP::")) linker_flags += " -fopenmp";
+  configure.arguments.push_back("-DCMAKE_EXE_LINKER_FLAGS=" + linker_flags);
   append(build.arguments, {"--build", "out", "--parallel", "1"});
   return {.tool = "CMake",
           .commands = {configure, build},

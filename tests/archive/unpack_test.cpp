@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "install/toolkit_layout.h"
 #include "platform.h"
+#include "store/contents.h"
 #include "support/helpers.h"
 
 namespace gpusetup {
@@ -77,8 +78,8 @@ TEST_F(Unpack, KeepsOrdinaryLinksAndWritesThroughOnesThatStayInside) {
 }
 
 TEST_F(Unpack, RefusesOnWindowsANameThatIsNoPlainFileThere) {
-  for (const char* name :
-       {"nul", "a/COM1.txt", "C:/out", "C:out", "a:stream", R"(..\out)", "a./b"}) {
+  for (const char* name : {"nul", "a/COM1.txt", "C:/out", "C:out", "a:stream", R"(..\out)", "a./b",
+                           "LPT9", "aux .c"}) {
     write_tar({{name}});
     EXPECT_THAT(outcome(), HasSubstr(platform::is_windows() ? "unsafe-archive" : "no failure"))
         << name;
@@ -118,6 +119,29 @@ TEST_F(Unpack, RefusesEveryWayOutOfItsFolder) {
     EXPECT_THAT(outcome(), HasSubstr("exit 4 { unsafe-archive")) << entries.back().path;
     EXPECT_THAT(list_folder(outside), ElementsAre(tree())) << entries.back().path;
   }
+}
+
+TEST_F(Unpack, RefusesWhatNoFolderCanHold) {
+  const std::vector<std::pair<std::vector<Entry>, std::string>> attempts = {
+      {{{"a"}, {"a/b"}}, "both a folder and a file"},
+      {{{"a/b"}, {"a"}}, "both a folder and a file"},
+      {{{"a"}, {"a", AE_IFDIR}}, "both a folder and a file"},
+      {{{replace_all(std::string(2100, '/'), "/", "a/") + "a"}}, "longer than 4096 bytes"},
+  };
+  for (const auto& [entries, cause] : attempts) {
+    write_tar(entries);
+    EXPECT_THAT(outcome(), AllOf(HasSubstr("exit 4"), HasSubstr(cause)));
+  }
+}
+
+TEST_F(Unpack, ListsOneOfTwoNamesThatTheSystemTakesForTheSame) {
+  write_tar({{"Name"}, {"name"}});
+  Progress silent;
+
+  const Contents contents = unpack(file(), Layout::plain, tree(), silent);
+
+  EXPECT_EQ(contents.size(), platform::os() == "linux" ? 2 : 1);
+  EXPECT_THAT(find_damage(tree(), contents, Scrutiny::hashes), IsEmpty());
 }
 
 TEST_F(Unpack, RefusesAnArchiveThatWasCutShort) {
@@ -166,10 +190,21 @@ TEST(WindowsInstaller, GivesTheToolkitAndTheSamplesOfEachGenerationOfItsLayout) 
   for (const char* member :
        {"setup.exe", "PhysX/bin/PhysXLoader.dll", "GFExperience/include/a.h", "nvcc/nvcc.nvi",
         "Display.Driver/nvcuda64.dl_", "NvContainer/x86_64/a.exe", "nodejs/bin/node.exe",
-        "cuda_nvvp/visual_profiler/libnvvp/nvvp.exe", "nsight_compute/a/b.msi",
-        "CUDAVisualStudioIntegration/NVIDIA NVTX Installer.msi"}) {
+        "nsight_compute/a/b.msi", "CUDAVisualStudioIntegration/NVIDIA NVTX Installer.msi"}) {
     EXPECT_EQ(from_windows_installer(member), std::nullopt) << member;
   }
+}
+
+TEST(Installers, TellTheProfilersFromTheRest) {
+  for (const auto& placed :
+       {from_windows_installer("cuda_nvvp/visual_profiler/libnvvp/nvvp.exe"),
+        from_windows_installer("visual_profiler/libnvvp/nvvp.exe"),
+        from_builds("builds/nsight_systems/target-linux-x64/nsys"),
+        from_builds("builds/cuda-toolkit/nsight-compute-2019.4.0/nv-nsight-cu-cli"),
+        in_toolkit("cuda", "NsightCompute-1.0/nv-nsight-cu-cli")}) {
+    EXPECT_TRUE(is_of_profiler(placed.value_or(""))) << placed.value_or("");
+  }
+  EXPECT_FALSE(is_of_profiler("toolkit/cuda_nvcc/bin/nvcc"));
 }
 
 TEST(ToolkitLayout, OnWindowsPutsEachSourcesFilesWhereTheInstallerWould) {

@@ -94,6 +94,13 @@ TEST(Urls, LoseTheirCredentialsWhereverTheyStandInAText) {
             "https://a.test/x@1 and http://b.test/conda-forge");
 }
 
+TEST(Urls, LoseASecretInTheQueryAndAPasswordThatWasNotEscaped) {
+  EXPECT_EQ(without_credentials("get https://a.test/f?raw=1&token=x&sig=y#z now"),
+            "get https://a.test/f?raw=1&token=&sig=#z now");
+  EXPECT_EQ(without_credentials("https://me:p/a#s?s@a.test/f"), "https://a.test/f");
+  EXPECT_EQ(without_credentials("https://a.test:8/f@1"), "https://a.test:8/f@1");
+}
+
 TEST(Urls, LendCredentialsOnlyToTheSameServer) {
   const std::string index = "https://me:secret@a.test/simple";
   EXPECT_EQ(with_credentials_of(index, "https://a.test/x.whl"), "https://me:secret@a.test/x.whl");

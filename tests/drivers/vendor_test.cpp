@@ -68,7 +68,8 @@ class Mac : public testing::Test {
 
   bool carry_out(const DriverPlan& plan) {
     Progress silent;
-    Fetcher fetcher({.folder = root.path() / "downloads"}, silent);
+    Fetcher fetcher({.folder = root.path() / "downloads", .scratch = root.path() / "scratch"},
+                    silent);
     DriverRunner runner(plan.steps, computer(), fetcher, root.path() / "scratch", silent);
     for (std::size_t index = 0; index < plan.steps.size(); ++index) runner.run(index);
     return runner.needs_reboot();
@@ -107,7 +108,7 @@ TEST_F(Mac, IsCuredAndCanGoBack) {
 
   EXPECT_TRUE(carry_out(plan));
   EXPECT_THAT(
-      log, ElementsAre("hdiutil attach", "pmset -a gpuswitch 1",
+      log, ElementsAre("hdiutil attach", "hdiutil detach", "hdiutil attach", "pmset -a gpuswitch 1",
                        "installer -pkg WebDriver-378.05.05.15f01.pkg -target /", "nvram nvda_drv=1",
                        "installer -pkg CUDADriver.pkg -target /", "hdiutil detach"));
 

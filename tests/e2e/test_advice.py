@@ -194,6 +194,7 @@ def test_plan_reads_only_the_name_of_a_wheel_that_is_not_downloaded(user, server
 
     assert (reply["stack"]["python"], reply["stack"]["cuda"]) == ("3.6", "10.0.130")
     assert (codes(reply), server.requests) == (["wheel-not-read"], [])
-    assert codes(user.json("apply", "demo.yaml", code=2)) == ["bad-wheel"]
+    trusting = user.json("apply", "demo.yaml", "--allow", "wheel-unpinned", code=2)
+    assert codes(trusting) == ["bad-wheel"]
     wrong = user.recipe(wheel=f"{url}#sha256={'0' * 64}")
     assert codes(user.json("apply", wrong, code=4)) == ["hash-mismatch"]

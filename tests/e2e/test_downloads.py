@@ -9,7 +9,7 @@ import threading
 import time
 
 import pytest
-from support.archives import noise, sha256, tar
+from support.archives import noise, sha256, tar, zipped
 from support.servers import FileServer, Handler, in_turn
 from support.user import BINARY, codes, finding, served, snapshot
 
@@ -18,6 +18,23 @@ ARCHIVE = tar({"data": noise(1_000_000)})
 
 def cut_after(size):
     return lambda handler: handler.serve(stop_after=size)
+
+
+def hang_up(handler):
+    handler.close_connection = True
+
+
+def stall_after(size):
+    def stall(handler):
+        if size:
+            handler.serve(stop_after=size)
+        handler.rfile.read()  # Until the other side gives up.
+
+    return stall
+
+
+def login_page(handler):
+    handler.reply(200, b"<h1>Sign in</h1>", {"Content-Type": "text/html"})
 
 
 def unavailable(handler):
@@ -67,18 +84,154 @@ def test_a_later_run_resumes_what_an_earlier_one_got(user, server, recipe):
         [lambda handler: handler.reply(200, noise(len(ARCHIVE), 1), stop_after=400_000)],
         [lambda handler: handler.reply(200, noise(2_000_000, 1), stop_after=1_500_000)],
         [lambda handler: handler.reply(302, b"moved", {"Location": "/data.tar"})],
+        [hang_up],
+        [stall_after(None)],
+        [stall_after(400_000)],
+        [lambda handler: handler.reply(500), lambda handler: handler.reply(502), unavailable],
+        [cut_after(400_000), lambda handler: handler.reply(206, ARCHIVE)],
     ],
-    ids=["overloaded", "ignores-range", "file-changed", "file-shrank", "redirects"],
+    ids=[
+        "overloaded",
+        "ignores-range",
+        "file-changed",
+        "file-shrank",
+        "redirects",
+        "hangs-up",
+        "never-answers",
+        "stalls",
+        "fails-thrice",
+        "wrong-range",
+    ],
 )
 def test_a_passing_fault_of_the_server_is_survived(user, server, recipe, behaviours):
     server.behaviours["/data.tar"] = in_turn(*behaviours, Handler.serve)
 
-    assert user.json("apply", recipe)["status"] == "verified"
+    assert user.json("apply", recipe, GPUSETUP_HTTP_TIMEOUT="1")["status"] == "verified"
+
+
+def test_a_server_that_asks_for_time_is_given_it(user, server, recipe):
+    opens = []
+
+    def limited(handler):
+        opens.append(time.monotonic() + 2)
+        if time.monotonic() >= opens[0]:
+            return handler.serve()
+        return handler.reply(429, headers={"Retry-After": "2"})
+
+    server.behaviours["/data.tar"] = limited
+    user.run("apply", recipe)
+
+    assert len(server.requests) == 2
+
+
+def test_a_file_that_has_changed_for_good_is_refused_and_not_kept(user, server, recipe):
+    server.behaviours["/data.tar"] = in_turn(
+        cut_after(400_000), lambda handler: handler.reply(200, noise(len(ARCHIVE), 1))
+    )
+
+    assert codes(user.json("apply", recipe, code=4)) == ["hash-mismatch"]
+    assert snapshot(user.home / "downloads") == snapshot(user.home / "store") == {}
+
+
+def test_a_loop_of_redirects_ends(user, server, recipe):
+    server.behaviours["/data.tar"] = lambda handler: handler.reply(
+        302, b"", {"Location": "/data.tar"}
+    )
+
+    assert "redirects" in finding(user.json("apply", recipe, code=4), "download-failed")["cause"]
+
+
+def test_a_mirror_that_breaks_off_is_continued_from_the_next_address(user, server, recipe):
+    with FileServer() as mirror:
+        mirror.add("/data.tar", ARCHIVE)
+        mirror.behaviours["/data.tar"] = in_turn(
+            cut_after(400_000), lambda handler: handler.reply(404)
+        )
+        user.run("apply", recipe, "--mirror", mirror.url)
+
+    assert server.requests == [("/data.tar", "bytes=400000-")]
+
+
+def test_a_download_that_was_whole_but_for_its_name_is_not_fetched_again(user, server, recipe):
+    partial = user.home / "downloads" / sha256(ARCHIVE) / "data.tar.part"
+    partial.parent.mkdir(parents=True)
+    partial.write_bytes(ARCHIVE)
+
+    user.run("apply", recipe)
+
+    assert server.requests == [("/data.tar", f"bytes={len(ARCHIVE)}-")]
+
+
+def test_a_login_page_does_not_cost_what_was_downloaded(user, server, recipe):
+    server.behaviours["/data.tar"] = in_turn(cut_after(400_000), login_page, Handler.serve)
+
+    user.run("apply", recipe, code=4)
+    user.run("apply", recipe)
+
+    assert server.requests[-1] == ("/data.tar", "bytes=400000-")
+
+
+def test_one_overloaded_answer_does_not_change_the_source(user, nvidia):
+    nvidia.add_cuda12()
+    nvidia.server.behaviours["/cuda/redistrib_12.9.1.json"] = in_turn(unavailable, Handler.serve)
+
+    assert "source-fallback" not in codes(
+        user.json("apply", user.recipe(cuda="12.9.1", components="cudart"))
+    )
+
+
+def test_a_wheel_with_no_hash_is_refused_and_its_hash_is_told(user, server):
+    content = zipped({"torch/version.py": ""})
+    url = server.add("/torch-2.8.0-cp312-cp312-linux_x86_64.whl", content)
+
+    reply = user.json("apply", user.recipe(wheel=url), code=4)
+
+    assert f"#sha256={sha256(content)}" in finding(reply, "wheel-unpinned")["remedy"]
+    assert list(user.home.rglob("*.whl")) == []
+
+
+def test_a_signed_address_is_used_but_its_secret_is_never_shown_or_stored(user, server):
+    file = served(server, "data.tar", ARCHIVE)
+    recipe = user.recipe(files=[file | {"url": file["url"] + "?raw=1&X-Amz-Signature=s3cret"}])
+    asked = []
+    server.behaviours["/data.tar"] = in_turn(
+        lambda handler: handler.reply(404),
+        lambda handler: (asked.append(handler.path), handler.serve()),
+    )
+
+    runs = [
+        user.run("plan", recipe, "--json"),
+        user.run("apply", recipe, code=4),
+        user.run("apply", recipe),
+    ]
+
+    assert asked == ["/data.tar?raw=1&X-Amz-Signature=s3cret"]
+    assert not any("s3cret" in run.stdout + run.stderr for run in runs)
+    assert not any(b"s3cret" in path.read_bytes() for path in user.home.rglob("*.json"))
+
+
+def test_a_redirect_to_another_server_does_not_take_the_password_along(user, server):
+    file = served(server, "data.tar", ARCHIVE)
+    logins = []
+    with FileServer() as other:
+        target = other.add("/data.tar", ARCHIVE)
+        other.behaviours["/data.tar"] = lambda handler: (
+            logins.append(handler.headers["Authorization"]),
+            handler.serve(),
+        )
+        server.behaviours["/data.tar"] = lambda handler: handler.reply(
+            302, b"", {"Location": target}
+        )
+        user.run(
+            "apply",
+            user.recipe(files=[file | {"url": file["url"].replace("://", "://me:s3cret@")}]),
+        )
+
+    assert logins == [None]
 
 
 def test_a_login_page_is_named_as_one_and_not_kept(user, server, recipe):
-    page = {"Content-Type": "text/html"}
-    server.behaviours["/data.tar"] = lambda handler: handler.reply(200, b"<h1>Sign in</h1>", page)
+    server.behaviours["/data.tar"] = login_page
 
     assert "web page" in finding(user.json("apply", recipe, code=4), "download-failed")["cause"]
     assert snapshot(user.home / "downloads") == {}
@@ -114,6 +267,14 @@ def test_tls_is_verified_against_the_users_certificates(user, tmp_path, variable
         untrusted = user.json("apply", recipe, code=4)
         assert "certificate" in finding(untrusted, "download-failed")["cause"]
         user.run("apply", recipe, **{variable: str(certificate)})
+
+        with FileServer() as plain:
+            file = served(plain, "other.tar", tar({"other": ""}))
+            moved = {"Location": file["url"]}
+            server.behaviours["/other.tar"] = lambda handler: handler.reply(302, b"", moved)
+            recipe = user.recipe(files=[file | {"url": f"{server.url}/other.tar"}])
+            user.run("apply", recipe, code=4, **{variable: str(certificate)})
+            assert plain.requests == []
 
 
 @pytest.mark.parametrize("place", [f"{sha256(ARCHIVE)}/data.tar", "data.tar"], ids=["hash", "name"])

@@ -27,7 +27,7 @@ esac
     )
 
 
-# Eclipse's launcher takes the first Java that it is given, and exits with 13 on one that is too new.
+# Eclipse's launcher takes the first Java that it is given, and exits with 13 on a newer one.
 NVVP = Program('#!/bin/sh\n[ "$1" = -vm ] && [ "$("$2")" = 8 ] || exit 13\n')
 
 

@@ -181,7 +181,7 @@ def test_a_wheel_given_by_its_address_decides_the_stack(online_user, tensorflow_
     url = server.add(f"/{official.name}", official.read_bytes())
     recipe = user.recipe("custom", wheel=url)
 
-    reply = user.json("apply", recipe)
+    reply = user.json("apply", recipe, "--allow", "wheel-unpinned")
 
     assert reply["stack"] == tensorflow_2_0["stack"]
     assert results(reply)["framework.import"] == results(reply)["libraries"] == "passed"

@@ -1,6 +1,7 @@
 #include "support/helpers.h"
 
 #include "base/files.h"
+#include "machine/machine_file.h"
 
 namespace gpusetup {
 namespace {
@@ -29,6 +30,29 @@ TEST(Recipe, ReadsTheSameHoweverItWasTypedOrSaved) {
     EXPECT_EQ(read.range("cuda").bounds(), ">=11.2,<11.3") << text;
     EXPECT_THAT(read.samples, ElementsAre("deviceQuery")) << text;
     EXPECT_EQ(read.name, "test");
+  }
+}
+
+TEST(MachineFile, ReadsTheSameHoweverItWasTypedOrSaved) {
+  const std::string clean =
+      "os: windows\nos_version: '10'\ndriver: 441.20\ngpus:\n- {name: GeForce 940MX}\n";
+  for (const std::string& text :
+       {"\xEF\xBB\xBF" + clean, replace_all(clean, "\n", " \r\n"), utf16(clean),
+        std::string("OS: Windows\nOS_Version: 10\nDriver: 'v441.20'\nGPUs: {Name: GeForce 940MX}"),
+        std::string("os: windows\nos_version: 10\ndriver: 441.20\ngpus: GeForce 940MX")}) {
+    EXPECT_EQ(to_yaml(machine(text)), to_yaml(machine(clean))) << text;
+  }
+}
+
+TEST(MachineFile, NamesTheLineAndTheCauseOfEachSlip) {
+  for (const auto& [slip, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"driver:", "no value"},
+           {"OS: linux", "twice"},
+           {"driver：441.22", "full-width colon"},
+           {"\tdriver: 441.22", "tab"},
+           {R"(visual_studio: {version: 15.9, path: "D:\tools"})", "single quotes"}}) {
+    const std::string text = "os: windows\n" + slip;
+    EXPECT_THAT(failure_of([&] { (void)machine(text); }), AllOf(HasSubstr(":2"), HasSubstr(cause)));
   }
 }
 
@@ -83,6 +107,10 @@ TEST(Recipe, NamesThePlaceAndTheCauseOfEachSlip) {
       {"cuda: 12\nsamples_path: absent", "test.yaml:2",
        fs::path("/recipes/absent").make_preferred().string()},
       {"cuda: 12\ncomponents: [cublass]", "test.yaml:2", "`cublas`"},
+      {"cuda: 12\nname: nul", "test.yaml:2", "Windows reserves"},
+      {"cuda: 12\nname: caf\xE9", "test.yaml:2", "not UTF-8"},
+      {"env:\n  A: \"D:\\tools\\new\"", "test.yaml:2", "single quotes"},
+      {"env:\n  A: \"D:\\NVIDIA\"", "test.yaml:2", "single quotes"},
       {"cuda: 12\nname: ../x", "test.yaml:2", "name of a stack"},
       {"pytorch: 2\njax: latest", "test.yaml:1", "each framework"},
       {"packages: ['--index-url=x']", "test.yaml:1", "not a requirement"},

@@ -105,6 +105,8 @@ TEST(Project, IsRetargetedToThisCudaAndThisCard) {
       retargeted(project, {version("12.6.3"), "../../../Common", {"86"}}),
       R"(<Import Project="$(CUDAPropsPath)\CUDA 12.6.props" /><Include>./;../common</Include>)"
       "<CodeGeneration>compute_86,sm_86;compute_86,compute_86;</CodeGeneration>");
+  EXPECT_THAT(new_project({}, "link(x CUDA::cudart CUDA::cuda_driver\n CUDA::cufft_static)"),
+              HasSubstr(">cudart_static.lib;cuda.lib;cufft.lib;%("));
   EXPECT_THAT(new_project({"a&$(b).cu"}, ""),
               HasSubstr(R"(<CudaCompile Include="a%26%24(b).cu" />)"));
 }

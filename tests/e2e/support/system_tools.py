@@ -9,6 +9,7 @@ import json
 import pathlib
 import re
 import sys
+import time
 
 name, arguments = pathlib.Path(sys.argv[0]).name, sys.argv[1:]
 root = pathlib.Path(sys.argv[0]).parents[2]
@@ -20,6 +21,8 @@ with (root / "commands").open("a") as log:
 
 
 def install(packages):
+    while (root / "slow").exists():
+        time.sleep(0.01)
     for package in packages:
         known = [
             (each, version)

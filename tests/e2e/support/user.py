@@ -51,19 +51,19 @@ class User:
         assert isinstance(reply["findings"], list)
         return reply
 
-    def start(self, *arguments):
+    def start(self, *arguments, **variables):
         return subprocess.Popen(
             self.command_line(arguments),
-            env=self.environment,
+            env=self.environment | variables,
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
         )
 
-    def recipe(self, name="demo", **keys):
+    def recipe(self, stem="demo", **keys):
         """JSON is YAML, so a recipe can be written from Python values."""
-        path = self.folder / f"{name}.yaml"
+        path = self.folder / f"{stem}.yaml"
         path.write_text(json.dumps(keys, indent=2, ensure_ascii=False))
         return path
 
