@@ -114,8 +114,9 @@ void ChildWatch::started(pid_t leader) {
 
 ChildWatch::~ChildWatch() {
   if (leader_ != 0) replace_group(leader_, 0);
-  if (must_finish_ && --finishing_children == 0 && waiting_signal != 0)
+  if (must_finish_ && --finishing_children == 0 && waiting_signal != 0) {
     on_interrupt(waiting_signal);
+  }
 }
 
 }  // namespace gpusetup::platform

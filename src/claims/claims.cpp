@@ -7,6 +7,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "claims/login_scripts.h"
 
 namespace gpusetup {
 namespace {
@@ -32,10 +33,11 @@ Findings Reconciled::all() const {
 
 std::string activation_place(Scope scope, const std::string& os, const Variables& environment) {
   if (os == "windows") return variables_key(scope);
+  if (scope == Scope::system && os == "linux") return login_script().string();
   if (scope == Scope::system) {
     fail(Exit::bad_input,
          {.code = "unsupported",
-          .summary = "this version of gpusetup can activate for all users only on Windows",
+          .summary = "macOS has no folder of scripts that every login runs",
           .remedy = "activate for yourself, or have shells evaluate `gpusetup env NAME`"});
   }
   return find_profile(environment).file.string();
@@ -75,6 +77,11 @@ bool Claims::is_active(const std::string& name) const {
 bool Claims::is_active_in(const std::string& name, Scope scope,
                           const Variables& environment) const {
   if (value_of(active_, scope) != name) return false;
+  if (!platform::is_windows() && scope == Scope::system) {
+    WantedFiles scripts;
+    add_login_scripts(home_.claims(), scripts);
+    return files_.are_in_place(scripts);
+  }
   if (!platform::is_windows()) return profiles_.has_block(find_profile(environment));
   const auto wanted = active_environment(scope);
   return wanted && ClaimedVariables(variables_).plan(scope, *wanted).empty();
@@ -128,6 +135,9 @@ WantedFiles Claims::wanted_files() const {
   for (const Generation& generation : claimants()) {
     for (const Copy& copy : generation.record().copies) add_wanted_files(generation, copy, wanted);
   }
+  if (!platform::is_windows() && active_.contains(Scope::system)) {
+    add_login_scripts(home_.claims(), wanted);
+  }
   return wanted;
 }
 
@@ -153,24 +163,27 @@ void Claims::mark_whole_copies(const Faults& faults) const {
   }
 }
 
+void Claims::renew_scripts(Findings& findings) {
+  if (platform::is_windows()) return;
+  write_shared_scripts(home_.claims(), active_environment(Scope::system));
+  append(findings, profiles_.reconcile(active_environment(Scope::user)));
+  save_journal();
+}
+
 Reconciled Claims::reconcile() {
   std::erase_if(active_, [&](const auto& active) { return !Stacks(home_).current(active.second); });
   const WantedFiles files = wanted_files();
   Reconciled result;
   if (const Changes changes = plan(files, result.findings); !changes.empty()) {
     // New shells must not be led to a copy while it is half made.
-    if (!platform::is_windows())
-      append(result.findings, profiles_.reconcile(active_environment(Scope::user)));
+    renew_scripts(result.findings);
     result.faults = carry_out(changes, home_.scratch());
     // Planning again is what finds out which changes were made, and so closes their entries.
     Findings repeated;
     (void)plan(files, repeated);
   }
   mark_whole_copies(result.faults);
-  if (!platform::is_windows()) {
-    append(result.findings, profiles_.reconcile(active_environment(Scope::user)));
-    save_journal();
-  }
+  renew_scripts(result.findings);
   return result;
 }
 
@@ -178,7 +191,7 @@ Reconciled Claims::activate(const std::string& name, Scope scope, const Variable
   const std::string place = activation_place(scope, std::string(platform::os()), environment);
   const auto before = active_;
   active_[scope] = name;
-  if (!platform::is_windows()) {
+  if (!platform::is_windows() && scope == Scope::user) {
     const Profile profile = find_profile(environment);
     profiles_.claim(profile);
     Reconciled result = reconcile();

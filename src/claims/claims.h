@@ -50,6 +50,7 @@ class Claims {
   [[nodiscard]] std::optional<Environment> active_environment(Scope scope) const;
   [[nodiscard]] std::vector<Generation> claimants() const;
   [[nodiscard]] WantedFiles wanted_files() const;
+  void renew_scripts(Findings& findings);
   void mark_whole_copies(const Faults& faults) const;
   [[nodiscard]] Changes plan(const WantedFiles& files, Findings& findings);
   void save_journal() const;

@@ -4,14 +4,15 @@
 
 #include "base/collections.h"
 #include "base/files.h"
-#include "catalog/extrapolate.h"
 #include "cli/commands.h"
 #include "cli/consent.h"
-#include "cli/custom_wheel.h"
 #include "cli/driver_change.h"
+#include "cli/offline.h"
+#include "cli/order.h"
 #include "cli/plan_view.h"
 #include "cli/result_view.h"
 #include "cli/survey.h"
+#include "lab/addresses.h"
 #include "pin/pin.h"
 #include "plan/folders.h"
 
@@ -32,20 +33,26 @@ void check_can_install(Context& context, const Machine& machine) {
         .remedy = "use `gpusetup plan` to see the steps from here"});
 }
 
-Order make_order(Context& context, Recipe& recipe, const Machine& machine, Network network) {
-  for (const auto& [component, pin] : recipe.pins) {
-    if (pin.build != custom_build) extrapolate(context.catalog(), component, pin.range, pin.build);
-  }
-  const Findings notes = adopt_custom_wheel(context, recipe, machine, network);
+/// Has the order stay with the lock's stack, if that fits, in place of the installed one. Returns
+/// the machine to look the lock's files up for.
+Machine follow_lock(Context& context, const std::optional<LockFile>& locked, Order& order) {
   const Options& options = context.options;
-  const auto current = Stacks(context.home_on(machine.package_os())).current(recipe.name);
-  return {.recipe = recipe,
-          .machine = machine,
-          .catalog = context.catalog(),
-          .source = options.source,
-          .allowed = options.allowed,
-          .installed = current && !options.upgrade ? load_lock(current->lock_file()) : std::nullopt,
-          .notes = notes};
+  Machine machine = order.machine;
+  if (options.upgrade) return machine;
+  LockChoice choice{.misfit = "there is no such file"};
+  if (locked) choice = choose_locked(*locked, order);
+  if (choice.misfit.empty()) {
+    order.installed = choice.lock;
+    order.is_locked = true;
+    machine.glibc = choice.glibc;
+    return machine;
+  }
+  Finding stale = stale_lock(context, choice.misfit);
+  if (options.locked) fail(Exit::bad_input, stale);
+  stale.severity = Severity::warning;
+  stale.summary += ", and is not used";
+  if (locked) order.notes.push_back(stale);
+  return machine;
 }
 
 /// What is known before the first step, besides what the proposal says.
@@ -76,8 +83,10 @@ Findings forewarn(const Options& options, const Recipe& recipe, const Proposal& 
 }
 
 Reply plan(Context& context, Recipe& recipe, const Machine& machine) {
-  Order order = make_order(context, recipe, machine, Network::no);
-  DriverChange driver(context, order);
+  const std::optional<LockFile> locked = lock_of_recipe(context);
+  Order order = make_order(context, recipe, machine, locked, Network::no);
+  DriverChange driver(context, order, context.options.machine.empty());
+  (void)follow_lock(context, locked, order);
   Proposal proposal = propose(order);
   driver.plan(proposal);
   const Lock& lock = proposal.lock;
@@ -111,14 +120,22 @@ Reply apply(Context& context) {
   (void)wanted_activation(context, recipe, machine.package_os());  // Before any download.
   Toolbox& tools = context.tools();
   const auto home_lock = tools.home.lock(tools.progress);
-  Order order = make_order(context, recipe, machine, Network::yes);
-  DriverChange driver(context, order);
+  const std::optional<LockFile> locked = lock_of_recipe(context);
+  Order order = make_order(context, recipe, machine, locked, Network::yes);
+  DriverChange driver(context, order, options.machine.empty());
+  const Machine locked_for = follow_lock(context, locked, order);
   Proposal proposal = pin(order, propose(order), tools);
   driver.plan(proposal);
   driver.check_earlier_change();
   const Lock& lock = proposal.lock;
   Target target = survey(context, recipe, machine, lock);
   target.situation.driver = driver.steps();
+  if (options.offline) {
+    check_offline(context, lock, target.situation);
+  } else if (target.situation.installed != Situation::Installed::whole) {
+    find_addresses(recipe, locked_for, proposal, tools,
+                   [&](const Artifact& file) { return tools.store.can_have(file); });
+  }
   const Findings forewarnings = forewarn(context.options, recipe, proposal, target.situation);
   tools.progress.say(std::string(
       trim(describe_choices(order, proposal, target.situation) + to_text(forewarnings))));

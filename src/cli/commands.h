@@ -13,6 +13,10 @@ namespace gpusetup::commands {
 [[nodiscard]] Reply versions(Context& context);
 [[nodiscard]] Reply init(Context& context);
 
+[[nodiscard]] Reply lock(Context& context);
+[[nodiscard]] Reply bundle(Context& context);
+[[nodiscard]] Reply report(Context& context);
+
 [[nodiscard]] Reply run(Context& context);
 [[nodiscard]] Reply env(Context& context);
 [[nodiscard]] Reply list(Context& context);

@@ -36,15 +36,18 @@ bool is_guest(const Machine& machine) { return machine.os == "wsl2" || machine.c
 
 }  // namespace
 
-DriverChange::DriverChange(Context& context, Order& order)
-    : context_(context), order_(order), job_{order.machine, order.catalog, order.recipe.artifacts} {
+DriverChange::DriverChange(Context& context, Order& order, bool is_for_host)
+    : context_(context),
+      order_(order),
+      is_for_host_(is_for_host),
+      job_{order.machine, order.catalog, order.recipe.artifacts} {
   const Machine& machine = order.machine;
   // Asking a package manager takes a second, so it is done only when it matters.
   if (!may_change_driver(order.recipe) || is_guest(machine) ||
       resolve(order.recipe, machine, order.catalog, order.preferences()).driver == machine.driver) {
     return;
   }
-  if (machine.os == "linux" && context.options.machine.empty()) {
+  if (machine.os == "linux" && is_for_host) {
     job_.state = read_linux_state(machine, order.catalog, context.computer());
   }
   order.driver_offers = driver_offers(job_);
@@ -70,11 +73,11 @@ DriverPlan DriverChange::plan_for(const Proposal& proposal) const {
 void DriverChange::plan(Proposal& proposal) {
   // This is not the machine that the stack is for.
   const Options& options = context_.options;
-  if (!options.machine.empty() && !options.dry_run) return;
+  if (!is_for_host_ && options.command == "apply" && !options.dry_run) return;
   plan_ = plan_for(proposal);
   // What a machine file leaves out is not judged.
   if (order_.machine.package_os() == "linux" && order_.machine.distribution.empty() &&
-      !options.machine.empty() && !is_guest(order_.machine)) {
+      !is_for_host_ && !is_guest(order_.machine)) {
     plan_ = {};
   }
   const Findings findings = with_allowances(plan_.findings, order_.allowed);

@@ -63,19 +63,50 @@ CLI::Option* add_check_options(CLI::App& command, Options& options) {
   return command.add_flag("--strict", options.strict, "Fail if a check is skipped");
 }
 
-void add_apply_options(CLI::App& command, Options& options) {
+void add_choosing_options(CLI::App& command, Options& options) {
   command.add_option("RECIPE", options.recipe, "A YAML file, or a built-in recipe's name")
       ->required();
+  CLI::Option* upgrade = command.add_flag("--upgrade", options.upgrade, "Choose versions afresh");
+  command
+      .add_flag("--locked", options.locked, "Fail if the recipe's lock is missing or out of date")
+      ->excludes(upgrade);
+  command.add_option("--allow", options.allowed, "Treat this finding as a warning")
+      ->type_name("CODE")
+      ->allow_extra_args(false);
+}
+
+void add_lab_commands(CLI::App& app, Options& options) {
+  const auto add = [&](const std::string& name, const std::string& description,
+                       const std::string& example) -> CLI::App& {
+    CLI::App& command = add_command(app, name, description, name + " lab.yaml " + example);
+    add_choosing_options(command, options);
+    command
+        .add_option("--machine", options.machines,
+                    "For the machines in these files (default: the lock's, or this one)")
+        ->type_name("FILE");
+    return command;
+  };
+  add("lock", "Pin every file of a recipe by its hash", "--machine machines/*.yaml");
+  add("bundle", "Collect a lock's files in a mirror folder", "/srv/mirror")
+      .add_option("DIR", options.output, "Only what is new is added")
+      ->required();
+  CLI::App& report = add_command(app, "report", "Make one HTML page of many machines' results",
+                                 "report results/ --output lab.html");
+  report
+      .add_option("FILE", options.facts,
+                  "Output of `apply --json`, named after its machine; or a folder of those")
+      ->required();
+  report.add_option("-o,--output", options.output, "Default: standard output")->type_name("FILE");
+}
+
+void add_apply_options(CLI::App& command, Options& options) {
   command.add_flag("--dry-run", options.dry_run, "Only show what would be done");
 
   CLI::Option* strict = add_check_options(command, options);
   command.add_flag("--no-verify", options.no_verify, "Run no checks")->excludes(strict);
-  command.add_flag("--upgrade", options.upgrade, "Choose versions afresh");
+  add_choosing_options(command, options);
   command.add_option("--machine", options.machine, "Choose versions for the machine in this file")
       ->type_name("FILE");
-  command.add_option("--allow", options.allowed, "Treat this finding as a warning")
-      ->type_name("CODE")
-      ->allow_extra_args(false);
   command.add_option("--activate", options.activate, "Make the stack the default for new shells")
       ->check(CLI::IsMember({"user", "system"}));
 }
@@ -125,7 +156,8 @@ void add_commands(CLI::App& app, Options& options) {
       .add_option("COMMAND", options.program, "The program and its arguments, after `--`");
   on_stack("env", "Print a stack's variables for a shell", " --shell fish")
       .add_option("--shell", options.shell, "Default: the one that you seem to be using")
-      ->check(CLI::IsMember({"bash", "zsh", "sh", "fish", "powershell", "pwsh", "cmd"}));
+      ->check(
+          CLI::IsMember({"bash", "zsh", "sh", "fish", "powershell", "pwsh", "cmd", "modulefile"}));
   on_stack("activate", "Make a stack the default for new shells");
   add_command(app, "deactivate", "Make no stack the default", "deactivate");
   add_command(app, "list", "List the installed stacks", "list");
@@ -170,6 +202,7 @@ std::optional<std::string> parse_options(const Strings& arguments, Options& opti
   add_global_options(app, options);
   add_commands(app, options);
   add_advice_commands(app, options);
+  add_lab_commands(app, options);
   if (arguments.empty()) return app.help();
 
   // What follows `--` is another program's, and CLI11 must not look into it.

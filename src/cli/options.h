@@ -28,7 +28,9 @@ struct Options {
   bool no_verify = false;
   std::optional<std::chrono::seconds> time_limit;
   bool upgrade = false;
+  bool locked = false;
   std::string machine;
+  Strings machines;  ///< For `lock` and `bundle`.
   Strings allowed;
   std::string activate;
 
@@ -36,7 +38,7 @@ struct Options {
   bool driver = false;
   std::string log;
   std::string shell;
-  Strings facts;  ///< KEY=VALUE arguments.
+  Strings facts;  ///< KEY=VALUE arguments, or the files of `report`.
   std::string output;
   Strings program;  ///< What `run` starts.
 };

@@ -28,11 +28,12 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json
 Json downloads_json(const std::vector<Artifact>& files) {
   Json downloads = Json::array();
   for (const Artifact& file : files) {
-    downloads.push_back({{"name", file.name},
-                         {"file", text_or_null(file.file_name)},
-                         {"url", text_or_null(without_credentials(file.url))},
-                         {"digest", file.is_known() ? Json(file.digest.text()) : Json()},
-                         {"size", or_null(file.size)}});
+    downloads.push_back(
+        {{"name", file.name},
+         {"file", text_or_null(file.file_name)},
+         {"url", text_or_null(file.url.starts_with('{') ? "" : without_credentials(file.url))},
+         {"digest", file.is_known() ? Json(file.digest.text()) : Json()},
+         {"size", or_null(file.size)}});
   }
   return downloads;
 }

@@ -6,6 +6,7 @@
 #include "claims/claims.h"
 #include "cli/commands.h"
 #include "machine/machine_file.h"
+#include "plan/modulefile.h"
 #include "plan/shell.h"
 
 namespace gpusetup::commands {
@@ -33,8 +34,11 @@ Reply env(Context& context) {
   const Generation generation = context.named_stack(context.readable_homes());
   const Environment environment = generation.environment();
   const std::string& named = context.options.shell;
-  return {.text = to_script(environment,
-                            named.empty() ? users_shell(context.environment) : shell_named(named)),
+  const Shell shell = named.empty() ? users_shell(context.environment) : shell_named(named);
+  return {.text = named == "modulefile"
+                      ? to_modulefile(environment, generation.name + ": " +
+                                                       describe(generation.record().versions))
+                      : to_script(environment, shell),
           .fields = {{"name", generation.name},
                      {"path", generation.root.string()},
                      {"environment", environment.flattened(platform::host().os)}}};

@@ -76,14 +76,20 @@ Strings Fetcher::addresses(const Artifact& artifact) const {
     }
     found.push_back(join_url(base, artifact.file_name));
   }
-  if (!artifact.url.empty()) found.push_back(artifact.url);
+  // A lock's "{index}" and the like are no addresses yet.
+  if (!artifact.url.empty() && !artifact.url.starts_with('{')) found.push_back(artifact.url);
   return found;
+}
+
+bool Fetcher::is_mirror(const std::string& address) const {
+  return !settings_.mirror.empty() && address.starts_with(join_url(settings_.mirror, ""));
 }
 
 HttpResult Fetcher::get(const HttpRequest& request) const {
   if (const auto file = local_path(request.url)) return read_local(*file, request);
-  const bool is_mirror = !settings_.mirror.empty() && request.url.starts_with(settings_.mirror);
-  if (settings_.offline && !is_mirror) return {Kind::unreachable, "`--offline` is set"};
+  if (settings_.offline && !is_mirror(request.url)) {
+    return {Kind::unreachable, "`--offline` is set"};
+  }
   return http_get(request, settings_.environment);
 }
 
@@ -100,8 +106,9 @@ void Fetcher::back_off(const std::string& subject, const HttpResult& result, int
 HttpResult Fetcher::ask(const HttpRequest& request) const {
   for (int failures = 1;; ++failures) {
     HttpResult result = get(request);
-    if (result.kind != Kind::interrupted || result.timed_out || failures == quick_tries)
+    if (result.kind != Kind::interrupted || result.timed_out || failures == quick_tries) {
       return result;
+    }
     back_off(url_file_name(request.url), result, failures);
   }
 }
@@ -232,7 +239,13 @@ Digest Fetcher::fetch_unpinned(const std::string& url, const Vouch& vouch) {
   const ScratchFolder aside(settings_.scratch);
   const fs::path file = aside.path() / artifact.file_name;
   Digest received;
-  if (const HttpResult result = download(url, artifact, file, received); !result.ok()) {
+  HttpResult result;
+  for (const std::string& address : addresses(artifact)) {
+    result = download(address, artifact, file, received);
+    if (result.ok()) break;
+    fs::remove(file);
+  }
+  if (!result.ok()) {
     give_up(artifact, fmt::format("{}: {}", url, result.problem),
             "check the address and the network");
   }
@@ -249,7 +262,10 @@ HttpResult Fetcher::locate(Artifact& artifact) const {
   HttpResult result;
   for (const std::string& address : places) {
     HttpHead head;
-    result = ask({.url = address, .patience = quick_patience, .on_head = [&](const auto& answer) {
+    result = ask({.url = address,
+                  .patience = quick_patience,
+                  .head_only = is_mirror(address),
+                  .on_head = [&](const auto& answer) {
                     head = answer;
                     return false;
                   }});

@@ -46,6 +46,7 @@ class Fetcher {
 
  private:
   [[nodiscard]] Strings addresses(const Artifact& artifact) const;
+  [[nodiscard]] bool is_mirror(const std::string& address) const;
   [[nodiscard]] HttpResult get(const HttpRequest& request) const;
   [[nodiscard]] HttpResult transfer(const std::string& address, const Artifact& artifact,
                                     const std::filesystem::path& partial, Digest& received);

@@ -32,6 +32,7 @@ class Transfer {
     set(CURLOPT_MAXREDIRS, 10L);
     set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
     set(CURLOPT_NOSIGNAL, 1L);
+    if (request.head_only) set(CURLOPT_NOBODY, 1L);
     // As browsers do. Windows would otherwise refuse a site's own authority, which has no list.
     set(CURLOPT_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_REVOKE_BEST_EFFORT));
     set(CURLOPT_CONNECTTIMEOUT, patience);

@@ -23,6 +23,7 @@ struct HttpRequest {
   std::uint64_t offset = 0;
   /// How long the server may take to connect, or stay silent. GPUSETUP_HTTP_TIMEOUT overrides it.
   std::chrono::seconds patience{30};
+  bool head_only = false;  ///< Not every server of the world allows that, but a site's own does.
   /// Each returns whether to go on. Stopping is not a failure.
   std::function<bool(const HttpHead&)> on_head;
   std::function<bool(std::string_view)> on_data;

@@ -83,6 +83,13 @@ class LinuxPlanner {
     return !state_.offered || state_.offered->contains(name) || state_.installed.contains(name);
   }
 
+  void note_packages(const Strings& packages, DriverStep& step) const {
+    step.packages = packages;
+    step.packages_are_offered =
+        knows_offers(state_) && !state_.non_free_source &&
+        std::ranges::all_of(packages, [&](const std::string& name) { return can_have(name); });
+  }
+
   [[nodiscard]] DriverPlan choose_route(const Version& driver) const {
     for (const Offer& offer : package_offers(job_)) {
       if (!job_.artifacts.contains("driver") && VersionRange(driver).admits(offer.version)) {
@@ -165,6 +172,7 @@ class LinuxPlanner {
       step.summary += ", in place of the one from NVIDIA's installer";
       step.commands.push_back({{"nvidia-uninstall", "--silent"}});
     }
+    note_packages(packages, step);
     // The packages keep nouveau out themselves.
     append(step.commands, manager_.to_install(packages));
     if (packages.front().starts_with("akmod-")) step.commands.push_back({{"akmods", "--force"}});
@@ -208,6 +216,7 @@ class LinuxPlanner {
     step.summary = fmt::format(
         "install driver {} with NVIDIA's installer and DKMS, since no package fits", file->version);
     step.file = file;
+    note_packages(tools, step);
     step.commands = manager_.to_install(tools);
     append(step.commands, {installer_command(driver), {distribution_.initramfs}});
     if (job_.machine.secure_boot == true) step.key_to_enrol = distribution_.dkms_key;

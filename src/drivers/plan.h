@@ -30,7 +30,9 @@ struct DriverStep {
   std::vector<DriverCommand> commands;
   std::string key_to_enrol;  ///< For Secure Boot, which loads only modules signed with a known key.
   bool needs_reboot = false;  ///< Whatever the machine looks like afterwards.
-  std::string advice;         ///< For when it fails.
+  Strings packages;           ///< Those that its commands take from the machine's repositories.
+  bool packages_are_offered = false;  ///< As far as their index is known.
+  std::string advice;                 ///< For when it fails.
 };
 
 /// What `rollback --driver` goes back to.

@@ -41,8 +41,9 @@ std::string copy_both_ways(const Runtime& runtime) {
   };
   const double there = best_speed([&] { runtime.send(memory, sent.data(), bytes); });
   const double back = best_speed([&] { runtime.receive(received.data(), memory, bytes); });
-  if (!std::ranges::equal(sent, received))
+  if (!std::ranges::equal(sent, received)) {
     throw Defect("it gave back other bytes than it was sent");
+  }
   runtime.api().call("cudaFreeHost", pinned);
   return fmt::format("{:.1f} GB/s there and {:.1f} back", there, back);
 }

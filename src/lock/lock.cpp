@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/collections.h"
-#include "base/json.h"
 #include "base/url.h"
+#include "lock/lock_json.h"
 
 namespace gpusetup {
 namespace {
@@ -141,7 +141,7 @@ bool same_stack(const Lock& left, const Lock& right) {
   return left.is_pinned() && right.is_pinned() && identity(left) == identity(right);
 }
 
-void save_lock(const std::filesystem::path& file, const Lock& lock) {
+Json lock_json(const Lock& lock) {
   Json json = {{"name", lock.name},
                {"os", lock.os},
                {"arch", lock.arch},
@@ -161,14 +161,19 @@ void save_lock(const std::filesystem::path& file, const Lock& lock) {
   for (const auto& [name, member] : parts) {
     if ((lock.*member).is_wanted()) json["parts"][name] = part_json(lock.*member);
   }
-  save_json(file, json);
+  return json;
 }
 
-std::optional<Lock> load_lock(const std::filesystem::path& file) {
+std::vector<Part*> parts_of(Lock& lock) {
+  std::vector<Part*> all;
+  all.reserve(parts.size());
+  for (const auto& [name, member] : parts) all.push_back(&(lock.*member));
+  return all;
+}
+
+Lock read_lock(const Json& json) {
   using Texts = std::map<std::string, std::string>;
-  Lock lock;
-  const bool found = load_json(file, [&](const Json& json) {
-    lock = {.name = json.at("name"),
+  Lock lock{.name = json.at("name"),
             .os = json.at("os"),
             .arch = json.at("arch"),
             .source = json.at("source"),
@@ -182,14 +187,23 @@ std::optional<Lock> load_lock(const std::filesystem::path& file) {
             .libraries = json.at("libraries").get<Texts>(),
             .msvc = read_range(json, "msvc"),
             .suits = json.at("suits")};
-    for (const std::string& target : json.at("targets").get<Strings>()) {
-      lock.targets.push_back(Version::parse(target).value_or(Version()));
-    }
-    for (const auto& [name, member] : parts) {
-      if (json.at("parts").contains(name)) lock.*member = read_part(json.at("parts").at(name));
-    }
-  });
-  return found ? std::optional(std::move(lock)) : std::nullopt;
+  for (const std::string& target : json.at("targets").get<Strings>()) {
+    lock.targets.push_back(Version::parse(target).value_or(Version()));
+  }
+  for (const auto& [name, member] : parts) {
+    if (json.at("parts").contains(name)) lock.*member = read_part(json.at("parts").at(name));
+  }
+  return lock;
+}
+
+void save_lock(const std::filesystem::path& file, const Lock& lock) {
+  save_json(file, lock_json(lock));
+}
+
+std::optional<Lock> load_lock(const std::filesystem::path& file) {
+  std::optional<Lock> lock;
+  load_json(file, [&](const Json& json) { lock = read_lock(json); });
+  return lock;
 }
 
 }  // namespace gpusetup

@@ -38,9 +38,10 @@ Computer find_computer(const Variables& environment) {
       const auto program = find_program(arguments.front(), variables);
       if (!program) return {.errors = "there is no `" + arguments.front() + "`"};
       arguments.front() = program->string();
-      if (!elevates)
+      if (!elevates) {
         return platform::run(
             {.arguments = arguments, .environment = variables, .must_finish = is_change});
+      }
       if (platform::is_windows()) return platform::run_as_administrator(arguments);
       Strings with_variables = {"/usr/bin/env"};  // sudo passes none on.
       for (const std::string name : {"PATH", "LC_ALL", "DEBIAN_FRONTEND"}) {

@@ -228,7 +228,7 @@ std::string explain_choice(const std::string& component, const Order& order,
   }
   if (order.installed &&
       value_of(order.installed->versions(), component) == value_of(lock.versions(), component)) {
-    return "already installed, and still fits";
+    return order.is_locked ? "as the lock has it" : "already installed, and still fits";
   }
   if (is_framework && order.recipe.wheel) return "the recipe's wheel";
   const VersionRange range = order.recipe.range(component);

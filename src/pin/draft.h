@@ -20,6 +20,7 @@ struct Order {
   std::optional<Lock> installed;
   Findings notes;  ///< From reading the recipe's wheel.
   std::vector<Version> driver_offers;
+  bool is_locked = false;  ///< `installed` is from the recipe's lock.
 
   [[nodiscard]] Preferences preferences() const {
     return {.keep = installed ? installed->versions() : Versions(),

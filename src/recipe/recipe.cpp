@@ -208,9 +208,13 @@ Recipe read_recipe(const YamlNode& document, const fs::path& file, const std::st
   return recipe;
 }
 
+bool is_recipe_file(const std::string& reference) {
+  return reference.find_first_of("/\\") != std::string::npos ||
+         lower(reference).ends_with(".yaml") || lower(reference).ends_with(".yml");
+}
+
 Recipe load_recipe(const std::string& reference, const std::string& os, const Catalog& catalog) {
-  if (reference.find_first_of("/\\") != std::string::npos || lower(reference).ends_with(".yaml") ||
-      lower(reference).ends_with(".yml")) {
+  if (is_recipe_file(reference)) {
     return read_recipe(load_yaml(reference), reference, os, catalog);
   }
   Strings names;

@@ -74,6 +74,7 @@ struct Recipe {
 /// `file` gives the default name, and the folder that relative paths start from.
 [[nodiscard]] Recipe read_recipe(const YamlNode& document, const std::filesystem::path& file,
                                  const std::string& os, const Catalog& catalog);
+[[nodiscard]] bool is_recipe_file(const std::string& reference);
 /// `reference` is a path, or the name of a built-in recipe.
 [[nodiscard]] Recipe load_recipe(const std::string& reference, const std::string& os,
                                  const Catalog& catalog);

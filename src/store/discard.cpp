@@ -130,8 +130,9 @@ Findings Stacks::discard_old() const {
     const std::string name = stack.filename().string();
     const State kept = state(name);
     for (const Generation& each : generations(name)) {
-      if (each.number != kept.current && each.number != kept.previous)
+      if (each.number != kept.current && each.number != kept.previous) {
         append(findings, discard(each));
+      }
     }
   }
   return findings;

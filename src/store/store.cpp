@@ -56,6 +56,11 @@ bool Store::has(const Artifact& artifact) const {
           (artifact.layout != Layout::none && fs::exists(folder_of(artifact))));
 }
 
+bool Store::can_have(Artifact artifact) const {
+  artifact.url.clear();
+  return has(artifact) || fetcher_.locate(artifact).ok();
+}
+
 StoredTree Store::tree_of(const Artifact& artifact) const {
   const fs::path folder = folder_of(artifact);
   return {folder / tree_name, load_contents(folder / contents_name).value_or(Contents())};

@@ -25,6 +25,8 @@ class Store {
 
   /// Whether `acquire` would have nothing to download for it.
   [[nodiscard]] bool has(const Artifact& artifact) const;
+  /// Or only from the mirror.
+  [[nodiscard]] bool can_have(Artifact artifact) const;
   [[nodiscard]] std::filesystem::path file_of(const Artifact& artifact) const {
     return fetcher_.path_of(artifact);
   }

@@ -59,33 +59,62 @@ const CondaChannel& Micromamba::channel() {
   return *channel_;
 }
 
+Artifact Micromamba::download_for(const std::string& os, const std::string& arch) {
+  std::vector<Artifact> choices;
+  for (const bool is_package : {true, false}) {
+    const auto downloads =
+        catalog_.downloads_of(is_package ? "micromamba-package" : "micromamba", os, arch);
+    if (downloads.empty()) continue;
+    const Download& download = *downloads.front();
+    Artifact file{.name = "micromamba",
+                  .file_name = split(download.url, "/").back(),
+                  .digest = download.digest,
+                  .size = download.size,
+                  .layout = is_package ? Layout::plain : Layout::none};
+    const bool is_at_hand = store_.can_have(file);
+    if (!is_package) file.url = download.url;
+    // A site that has its own conda-forge often lets nothing else through.
+    if (is_package && (!channel().url.empty() ||
+                       (!is_at_hand && find_program("micromamba", settings_.environment)))) {
+      file.url = join_url(channel_address(), download.url);
+    }
+    if (is_at_hand) return file;
+    if (!file.url.empty()) choices.push_back(file);
+  }
+  if (choices.empty()) {
+    fail(Exit::download, {.code = "no-download",
+                          .summary = "this recipe needs micromamba, and there is none on PATH",
+                          .cause = fmt::format("the catalog has none for {} on {}", os, arch),
+                          .remedy = "install micromamba and put it on PATH"});
+  }
+  return choices.front();
+}
+
+std::string Micromamba::channel_address() {
+  if (!channel().url.empty()) return channel().url;
+  const platform::Outcome outcome = platform::run(
+      {.arguments = {program().string(), "config", "list", "--json", "--all", "channel_alias"},
+       .environment = environment()});
+  const Json answer = Json::parse(outcome.output, nullptr, /*allow_exceptions=*/false);
+  const std::string alias = answer.is_object() ? answer.value("channel_alias", "") : "";
+  if (alias.empty()) {
+    fail(Exit::download, {.code = "index-unreachable",
+                          .summary = "micromamba does not say where conda-forge is",
+                          .cause = describe_failure(outcome),
+                          .remedy = "set `channel_alias` in `~/.condarc`"});
+  }
+  channel_ = {channel().argument, join_url(alias, "conda-forge")};
+  return channel_->url;
+}
+
 const fs::path& Micromamba::program() {
   if (!program_) program_ = find_program("micromamba", settings_.environment);
   if (program_) return *program_;
 
-  // A site that has its own conda-forge often lets nothing else through.
   const platform::Host host = platform::host();
-  const auto packages = catalog_.downloads_of("micromamba-package", host.os, host.arch);
-  const bool from_channel = !channel().url.empty() && !packages.empty();
-  const auto downloads =
-      from_channel ? packages : catalog_.downloads_of("micromamba", host.os, host.arch);
-  if (downloads.empty()) {
-    fail(Exit::download,
-         {.code = "no-download",
-          .summary = "this recipe needs micromamba, and there is none on PATH",
-          .cause = fmt::format("the catalog has none for {} on {}", host.os, host.arch),
-          .remedy = "install micromamba and put it on PATH"});
-  }
-  const Download& download = *downloads.front();
-  const std::string url = from_channel ? join_url(channel().url, download.url) : download.url;
-  const Artifact file{.name = "micromamba",
-                      .file_name = url_file_name(url),
-                      .url = url,
-                      .digest = download.digest,
-                      .size = download.size,
-                      .layout = from_channel ? Layout::plain : Layout::none};
+  const Artifact file = download_for(host.os, host.arch);
   store_.acquire({file}, Scrutiny::hashes);
-  if (from_channel) {
+  if (file.layout == Layout::plain) {
     const char* inside = platform::is_windows() ? "Library/bin/micromamba.exe" : "bin/micromamba";
     return program_.emplace((store_.tree_of(file).root / inside).make_preferred());
   }
@@ -146,7 +175,8 @@ Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
        {.code = "index-unreachable",
         .summary = fmt::format("cannot look up `{}` in conda-forge", join(specs, " ")),
         .cause = errors.empty() ? "micromamba failed: " + describe_failure(outcome) : errors,
-        .remedy = settings_.offline ? "choosing packages needs their index: run without `--offline`"
+        .remedy = settings_.offline ? "choosing packages needs their index: run `gpusetup bundle` "
+                                      "where there is a network"
                                     : "check the network, the proxy variables and `~/.condarc`"});
 }
 

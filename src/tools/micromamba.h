@@ -27,6 +27,11 @@ class Micromamba {
   [[nodiscard]] Solution solve(const Strings& specs, const Machine& machine);
   /// The packages must be in the store. Fails with exit code 5.
   void create(const std::filesystem::path& prefix, const std::vector<Artifact>& packages);
+  /// gpusetup's own copy for that system: one that the home or the mirror has, or else the easiest
+  /// to get.
+  [[nodiscard]] Artifact download_for(const std::string& os, const std::string& arch);
+  /// Where conda-forge is for this user.
+  [[nodiscard]] std::string channel_address();
 
  private:
   /// The one on PATH, or else the catalog's, fetched and verified.

@@ -14,6 +14,7 @@
 namespace gpusetup {
 namespace {
 
+constexpr const char* finished_mark = ".finished";
 constexpr const char* uv_requirement = "uv>=0.9";
 
 /// uv has names for glibc 2.17, 2.28, and 2.31 to 2.40.
@@ -85,7 +86,7 @@ void run_installer(platform::Command command, const Strings& files) {
 
 CondaFolders Uv::programs() {
   const fs::path folder = home_.tools() / "uv";
-  const fs::path finished = folder / ".finished";
+  const fs::path finished = folder / finished_mark;
   if (!fs::exists(finished)) {
     progress_.say("fetching uv, which chooses and installs Python packages (once)");
     const platform::Host host = platform::host();
@@ -159,6 +160,7 @@ Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
                     "--cache-dir=" + (home_.tools() / "uv-cache").string()},
       .environment = isolated(settings_.environment),
       .directory = scratch.path()};
+  if (query.alone) command.arguments.emplace_back("--no-deps");
   if (settings_.offline) command.arguments.emplace_back("--offline");
   if (const auto macos = Version::leading(machine.os_version); macos && machine.os == "macos") {
     command.environment["MACOSX_DEPLOYMENT_TARGET"] =
@@ -206,7 +208,8 @@ void Uv::install(const fs::path& interpreter, const Version& python,
   pip.environment["PIP_CONFIG_FILE"] = platform::is_windows() ? "nul" : "/dev/null";
 
   platform::Command wheel_installer = pip;
-  if (python >= Version({3, 7})) {  // uv cannot inspect an older one.
+  // uv cannot inspect an older Python, and is not fetched for a lock that needed no solving.
+  if (python >= Version({3, 7}) && fs::exists(home_.tools() / "uv" / finished_mark)) {
     wheel_installer.arguments = {programs().program("uv").string(),
                                  "pip",
                                  "install",

@@ -16,6 +16,7 @@ struct WheelQuery {
   std::string framework_index;  ///< Searched before it.
   std::string find_links;
   std::vector<Artifact> installed;  ///< Versions to stay with where possible.
+  bool alone = false;               ///< Without what the requirements depend on.
 };
 
 /// Chooses and installs Python packages with uv. It can resolve for a Python that is not

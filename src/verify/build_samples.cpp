@@ -44,8 +44,9 @@ Build build_with_make(const Program& program, const Subject& subject, const Benc
   const StackFolders folders{subject.generation.root};
   fs::create_directory_symlink(folders.cuda(), program.folder / ".cuda");
   fs::create_directory_symlink(folders.compiler(), program.folder / ".compiler");
-  if (subject.lock.os == "linux")
+  if (subject.lock.os == "linux") {
     link_what_is_there(program.folder / "Makefile", folders.cuda() / "lib64");
+  }
 
   platform::Command make = in_sample(program, subject, bench);
   // They ask for C++11, in which nvcc cannot read the headers of a newer GCC.

@@ -116,8 +116,9 @@ Check run(const Program& program, const Bench& bench) {
   if (program.build.result == Result::skipped) return program.run.skipped(program.build.detail);
   if (program.build.result == Result::failed) return program.run.skipped("it did not build");
   if (!bench.host.has_gpu()) return program.run.skipped(no_gpu);
-  if (program.needs.run == "window")
+  if (program.needs.run == "window") {
     return program.run.skipped("it opens a window: run it yourself");
+  }
   // CMake puts a sample's data beside the program; otherwise it is beside the sources.
   platform::Command command = bench.command(
       {program.file.string()}, program.tool.empty() ? program.folder : program.file.parent_path());

@@ -52,8 +52,9 @@ Check judge_profile(const Check& check, const platform::Outcome& outcome,
     return check.skipped("only administrators may profile here (ERR_NVGPUCTRPERM)", outcome);
   }
   if (!outcome.succeeded()) return check.failed(describe_failure(outcome), outcome);
-  if (has(said, kernel))
+  if (has(said, kernel)) {
     return check.passed(fmt::format("the kernel `{}` is in its profile", kernel));
+  }
   return check.failed(
       fmt::format("the kernel `{}` is not in its profile:\n{}", kernel, last_lines(said, 8)),
       outcome);

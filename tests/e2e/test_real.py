@@ -9,7 +9,7 @@ import pytest
 from support.archives import Link, Program, sha256, wheel
 from support.debian import Apt
 from support.servers import dead_port
-from support.user import BINARY, REPOSITORY, codes, detail, finding, results, snapshot
+from support.user import BINARY, REPOSITORY, User, codes, detail, finding, results, snapshot
 from support.vendors import NvidiaSite, shared_object
 
 pytestmark = pytest.mark.real
@@ -173,6 +173,42 @@ def test_the_built_in_ptx_assembles(online_user, cuda12, target):
     )
 
     assert b".text.square" in (online_user.folder / "square.cubin").read_bytes()
+
+
+def test_a_bundle_installs_tensorflow_2_0_where_there_is_no_route_out(
+    online_user, tensorflow_2_0, tmp_path
+):
+    online_user.run("bundle", "tf2-cuda10", tmp_path / "usb")
+    lock = (tmp_path / "usb/tf2-cuda10.lock").read_text()
+    cut_off = User(tmp_path / "cut off", {})
+    apply = ["apply", tmp_path / "usb/tf2-cuda10.yaml", "--locked", "--offline", "--json"]
+
+    result = cut_off.command(["unshare", "--net", BINARY, *apply, "--mirror", tmp_path / "usb"])
+
+    reply = json.loads(result.stdout)
+    assert "://" not in lock
+    assert reply["stack"] == tensorflow_2_0["stack"]
+    assert results(reply)["framework.import"] == results(reply)["libraries"] == "passed"
+
+
+def test_a_lock_of_wheels_is_followed_at_a_site_with_another_index(online_user, server):
+    def publish(index, *versions):
+        links = ""
+        for version in versions:
+            file, content = wheel("alpha", version)
+            server.add(f"/{index}/files/{file}", content)
+            links += f'<a href="/{index}/files/{file}#sha256={sha256(content)}">{file}</a>'
+        server.add(f"/{index}/alpha/", links.encode())
+        return {"PIP_INDEX_URL": f"{server.url}/{index}"}
+
+    recipe = online_user.recipe("locked", python="3.12", packages="alpha")
+    online_user.run("lock", recipe, **publish("here", "0.1"))
+    server.files.clear()
+
+    online_user.run("apply", recipe, "--locked", **publish("there", "0.1", "0.2"))
+
+    code = "import alpha; print(alpha.VERSION)"
+    assert online_user.run("run", "locked", "--", "python", "-c", code).stdout == "0.1\n"
 
 
 def test_a_wheel_given_by_its_address_decides_the_stack(online_user, tensorflow_2_0, server):

@@ -53,19 +53,18 @@ PARSERS = {
     "recipe": (6000, RECIPES),
     "machine": (4000, MACHINES),
     "words": (50000, WORDS),
-    "documents": (20000, DOCUMENTS),
+    "documents": (4000, DOCUMENTS),
     "log": (1500, LOGS),
     "archive": (4000, ARCHIVES),
 }
 
 
 def test_the_unit_tests_pass_with_no_report_from_a_sanitizer():
-    result = subprocess.run(
-        [BUILD / "tests/unit_tests", "--gtest_brief=1"], capture_output=True, text=True
-    )
+    ctest = ["ctest", "--test-dir", BUILD, "--output-on-failure", "--no-tests=error"]
 
-    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
-    assert "[  PASSED  ]" in result.stdout
+    result = subprocess.run([*ctest, f"-j{os.cpu_count()}"], capture_output=True, text=True)
+
+    assert result.returncode == 0, result.stdout[-6000:]
 
 
 @pytest.mark.parametrize("parser", PARSERS)

@@ -53,8 +53,9 @@ void fuzz_documents(const std::string& text) {
   (void)oldest_card_of(text);
   (void)with_architectures(text, {"75"});
   (void)judge_sample_run({}, {.end = platform::Outcome::End::exited, .output = text});
-  if (const auto block = find_block(text, "profile"))
+  if (const auto block = find_block(text, "profile")) {
     require(block->start + block->size <= text.size());
+  }
   read_table(text, "table", table_columns(text),
              [](const TableRow& row) { (void)row.versions("a"); });
 }

@@ -1,0 +1,162 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/parallel.h"
+#include "base/url.h"
+#include "cli/commands.h"
+#include "cli/driver_change.h"
+#include "cli/locking.h"
+#include "cli/offline.h"
+#include "lab/addresses.h"
+
+namespace gpusetup::commands {
+namespace {
+
+constexpr std::size_t parallel_downloads = 6;
+
+class Bundle {
+ public:
+  explicit Bundle(Context& context)
+      : context_(context),
+        tools_(context.tools()),
+        fetcher_(
+            {fs::absolute(context.options.output), context.options.mirror, context.options.offline,
+             context.environment, fs::absolute(context.options.output)},
+            context.progress()) {}
+
+  void add_needs_of(const Machine& machine, const Locking& locking) {
+    Recipe recipe = load_recipe(locking.recipe.string(), machine.package_os(), context_.catalog());
+    Order order = make_order(context_, recipe, machine, locking.stacks, Network::yes);
+    DriverChange driver(context_, order, false);
+    order.installed = choose_locked(locking.stacks, order).lock;
+    Proposal proposal = propose(order);
+    driver.plan(proposal);
+    find_addresses(recipe, machine, proposal, tools_,
+                   [&](const Artifact& file) { return is_at_hand(file); });
+
+    for (const Artifact& file : proposal.lock.artifacts()) add(file);
+    if (needs_micromamba(proposal.lock)) {
+      add(tools_.micromamba.download_for(proposal.lock.os, proposal.lock.arch));
+    }
+    for (const DriverStep& step : driver.steps()) {
+      if (step.file) add(*step.file);
+    }
+    for (const std::string& need : prerequisites(proposal.lock, driver.steps(),
+                                                 context_.studio_plan(proposal.lock, machine))) {
+      add_once(prerequisites_, fmt::format("{}: {}", describe_kind(machine), need));
+    }
+  }
+
+  Reply fill(const Locking& locking) {
+    const fs::path& folder = fetcher_.settings().folder;
+    fs::create_directories(folder);
+    std::vector<Artifact> added = files_;
+    std::erase_if(added, [&](const Artifact& file) { return fs::exists(place_of(file)); });
+    std::uint64_t bytes = 0;
+    for (const Artifact& file : added) bytes += file.size.value_or(0);
+    require_space(folder, bytes, "the bundle");
+
+    parallel_for(
+        files_.size(), parallel_downloads, [&](std::size_t index) { collect(files_[index]); },
+        [&] { fetcher_.cancel(); });
+    bool changed = locking.changed || !added.empty();
+    for (const fs::path& file : {locking.recipe, lock_beside(locking.recipe)}) {
+      if (const std::string text = read_file(file);
+          try_read_file(folder / file.filename()) != text) {
+        replace_file(folder / file.filename(), text);
+        changed = true;
+      }
+    }
+    platform::sync_tree(folder);  // It may be on a disk that is about to be unplugged.
+    return reply(locking, added, changed);
+  }
+
+ private:
+  /// One with no hash is asked for by its name, and the machine checks its signature.
+  [[nodiscard]] fs::path place_of(const Artifact& file) const {
+    return file.is_known() ? fetcher_.path_of(file) : fetcher_.settings().folder / file.file_name;
+  }
+
+  [[nodiscard]] bool is_at_hand(Artifact file) const {
+    file.url.clear();
+    // One that has rotted in the bundle needs an address like any other.
+    const fs::path place = place_of(file);
+    if (fs::exists(place)) return hash_file(place) == file.digest;
+    return fs::exists(tools_.store.file_of(file)) || fetcher_.locate(file).ok();
+  }
+
+  void add(const Artifact& file) {
+    if (std::ranges::none_of(
+            files_, [&](const Artifact& other) { return place_of(other) == place_of(file); })) {
+      files_.push_back(file);
+    }
+  }
+
+  void collect(Artifact file) {
+    if (file.is_known()) {
+      const fs::path own = tools_.store.file_of(file);
+      const bool is_useful = !fs::exists(place_of(file)) || file.url.starts_with('{');
+      if (is_useful && fs::exists(own) && hash_file(own, file.digest.algorithm) == file.digest) {
+        file.url = file_url(own);
+      }
+      fetcher_.fetch(file);
+    } else if (const fs::path place = place_of(file); !fs::exists(place)) {
+      file.digest = fetcher_.fetch_unpinned(
+          file.url, [](const fs::path& /*file*/, const Digest& /*digest*/) {});
+      platform::move(fetcher_.path_of(file), place);
+      fs::remove(fetcher_.path_of(file).parent_path());
+    }
+  }
+
+  [[nodiscard]] Reply reply(const Locking& locking, const std::vector<Artifact>& added,
+                            bool changed) const {
+    const auto size_of = [&](const std::vector<Artifact>& files) {
+      std::uint64_t bytes = 0;
+      for (const Artifact& file : files) bytes += fs::file_size(place_of(file));
+      return bytes;
+    };
+    const fs::path& folder = fetcher_.settings().folder;
+    std::string text =
+        fmt::format("`{}` has the {} of `{}`, {}; {} new, {}\n", folder.string(),
+                    counted(files_.size(), "file"), locking.recipe.filename().string(),
+                    format_size(size_of(files_)), added.size(), format_size(size_of(added)));
+    if (!prerequisites_.empty()) {
+      text += "Your site must supply:\n  " + join(prerequisites_, "\n  ") + "\n";
+    }
+    return {.text = text,
+            .fields = {{"path", folder.string()},
+                       {"changed", changed},
+                       {"files", files_.size()},
+                       {"size", size_of(files_)},
+                       {"added", added.size()},
+                       {"prerequisites", prerequisites_}},
+            .findings = locking.findings,
+            .next = context_.command_line(fmt::format("apply {} --locked --offline --mirror {}",
+                                                      as_typed(folder / locking.recipe.filename()),
+                                                      as_typed(folder)))};
+  }
+
+  Context& context_;
+  Toolbox& tools_;
+  Fetcher fetcher_;
+  std::vector<Artifact> files_;
+  Strings prerequisites_;
+};
+
+}  // namespace
+
+Reply bundle(Context& context) {
+  const auto home_lock = context.home().lock(context.progress());
+  const Locking locking = update_lock(context);
+  platform::share_new_files();  // A web server runs as another user.
+  Bundle bundle(context);
+  for (const LockedStack& stack : locking.stacks) {
+    for (const Machine& machine : stack.machines) bundle.add_needs_of(machine, locking);
+  }
+  return bundle.fill(locking);
+}
+
+}  // namespace gpusetup::commands

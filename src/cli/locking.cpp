@@ -1,0 +1,145 @@
+#include "cli/locking.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "base/embedded.h"
+#include "base/files.h"
+#include "cli/commands.h"
+#include "cli/driver_change.h"
+#include "lab/addresses.h"
+#include "lock/lock_json.h"
+#include "machine/machine_file.h"
+#include "pin/pin.h"
+#include "plan/steps.h"
+
+namespace gpusetup {
+namespace {
+
+/// A lock lies beside a file, so a built-in recipe is copied to the current folder.
+fs::path recipe_file(Context& context) {
+  const std::string& reference = context.options.recipe;
+  if (is_recipe_file(reference)) return reference;
+  (void)load_recipe(reference, "linux", context.catalog());
+  const std::string text(embedded_files().at("recipes/" + reference + ".yaml"));
+  const fs::path file = fs::absolute(reference + ".yaml");
+  if (!fs::exists(file)) replace_file(file, text);
+  if (read_file(file) != text) {
+    fail(Exit::bad_input,
+         {.code = "file-exists",
+          .summary = fmt::format("cannot copy the built-in recipe to `{}`", file.string()),
+          .cause = "another file has that name",
+          .remedy = fmt::format("to lock that one, write `./{}.yaml`", reference)});
+  }
+  return file.filename();
+}
+
+std::vector<Machine> machines_to_lock(Context& context, const std::optional<LockFile>& old) {
+  std::vector<Machine> named;
+  for (const std::string& file : context.options.machines) {
+    named.push_back(read_machine(load_yaml(file), context.catalog()));
+  }
+  if (context.options.machines.empty()) {
+    for (const LockedStack& stack : old.value_or(LockFile())) append(named, stack.machines);
+  }
+  if (named.empty()) named.push_back(context.host());
+  std::vector<Machine> kinds;
+  for (const Machine& machine : named) {
+    if (std::ranges::none_of(kinds,
+                             [&](const Machine& kind) { return same_kind(kind, machine); })) {
+      kinds.push_back(kind_of(machine));
+    }
+  }
+  return kinds;
+}
+
+/// A file whose publisher gives another digest has to be downloaded for its SHA-256.
+void complete(Artifact& file, Fetcher& fetcher) {
+  if (file.digest.algorithm != "sha256") {
+    const fs::path download = fetcher.fetch(file);
+    file.digest = hash_file(download);
+    fs::create_directories(fetcher.path_of(file).parent_path());
+    platform::move(download, fetcher.path_of(file));
+    file.size = fs::file_size(fetcher.path_of(file));
+  }
+  if (!file.size) (void)fetcher.locate(file);
+  if (!file.size) file.size = fs::file_size(fetcher.fetch(file));
+}
+
+Lock lock_for(Context& context, const Machine& machine, const std::optional<LockFile>& old,
+              Locking& locking) {
+  const Options& options = context.options;
+  Recipe recipe = load_recipe(locking.recipe.string(), machine.package_os(), context.catalog());
+  Order order = make_order(context, recipe, machine, old, Network::yes);
+  order.installed.reset();  // A lock is the same whoever makes it.
+  const DriverChange driver(context, order, false);
+  const LockChoice choice =
+      choose_locked(options.upgrade ? LockFile() : old.value_or(LockFile()), order);
+  if (options.locked && !choice.misfit.empty()) {
+    fail(Exit::bad_input, stale_lock(context, old ? choice.misfit : "there is no such file"));
+  }
+  // Packages for a newer glibc are no use, whatever else fits.
+  if (!(machine.glibc && machine.glibc < choice.glibc)) order.installed = choice.lock;
+  Proposal proposal = pin(order, propose(order), context.tools());
+  for (const Finding& finding : proposal.findings()) add_once(locking.findings, finding);
+  Lock& lock = proposal.lock;
+  if (choice.lock && choice.misfit.empty()) lock.files = choice.lock->files;  // With their sizes.
+  for (Part* part : parts_of(lock)) {
+    for (Artifact& file : part->artifacts) complete(file, context.tools().fetcher);
+  }
+  return made_portable(lock, recipe, context.catalog());
+}
+
+}  // namespace
+
+Locking update_lock(Context& context) {
+  Locking locking{recipe_file(context)};
+  const fs::path file = lock_beside(locking.recipe);
+  const std::optional<LockFile> old = load_lock_file(file, context.catalog());
+  for (const Machine& machine : machines_to_lock(context, old)) {
+    Lock lock;
+    try {
+      lock = lock_for(context, machine, old, locking);
+    } catch (const Failure& failure) {
+      Findings findings = failure.findings();
+      findings.front().summary += fmt::format(" (for {})", describe_kind(machine));
+      throw Failure(failure.exit(), findings);
+    }
+    const auto same = std::ranges::find_if(
+        locking.stacks, [&](const LockedStack& stack) { return same_stack(stack.lock, lock); });
+    if (same == locking.stacks.end()) {
+      locking.stacks.push_back({{machine}, lock});
+    } else {
+      same->machines.push_back(machine);
+    }
+  }
+  locking.changed = !context.options.locked && save_lock_file(file, locking.stacks);
+  return locking;
+}
+
+Reply commands::lock(Context& context) {
+  const auto home_lock = context.home().lock(context.progress());
+  const Locking locking = update_lock(context);
+  const std::string path = lock_beside(locking.recipe).string();
+  Reply reply{
+      .text = fmt::format("`{}` {}\n", path, locking.changed ? "is written" : "is up to date"),
+      .fields = {{"path", path}, {"changed", locking.changed}, {"stacks", Json::array()}},
+      .findings = locking.findings,
+      .next = context.command_line(fmt::format("apply {} --locked", as_typed(locking.recipe)))};
+  for (const LockedStack& stack : locking.stacks) {
+    const std::vector<Artifact> files = stack.lock.artifacts();
+    reply.fields["stacks"].push_back(
+        {{"stack", stack.lock.versions()}, {"machines", stack.machines}, {"files", files.size()}});
+    const std::string versions = describe(stack.lock.versions());
+    reply.text += fmt::format("  {}{}, {}\n", versions.empty() ? "" : versions + ": ",
+                              counted(files.size(), "file"), describe_size(files));
+    Strings kinds;
+    for (const Machine& machine : stack.machines) add_once(kinds, describe_kind(machine));
+    reply.text += "    for " + join(kinds, "\n    for ") + "\n";
+  }
+  return reply;
+}
+
+}  // namespace gpusetup

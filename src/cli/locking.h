@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/order.h"
+
+namespace gpusetup {
+
+struct Locking {
+  std::filesystem::path recipe;  ///< For a built-in one, the copy that was made of it.
+  LockFile stacks;
+  bool changed = false;
+  Findings findings;
+};
+
+/// Pins the recipe for each machine of the command, or else of its lock, or else for this one, and
+/// writes the lock. What is locked stays while it fits. The caller holds the home's lock.
+[[nodiscard]] Locking update_lock(Context& context);
+
+}  // namespace gpusetup

@@ -1,0 +1,145 @@
+#include "lab/addresses.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "base/url.h"
+#include "lock/lock_json.h"
+
+namespace gpusetup {
+namespace {
+
+constexpr const char* in_channel = "{conda-forge}";
+constexpr const char* in_index = "{index}";
+constexpr const char* in_catalog = "{catalog}";
+constexpr const char* in_recipe = "{recipe}";
+constexpr std::array<const char*, 2> archive_folders = {"cuda-archives", "cudnn-archives"};
+
+std::string mark(const char* name) { return fmt::format("{{{}}}", name); }
+
+std::string recipes_address(const Artifact& file, const Recipe& recipe) {
+  std::vector<SuppliedFile> supplied = recipe.files;
+  for (const auto& [name, each] : recipe.artifacts) supplied.push_back(each);
+  if (recipe.wheel) supplied.push_back(*recipe.wheel);
+  for (const SuppliedFile& each : supplied) {
+    if (each.digest == file.digest) return each.url;
+  }
+  // `NAME @ URL`
+  for (const std::string& package : recipe.packages) {
+    std::string url = split(package, " ;").back();
+    if (has(url, "://") && url_file_name(url) == file.file_name) return url;
+  }
+  return "";
+}
+
+std::string catalogs_address(const Artifact& file, const Catalog& catalog) {
+  for (const Download& download : catalog.downloads) {
+    if (download.component == file.name && download.version.text() == file.version &&
+        url_file_name(download.url) == file.file_name) {
+      return download.url;
+    }
+  }
+  return "";
+}
+
+std::string portable_address(const Artifact& file, bool is_python, const Recipe& recipe,
+                             const Catalog& catalog) {
+  if (file.url.starts_with('{')) return file.url;
+  if (!recipes_address(file, recipe).empty()) return in_recipe;
+  if (is_python) return in_index;
+  for (const char* name : archive_folders) {
+    const std::string folder = value_of(catalog.addresses, name);
+    if (file.url.starts_with(folder)) return mark(name) + file.url.substr(folder.size());
+  }
+  if (!catalogs_address(file, catalog).empty() || !is_conda_package(file.file_name)) {
+    return in_catalog;
+  }
+  const Strings parts = split(file.url, "/");
+  return fmt::format("{}/{}/{}", in_channel, parts.at(parts.size() - 2), parts.back());
+}
+
+/// The index is asked for exactly these versions, which leaves it nothing to choose.
+void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& stack, Toolbox& tools,
+                   Lock& lock, const std::vector<Artifact*>& wanted) {
+  WheelQuery query{
+      .python = Version::leading(lock.python.versions.at("python")).value_or(Version()),
+      .index = recipe.pip_index,
+      .alone = true};
+  if (stack.framework != nullptr) {
+    query.framework_index = stack.framework->index;
+    query.find_links = stack.framework->find_links;
+  }
+  for (const Artifact* file : wanted) {
+    query.requirements.push_back(file->name + "==" + file->version);
+  }
+  const Solution solution = tools.uv.solve(query, machine);
+  for (Artifact* file : wanted) {
+    const auto found = std::ranges::find(solution.packages, file->file_name, &Artifact::file_name);
+    if (found == solution.packages.end()) {
+      fail(Exit::download,
+           {.code = "not-available",
+            .summary = fmt::format("your Python index does not give `{}`, which is locked",
+                                   file->file_name),
+            .cause = solution.conflict,
+            .remedy = "use a mirror that has it, or run `gpusetup lock --upgrade`"});
+    }
+    file->url = found->url;
+  }
+}
+
+}  // namespace
+
+Lock made_portable(Lock lock, const Recipe& recipe, const Catalog& catalog) {
+  for (Part* part : parts_of(lock)) {
+    part->gap = part->gap.substr(0, part->gap.find(": "));  // The rest is about one day's network.
+    for (Artifact& file : part->artifacts) {
+      file.url = portable_address(file, part == &lock.wheels, recipe, catalog);
+    }
+  }
+  if (!recipe.pip_index.empty()) {
+    lock.wheels.request =
+        replace_all(lock.wheels.request, without_credentials(recipe.pip_index), in_index);
+  }
+  // They come from the recipe each time, and may be private or be paths of this machine.
+  lock.name.clear();
+  lock.env.clear();
+  lock.samples_path.clear();
+  return lock;
+}
+
+Lock made_local(Lock lock, const Recipe& recipe, const Catalog& catalog) {
+  lock.wheels.request =
+      replace_all(lock.wheels.request, in_index, without_credentials(recipe.pip_index));
+  for (Part* part : parts_of(lock)) {
+    for (Artifact& file : part->artifacts) {
+      if (file.url == in_recipe) file.url = recipes_address(file, recipe);
+      if (file.url == in_catalog) file.url = catalogs_address(file, catalog);
+      for (const char* name : archive_folders) {
+        file.url = replace_all(file.url, mark(name), value_of(catalog.addresses, name));
+      }
+    }
+  }
+  return lock;
+}
+
+void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& proposal,
+                    Toolbox& tools, const std::function<bool(const Artifact&)>& is_at_hand) {
+  std::vector<Artifact*> wheels;
+  for (Part* part : parts_of(proposal.lock)) {
+    for (Artifact& file : part->artifacts) {
+      if (!file.url.starts_with('{') || is_at_hand(file)) continue;
+      if (file.url == in_index) {
+        wheels.push_back(&file);
+      } else {
+        file.url = replace_all(file.url, in_channel, tools.micromamba.channel_address());
+      }
+    }
+  }
+  if (!wheels.empty()) {
+    find_in_index(recipe, machine, proposal.resolution.stack, tools, proposal.lock, wheels);
+  }
+}
+
+}  // namespace gpusetup

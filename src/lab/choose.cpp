@@ -1,0 +1,80 @@
+#include "lab/choose.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "lab/addresses.h"
+#include "lock/lock_json.h"
+
+namespace gpusetup {
+namespace {
+
+/// The packages were chosen for each of the machines, so the oldest will do.
+std::optional<Version> glibc_of(const LockedStack& stack) {
+  std::optional<Version> oldest = stack.machines.front().glibc;
+  for (const Machine& machine : stack.machines) oldest = std::min(oldest, machine.glibc);
+  return oldest;
+}
+
+std::string find_misfit(const LockedStack& stack, Lock locked, Order order) {
+  const bool has_packages =
+      locked.python.is_wanted() || locked.compiler.is_wanted() || locked.opencl.is_wanted();
+  if (const auto glibc = glibc_of(stack);
+      has_packages && glibc && order.machine.glibc && order.machine.glibc < glibc) {
+    return fmt::format("its packages are for glibc {} or newer", glibc->text());
+  }
+  order.installed = locked;
+  Lock draft = propose(order).lock;
+  const std::vector<Part*> drafted = parts_of(draft);
+  const std::vector<Part*> pinned = parts_of(locked);
+  Strings changes;
+  for (std::size_t index = 0; index < drafted.size(); ++index) {
+    const Part& now = *drafted[index];
+    const Part& then = *pinned[index];
+    if (now.pinned && std::ranges::equal(now.artifacts, then.artifacts, {}, &Artifact::digest,
+                                         &Artifact::digest)) {
+      continue;
+    }
+    std::string name = describe(then.versions.empty() ? now.versions : then.versions);
+    if (name.empty()) name = &now == &draft.files ? "`files`" : "the packages";
+    changes.push_back(name);
+  }
+  if (changes.empty()) return "";
+  return "the recipe, the source or this machine now needs other files for " + join(changes, "; ");
+}
+
+bool has_same_cards(const Machine& left, const Machine& right) {
+  return std::ranges::equal(left.known_gpus(), right.known_gpus(), {}, &Gpu::capability,
+                            &Gpu::capability);
+}
+
+}  // namespace
+
+LockChoice choose_locked(const LockFile& stacks, const Order& order) {
+  const Machine& machine = order.machine;
+  std::vector<const LockedStack*> candidates;
+  for (const LockedStack& stack : stacks) {
+    if (stack.lock.os == machine.package_os() && stack.lock.arch == machine.package_arch()) {
+      candidates.push_back(&stack);
+    }
+  }
+  for (const auto is_alike : {has_same_cards, same_kind}) {
+    move_to_front(candidates, [&](const LockedStack* stack) {
+      return std::ranges::any_of(stack->machines,
+                                 [&](const Machine& other) { return is_alike(machine, other); });
+    });
+  }
+  LockChoice nearest{.misfit = fmt::format("it has no stack for {} {}", machine.package_os(),
+                                           machine.package_arch())};
+  for (const LockedStack* stack : candidates) {
+    const Lock lock = made_local(stack->lock, order.recipe, order.catalog);
+    LockChoice choice{lock, find_misfit(*stack, lock, order), glibc_of(*stack)};
+    if (choice.misfit.empty()) return choice;
+    if (!nearest.lock) nearest = choice;
+  }
+  return nearest;
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,32 @@
+// The lock beside a recipe: a stack for each kind of machine, with nothing in it of the place where
+// it was made.
+#pragma once
+
+#include <filesystem>
+
+#include "lock/lock.h"
+#include "recipe/recipe.h"
+
+namespace gpusetup {
+
+struct LockedStack {
+  std::vector<Machine> machines;  ///< Those that it was chosen for.
+  Lock lock;
+};
+using LockFile = std::vector<LockedStack>;
+
+[[nodiscard]] std::filesystem::path lock_beside(const std::filesystem::path& recipe);
+
+/// Without the facts that change from day to day and decide no file.
+[[nodiscard]] Machine kind_of(Machine machine);
+[[nodiscard]] bool same_kind(const Machine& left, const Machine& right);
+/// "linux x86_64, GeForce RTX 3080, driver 550.90.07"
+[[nodiscard]] std::string describe_kind(const Machine& machine);
+
+/// Returns whether the file has changed.
+bool save_lock_file(const std::filesystem::path& file, LockFile stacks);
+/// Nothing if there is no such file. One that cannot be read fails with exit code 2.
+[[nodiscard]] std::optional<LockFile> load_lock_file(const std::filesystem::path& file,
+                                                     const Catalog& catalog);
+
+}  // namespace gpusetup

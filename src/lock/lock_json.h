@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/json.h"
+#include "lock/lock.h"
+
+namespace gpusetup {
+
+[[nodiscard]] Json lock_json(const Lock& lock);
+[[nodiscard]] Lock read_lock(const Json& json);
+[[nodiscard]] std::vector<Part*> parts_of(Lock& lock);
+
+}  // namespace gpusetup

@@ -1,0 +1,36 @@
+#include "plan/modulefile.h"
+
+#include <fmt/core.h>
+
+namespace gpusetup {
+namespace {
+
+/// The shell must get the same bytes. Lmod always writes UTF-8, and Modules the locale's encoding.
+std::string tcl_word(const std::string& text) {
+  std::string word = "\"";
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (has("\\\"$[]{}", {&letter, 1})) word += '\\';
+    word += byte < ' ' || byte > '~' ? fmt::format("\\{:03o}", byte) : std::string(1, letter);
+  }
+  word += '"';
+  constexpr const char* encoding =
+      "[expr {[info exists ::env(LMOD_CMD)] ? {utf-8} : [encoding system]}]";
+  return is_ascii(text) ? word : fmt::format("[encoding convertfrom {} {}]", encoding, word);
+}
+
+}  // namespace
+
+std::string to_modulefile(const Environment& environment, const std::string& description) {
+  std::string text =
+      fmt::format("#%Module1.0\nmodule-whatis {}\nconflict gpusetup\n", tcl_word(description));
+  for (const auto& [name, value] : environment.variables) {
+    text += fmt::format("setenv {} {}\n", name, tcl_word(value));
+  }
+  for (const auto& [name, folders] : environment.search_paths) {
+    text += fmt::format("prepend-path {} {}\n", name, tcl_word(join(folders, ":")));
+  }
+  return text;
+}
+
+}  // namespace gpusetup

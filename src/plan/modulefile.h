@@ -1,0 +1,11 @@
+#pragma once
+
+#include "plan/environment.h"
+
+namespace gpusetup {
+
+/// In Tcl, which both Lmod and Environment Modules read.
+[[nodiscard]] std::string to_modulefile(const Environment& environment,
+                                        const std::string& description);
+
+}  // namespace gpusetup

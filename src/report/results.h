@@ -1,0 +1,49 @@
+// The JSON results of many machines, and what can be said of them together.
+#pragma once
+
+#include <map>
+
+#include "base/finding.h"
+#include "base/text.h"
+#include "base/version.h"
+
+namespace gpusetup {
+
+struct CheckResult {
+  std::string name;
+  std::string result;
+};
+
+struct MachineResult {
+  std::string name;
+  /// A stack's status; or `planned`, `awaiting reboot` or `no answer`.
+  std::string state;
+  std::string cards;
+  Versions facts;  ///< Its system, its driver and the stack's versions.
+  std::vector<CheckResult> checks;
+  Findings errors;
+};
+
+constexpr const char* no_answer = "no answer";
+
+/// Any text at all gives a result: what is not one counts as no answer, with the reason.
+[[nodiscard]] MachineResult read_result(const std::string& name, const std::string& document);
+
+/// The names of machines, under whatever they have in common.
+using Groups = std::map<std::string, Strings>;
+/// The largest first.
+[[nodiscard]] std::vector<std::pair<std::string, Strings>> by_size(const Groups& groups);
+
+/// Machines with the same cards are expected to be alike.
+struct Kind {
+  std::string cards;
+  std::size_t count = 0;
+  Versions usual;
+  Groups differences;  ///< As "driver 535.1, not 550.2".
+};
+[[nodiscard]] std::vector<Kind> compare(const std::vector<MachineResult>& results);
+
+/// A whole page that loads nothing and runs nothing.
+[[nodiscard]] std::string to_html(const std::vector<MachineResult>& results);
+
+}  // namespace gpusetup
