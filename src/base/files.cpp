@@ -62,7 +62,7 @@ void write_file(const fs::path& file, std::string_view bytes) {
 }
 
 void replace_file(const fs::path& file, std::string_view bytes) {
-  const fs::path target = fs::weakly_canonical(file);
+  const fs::path target = fs::weakly_canonical(fs::absolute(file));
   const fs::path draft = target.string() + ".gpusetup-new";
   try {
     fs::create_directories(draft.parent_path());

@@ -66,7 +66,7 @@ Reply report(Context& context) {
     reply.fields["html"] = html;
     return reply;
   }
-  if (try_read_file(output) != html) replace_file(fs::absolute(output), html);
+  if (try_read_file(output) != html) replace_file(output, html);
   Strings counts;
   for (const auto& [state, count] : totals) {
     counts.push_back(fmt::format("{} {}", count, replace_all(state, "-", " ")));

@@ -301,7 +301,7 @@ def test_a_mirror_with_other_bytes_is_passed_over(user, server, recipe):
 
 
 def test_offline_reaches_no_server(user, server, recipe):
-    assert codes(user.json("apply", recipe, "--offline", code=4)) == ["download-failed"]
+    assert codes(user.json("apply", recipe, "--offline", code=4)) == ["files-missing"]
     assert server.requests == []
 
 

@@ -43,7 +43,7 @@ def other(tmp_path, offline):
 def test_a_lock_pins_every_file_names_no_place_and_stays_as_it_is(user, nvidia, recipe):
     lock = user.folder / "demo.lock"
 
-    assert user.json("lock", recipe)["changed"]
+    assert user.json("lock", recipe.name)["changed"]
 
     text = lock.read_text()
     assert {"cuda_nvcc", "gxx_impl_linux-64", "extra.tar"} < {

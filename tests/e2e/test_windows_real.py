@@ -21,7 +21,7 @@ def test_tensorflow_2_0_is_installed_by_the_shipped_recipe(windows, windows_nvid
     reply = windows.json("apply", f"Z:{REPOSITORY}/recipes/tf2-cuda10.yaml", "--yes")
 
     assert reply["stack"]["python"] == "3.7.12"
-    assert "TensorFlow 2.0.4 multiplied matrices" in detail(reply, "framework.import")
+    assert "TensorFlow 2.0.4 added, multiplied" in detail(reply, "framework.import")
     assert results(reply)["sample.deviceQuery.build"] == "passed"
     new_terminal = ["wine", "cmd", "/c", "python", "-c", "import tensorflow"]
     assert "opened dynamic library cudart64_100.dll" in windows.command(new_terminal).stderr
