@@ -46,6 +46,11 @@ std::uint64_t size_or_zero(const fs::path& file) {
   return fs::exists(file) ? fs::file_size(file) : 0;
 }
 
+/// An earlier run may have got all of it.
+bool is_whole(const fs::path& partial, const Artifact& artifact) {
+  return fs::exists(partial) && hash_file(partial, artifact.digest.algorithm) == artifact.digest;
+}
+
 fs::path partial_of(const fs::path& file) { return file.string() + ".part"; }
 
 [[noreturn]] void give_up(const Artifact& artifact, const std::string& cause,
@@ -165,10 +170,9 @@ HttpResult Fetcher::download(const std::string& address, const Artifact& artifac
   for (int failures = 0;;) {
     const bool resuming = size_or_zero(partial) > 0;
     HttpResult result = transfer(address, artifact, partial, received);
-    if (result.kind == Kind::bad_offset && resuming && artifact.is_known()) {
-      // An earlier run may have got all of it.
-      received = hash_file(partial, artifact.digest.algorithm);
-      if (received == artifact.digest) return {};
+    if (result.kind == Kind::bad_offset && is_whole(partial, artifact)) {
+      received = artifact.digest;
+      return {};
     }
     if (result.ok() && (received == artifact.digest || !artifact.is_known())) return result;
     if (result.ok() || result.kind == Kind::bad_offset) {

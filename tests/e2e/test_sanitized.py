@@ -33,6 +33,7 @@ WORDS = [
 ARCHIVE = {"relative_path": "a/b", "size": "1", "sha256": HASH}
 DOCUMENTS = [
     json.dumps({"cudnn": {"version": "9", "linux-x86_64": {"cuda12": ARCHIVE}}}),
+    json.dumps({"format": 1, "status": "failed", "checks": [{"name": "<script"}], "findings": []}),
     "global.index-url='http://a.test'\n:env:.find-links='a b'",
     "set(CMAKE_CUDA_ARCHITECTURES 50 60)\nSMS ?= 50 60",
     " Host to Device Bandwidth, 1 Device(s)\n Size\tBandwidth(GB/s)\n 32\t1.2\nResult = PASS",

@@ -12,6 +12,7 @@
 #include "machine/machine_file.h"
 #include "pin/manifest.h"
 #include "recipe/recipe.h"
+#include "report/results.h"
 #include "tools/pip_settings.h"
 #include "verify/samples.h"
 #include "wheel/wheel_name.h"
@@ -50,6 +51,7 @@ void fuzz_words(const std::string& text) {
 void fuzz_documents(const std::string& text) {
   (void)read_manifest(text, {"http://a.test", "linux", "x86_64", 12});
   (void)read_pip_settings(text);
+  require(!has(to_html({read_result("host", text)}), "<script"));
   (void)oldest_card_of(text);
   (void)with_architectures(text, {"75"});
   (void)judge_sample_run({}, {.end = platform::Outcome::End::exited, .output = text});
