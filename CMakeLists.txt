@@ -21,16 +21,25 @@ else()
   message(FATAL_ERROR "platform/ has no code for ${CMAKE_SYSTEM_NAME}")
 endif()
 
+find_package(BZip2 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL 7.85 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(LibArchive REQUIRED)
+find_package(LibLZMA 5.4 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
+
+if(GPUSETUP_LIBRARIES)
+  # Those of cmake/libraries.sh are static, and do not name what they need themselves.
+  add_compile_definitions(CURL_STATICLIB LIBARCHIVE_STATIC LZMA_API_STATIC)
+  link_directories("${GPUSETUP_LIBRARIES}/lib")
+  set(static_dependencies zstd $<$<NOT:$<BOOL:${WIN32}>>:ssl>)
+endif()
 
 if(MSVC)
   add_compile_options(/W4 /permissive- /utf-8 /bigobj /Zc:__cplusplus
@@ -53,8 +62,9 @@ if(GPUSETUP_SANITIZE)
 endif()
 
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
-     catalog/*.tsv recipes/*.yaml src/verify/programs/*.cu src/verify/programs/*.py
-     src/verify/programs/*.ptx src/verify/programs/*.vcxproj)
+     catalog/*.tsv recipes/*.yaml share/*.* share/completions/*
+     src/verify/programs/*.cu src/verify/programs/*.py src/verify/programs/*.ptx
+     src/verify/programs/*.vcxproj)
 add_custom_command(
   OUTPUT embedded.cpp
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DFILES=${embedded}"
@@ -62,20 +72,27 @@ add_custom_command(
   DEPENDS ${embedded} cmake/embed.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp ${platform_sources})
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+include(cmake/units.cmake)
+file(GLOB sources CONFIGURE_DEPENDS ${platform_sources})
+file(GLOB subjects RELATIVE "${PROJECT_SOURCE_DIR}/src" CONFIGURE_DEPENDS src/*)
+foreach(subject IN LISTS subjects)
+  file(GLOB files RELATIVE "${PROJECT_SOURCE_DIR}/src" CONFIGURE_DEPENDS src/${subject}/*.cpp)
+  list(REMOVE_ITEM files cli/main.cpp)
+  add_unit(${subject} ${files})
+endforeach()
 add_library(gpusetup_core STATIC ${sources} embedded.cpp)
 target_include_directories(gpusetup_core PUBLIC src platform)
 target_compile_definitions(gpusetup_core PRIVATE GPUSETUP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpusetup_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE CLI11::CLI11 CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto Threads::Threads
-          tomlplusplus::tomlplusplus $<TARGET_NAME_IF_EXISTS:yaml-cpp>
-          $<TARGET_NAME_IF_EXISTS:yaml-cpp::yaml-cpp> ZLIB::ZLIB ${CMAKE_DL_LIBS}
-          ${windows_libraries})
+  PRIVATE CLI11::CLI11 CURL::libcurl LibArchive::LibArchive BZip2::BZip2 LibLZMA::LibLZMA
+          ${static_dependencies} OpenSSL::Crypto Threads::Threads tomlplusplus::tomlplusplus
+          $<TARGET_NAME_IF_EXISTS:yaml-cpp> $<TARGET_NAME_IF_EXISTS:yaml-cpp::yaml-cpp> ZLIB::ZLIB
+          ${CMAKE_DL_LIBS} ${windows_libraries})
 
 add_executable(gpusetup src/cli/main.cpp ${windows_manifest})
 target_link_libraries(gpusetup PRIVATE gpusetup_core)
+include(cmake/install.cmake)
 
 if(GPUSETUP_TESTS)
   enable_testing()

@@ -2,6 +2,7 @@
 namespace: gpusetup
 name: lab
 version: 0.1.0
+license: [MIT]
 readme: README.md
 authors:
   - The gpusetup project

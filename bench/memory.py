@@ -1,57 +1,72 @@
-"""Peak memory of `gpusetup apply` on archives of growing size: memory.py BINARY [ARCHIVE...]
-
-Each generated archive holds one file. Real archives can be named after the binary.
-"""
+"""Time and peak memory of `gpusetup apply`, at one size and at ten times that: memory.py BINARY"""
 
 import hashlib
+import io
 import json
 import pathlib
 import random
 import subprocess
 import sys
+import tarfile
 import tempfile
 
 MEGABYTE = 1_000_000
-COMPRESSORS = {"tar.gz": "gzip -1", "tar.zst": "zstd -3", "tar.xz": "xz -0 -T0"}
+# An archive is one compressed piece many times over. xz has its default blocks and dictionary.
+COMPRESSORS = {
+    "gz": ["gzip", "-1"],
+    "zst": ["zstd", "-3"],
+    "bz2": ["bzip2"],
+    "xz": ["xz", "-T2", "--lzma2=preset=1,dict=8MiB"],
+}
+PIECE = 100 * MEGABYTE
 
 
-def make_archive(folder: pathlib.Path, kind: str, megabytes: int) -> pathlib.Path:
-    block = random.Random(0).randbytes(MEGABYTE // 100) * 50 + bytes(MEGABYTE // 2)
-    with (folder / "data").open("wb") as data:
-        for _ in range(megabytes):
-            data.write(block)
-    archive = folder / f"{megabytes}-MB.{kind}"
-    subprocess.run(
-        ["tar", "-cf", archive, "-I", COMPRESSORS[kind], "-C", folder, "data"], check=True
-    )
-    (folder / "data").unlink()
-    return archive
+def write_large_archive(archive: pathlib.Path, pieces: int, piece: bytes) -> None:
+    member = tarfile.TarInfo("data")
+    member.size = pieces * PIECE
+    command = COMPRESSORS[archive.suffix[1:]]
+    with archive.open("wb") as file:
+        file.write(subprocess.check_output(command, input=member.tobuf()))
+        file.writelines([piece] * pieces)
+        file.write(subprocess.check_output(command, input=bytes(2048)))
 
 
-def peak_megabytes(binary: str, archives: list[pathlib.Path]) -> float:
-    files = []
-    for archive in archives:
-        with archive.open("rb") as content:
-            digest = hashlib.file_digest(content, "sha256").hexdigest()
-        files.append({"url": str(archive.resolve()), "sha256": digest})
+def write_many_files(archive: pathlib.Path, count: int) -> None:
+    with tarfile.open(archive, "w") as tar:
+        for number in range(count):
+            member = tarfile.TarInfo(f"targets/x86_64-linux/include/{number // 100}/{number}.h")
+            member.size = 1000
+            tar.addfile(member, io.BytesIO(bytes(member.size)))
+
+
+def measure(binary: str, title: str, archive: pathlib.Path) -> None:
+    with archive.open("rb") as content:
+        digest = hashlib.file_digest(content, "sha256").hexdigest()
     with tempfile.TemporaryDirectory() as scratch:
-        recipe, peak = pathlib.Path(scratch, "bench.yaml"), pathlib.Path(scratch, "peak")
-        recipe.write_text(json.dumps({"files": files}))
+        recipe, figures = pathlib.Path(scratch, "bench.yaml"), pathlib.Path(scratch, "figures")
+        recipe.write_text(json.dumps({"files": [{"url": str(archive), "sha256": digest}]}))
         apply = [binary, "apply", str(recipe), "--quiet", "--home", f"{scratch}/home"]
-        timed = ["/usr/bin/time", "--format=%M", f"--output={peak}", *apply]
+        timed = ["/usr/bin/time", "--format=%e %M", f"--output={figures}", *apply]
+        subprocess.run(["sync"], check=True)
         subprocess.run(timed, check=True, stdout=subprocess.DEVNULL)
-        return int(peak.read_text()) * 1024 / MEGABYTE
+        seconds, kibibytes = figures.read_text().split()
+    print(f"{title:20}{seconds:>7} s{int(kibibytes) * 1024 / MEGABYTE:6.0f} MB", flush=True)
 
 
-def main(binary: str, *real_archives: str) -> None:
-    for kind in COMPRESSORS:
-        for megabytes in (20, 2000):
-            with tempfile.TemporaryDirectory() as scratch:
-                archive = make_archive(pathlib.Path(scratch), kind, megabytes)
-                print(f"{archive.name:20}{peak_megabytes(binary, [archive]):6.0f} MB", flush=True)
-    if real_archives:
-        peak = peak_megabytes(binary, [pathlib.Path(archive) for archive in real_archives])
-        print(f"{'the named archives':20}{peak:6.0f} MB")
+def main(binary: str) -> None:
+    # Four bits of chance to a byte, so that it shrinks to about half, as NVIDIA's libraries do.
+    content = random.Random(0).randbytes(PIECE).translate(bytes(range(16)) * 16)
+    with tempfile.TemporaryDirectory() as scratch:
+        for kind, command in COMPRESSORS.items():
+            piece = subprocess.check_output(command, input=content)
+            for pieces in (4, 40):
+                archive = pathlib.Path(scratch, f"large.tar.{kind}")
+                write_large_archive(archive, pieces, piece)
+                measure(binary, f"{kind}, {pieces * PIECE // MEGABYTE} MB", archive)
+                archive.unlink()
+        for count in (10_000, 100_000):
+            write_many_files(pathlib.Path(scratch, "many.tar"), count)
+            measure(binary, f"{count:,} files", pathlib.Path(scratch, "many.tar"))
 
 
-main(*sys.argv[1:])
+main(sys.argv[1])

@@ -10,6 +10,7 @@ mapfile -t inputs < <(g++ -std=c++20 -MM -MG -Isrc -Iplatform -Itests "$file" |
 key=$({
   dpkg-query -W clang-tidy 'lib*-dev' nlohmann-json3-dev 2>/dev/null || clang-tidy --version
   sha256sum .clang-tidy tests/.clang-tidy CMakeLists.txt cmake/windows.cmake "${inputs[@]}"
+  echo "${@:3:$#-3}"
 } | sha256sum)
 [[ -e $passed/${key%% *} ]] && exit
 

@@ -7,10 +7,7 @@ if(MSVC)
 else()
   enable_language(RC)
   set(windows_manifest "${PROJECT_SOURCE_DIR}/platform/win/gpusetup.rc")
-  # The libraries of mingw/libraries.sh are static, and do not name what they need themselves.
-  add_compile_definitions(CURL_STATICLIB LIBARCHIVE_STATIC)
-  link_directories("${GPUSETUP_WINDOWS_LIBRARIES}/lib")
-  list(APPEND windows_libraries lzma zstd bz2 bcrypt crypt32 ws2_32)
+  list(APPEND windows_libraries bcrypt ws2_32)
 
   set(narrow_reader _ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_)  # codecvt<wchar_t>::do_in
   list(APPEND platform_sources platform/mingw/*.cpp)

@@ -85,8 +85,8 @@ enum class Stream { output, errors };
 void write(Stream stream, std::string_view text);
 /// Whether a person can be asked: standard input and standard error are both a terminal.
 [[nodiscard]] bool can_prompt();
-/// The width of the terminal that standard error goes to, if it goes to one.
-[[nodiscard]] std::optional<int> terminal_columns();
+/// The width of the terminal that a stream goes to, if it goes to one.
+[[nodiscard]] std::optional<int> terminal_columns(Stream stream);
 
 /// A shared library, found as any program would find it. It stays loaded until the process ends.
 class Library {

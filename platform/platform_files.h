@@ -52,6 +52,8 @@ struct Signature {
 /// Makes what this process and its children create from now on readable by every user.
 void share_new_files();
 
+/// Has the system begin to write a file to the disk, where it can be asked to. It does not wait.
+void start_flush(std::FILE* file);
 /// Waits until a file or a folder's entries are on the disk.
 void sync_file(const std::filesystem::path& path);
 /// Waits until everything under a folder is on the disk.

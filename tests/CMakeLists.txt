@@ -5,13 +5,16 @@ set(family posix)
 if(WIN32)
   set(family win)
 endif()
-file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp platform/${family}/*.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/tests/fuzz/")
-add_executable(unit_tests ${test_sources} ${windows_manifest})
+file(GLOB sources CONFIGURE_DEPENDS platform/${family}/*.cpp)
+file(GLOB files RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS */*.cpp)
+list(FILTER files EXCLUDE REGEX "^fuzz/")
+add_unit(tests ${files})
+add_executable(unit_tests ${sources} ${windows_manifest})
 target_include_directories(unit_tests PRIVATE .)
 # They take far longer to optimise than to run.
 target_compile_options(unit_tests PRIVATE $<IF:$<BOOL:${MSVC}>,/Od,-O0>)
-target_link_libraries(unit_tests PRIVATE gpusetup_core LibArchive::LibArchive GTest::gmock)
+target_link_libraries(unit_tests PRIVATE gpusetup_core BZip2::BZip2 LibArchive::LibArchive
+                                         LibLZMA::LibLZMA GTest::gmock)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 # Every build compiles it, so that the linters see it.

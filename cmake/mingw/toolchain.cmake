@@ -1,5 +1,5 @@
-# Cross-builds for 64-bit Windows with Debian's MinGW. GPUSETUP_WINDOWS_LIBRARIES in the environment
-# names the folder that libraries.sh has filled.
+# Cross-builds for 64-bit Windows with Debian's MinGW. GPUSETUP_LIBRARIES in the environment names
+# the folder that libraries.sh has filled.
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
@@ -7,8 +7,8 @@ set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
 set(CMAKE_CROSSCOMPILING_EMULATOR wine)
 
-set(GPUSETUP_WINDOWS_LIBRARIES "$ENV{GPUSETUP_WINDOWS_LIBRARIES}" CACHE PATH "")
-set(CMAKE_FIND_ROOT_PATH "${GPUSETUP_WINDOWS_LIBRARIES}" /usr/x86_64-w64-mingw32)
+set(GPUSETUP_LIBRARIES "$ENV{GPUSETUP_LIBRARIES}" CACHE PATH "")
+set(CMAKE_FIND_ROOT_PATH "${GPUSETUP_LIBRARIES}" /usr/x86_64-w64-mingw32)
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)

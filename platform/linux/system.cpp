@@ -33,6 +33,8 @@ std::chrono::seconds uptime() {
   return std::chrono::seconds(system.uptime);
 }
 
+void start_flush(std::FILE* file) { sync_file_range(fileno(file), 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 void sync_tree(const std::filesystem::path& folder) { flush_with(syncfs, folder); }
 
 std::vector<std::filesystem::path> loaded_libraries() {

@@ -50,6 +50,8 @@ std::chrono::seconds uptime() {
 }
 
 // fsync reaches only the drive's cache, and F_FULLFSYNC then empties all of that.
+void start_flush(std::FILE* /*file*/) {}
+
 void sync_tree(const std::filesystem::path& folder) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (!entry.is_symlink()) flush_with(fsync, entry.path());

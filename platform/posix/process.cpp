@@ -106,7 +106,10 @@ bool sudo_accepts_password() {
 
 void prepare_process() {
   // In the C locale libarchive has no name for a non-ASCII member of a zip file.
-  (void)std::setlocale(LC_CTYPE, os() == "macos" ? "UTF-8" : "C.UTF-8");
+  // Old distributions lack the first of these, and the last is macOS's.
+  for (const char* locale : {"C.UTF-8", "en_US.UTF-8", "UTF-8"}) {
+    if (std::setlocale(LC_CTYPE, locale) != nullptr) break;
+  }
   handle_interrupts();
 }
 

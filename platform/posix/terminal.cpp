@@ -15,10 +15,11 @@ void write(Stream stream, std::string_view text) {
 
 bool can_prompt() { return isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0; }
 
-std::optional<int> terminal_columns() {
-  if (isatty(STDERR_FILENO) == 0) return std::nullopt;
+std::optional<int> terminal_columns(Stream stream) {
+  const int descriptor = stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
+  if (isatty(descriptor) == 0) return std::nullopt;
   winsize size{};
-  const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+  const bool known = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
   return known ? size.ws_col : 80;
 }
 

@@ -205,6 +205,8 @@ fs::path short_path(const fs::path& path) {
 
 void share_new_files() {}  // They take their rights from their folder.
 
+void start_flush(std::FILE* /*file*/) {}
+
 void sync_file(const fs::path& path) {
   // NTFS journals a folder's entries, and `move` waits for the journal.
   if (fs::is_directory(path)) return;

@@ -4,6 +4,10 @@
 namespace gpusetup::platform {
 namespace {
 
+DWORD handle_of(Stream stream) {
+  return stream == Stream::output ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE;
+}
+
 bool is_console(DWORD stream) {
   DWORD mode = 0;
   return GetConsoleMode(GetStdHandle(stream), &mode) != 0;
@@ -13,7 +17,7 @@ bool is_console(DWORD stream) {
 
 // A console shows any text whatever its code page; a file or a pipe gets UTF-8.
 void write(Stream stream, std::string_view text) {
-  const DWORD which = stream == Stream::output ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE;
+  const DWORD which = handle_of(stream);
   DWORD written = 0;
   if (text.empty()) return;
   if (is_console(which)) {
@@ -28,8 +32,8 @@ void write(Stream stream, std::string_view text) {
 bool can_prompt() { return is_console(STD_INPUT_HANDLE) && is_console(STD_ERROR_HANDLE); }
 
 // A console that cannot move its cursor by escape sequences counts as none.
-std::optional<int> terminal_columns() {
-  HANDLE console = GetStdHandle(STD_ERROR_HANDLE);
+std::optional<int> terminal_columns(Stream stream) {
+  HANDLE console = GetStdHandle(handle_of(stream));
   DWORD mode = 0;
   CONSOLE_SCREEN_BUFFER_INFO screen{};
   if (GetConsoleMode(console, &mode) == 0 || GetConsoleScreenBufferInfo(console, &screen) == 0 ||

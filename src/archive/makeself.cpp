@@ -21,31 +21,26 @@ std::optional<std::uint64_t> stated_line_count(std::string_view line) {
 }  // namespace
 
 ByteSource makeself_payload(ByteSource installer) {
-  auto start = std::make_shared<std::string>();
+  std::string start;
   std::size_t position = 0;
   std::optional<std::uint64_t> script_lines;
   for (std::uint64_t lines = 0; !script_lines || lines < *script_lines;) {
-    const std::size_t end = start->find('\n', position);
+    const std::size_t end = start.find('\n', position);
     if (end == std::string::npos) {
       const std::string_view block = installer();
-      if (block.empty() || start->size() > max_script_bytes) {
+      if (block.empty() || start.size() > max_script_bytes) {
         throw BadArchive("it is not a Makeself installer");
       }
-      start->append(block);
+      start.append(block);
       continue;
     }
     if (!script_lines) {
-      script_lines = stated_line_count(std::string_view(*start).substr(position, end - position));
+      script_lines = stated_line_count(std::string_view(start).substr(position, end - position));
     }
     position = end + 1;
     ++lines;
   }
-  start->erase(0, position);
-  return [start, installer = std::move(installer), started = start->empty()]() mutable {
-    if (started) return installer();
-    started = true;
-    return std::string_view(*start);
-  };
+  return joined(start.substr(position), std::move(installer));
 }
 
 }  // namespace gpusetup

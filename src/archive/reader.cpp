@@ -4,13 +4,13 @@
 #include <archive_entry.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "archive/decoders.h"
 #include "base/text.h"
 
 namespace gpusetup {
 namespace {
-
-constexpr std::size_t block_size = std::size_t{256} << 10;
 
 /// The lists of a stack's files are JSON, which can hold no other names.
 std::string checked_name(const char* name) {
@@ -37,26 +37,43 @@ Member::Kind kind_of(archive_entry* entry) {
 
 }  // namespace
 
-ByteSource file_source(const std::filesystem::path& file) {
-  return [input = std::make_shared<InputFile>(file)] { return input->read(); };
+ArchiveReader::ArchiveReader() : archive_(archive_read_new(), archive_read_free) {
+  // Named one by one, because libarchive's other filters start outside programs.
+  archive_read_support_filter_gzip(archive_.get());
+  archive_read_support_filter_zstd(archive_.get());
+  archive_read_support_format_tar(archive_.get());
 }
 
-ArchiveReader::ArchiveReader()
-    : block_(block_size), archive_(archive_read_new(), archive_read_free) {
-  // Named one by one, because libarchive's other filters start outside programs.
-  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-                             archive_read_support_filter_xz, archive_read_support_filter_zstd,
-                             archive_read_support_format_tar, archive_read_support_format_zip,
-                             archive_read_support_format_7zip}) {
-    support(archive_.get());
-  }
+bool ArchiveReader::take_source(ByteSource source) {
+  const ByteSource counted = [this, source = std::move(source)] {
+    const std::string_view block = source();
+    bytes_read_ += block.size();
+    return block;
+  };
+  std::string start;
+  for (std::string_view block; start.size() < 10 && !(block = counted()).empty();) start += block;
+  // A tar archive begins with a name, which may begin as a bzip2 header does.
+  const bool is_bzip2 = start.starts_with("BZh") && start.find("1AY&SY") == 4;
+  const bool is_xz = start.starts_with(
+      "\xFD"
+      "7zXZ");
+  source_ = joined(std::move(start), counted);
+  if (is_bzip2) source_ = decode_bzip2(std::move(source_));
+  if (is_xz) source_ = decode_xz(std::move(source_));
+  return !is_bzip2 && !is_xz;
 }
 
 ArchiveReader::ArchiveReader(const std::filesystem::path& file, std::int64_t start)
     : ArchiveReader() {
   start_ = start;
   file_.emplace(file).seek(start, SEEK_SET);
-  source_ = [&input = *file_] { return input.read(); };
+  if (take_source([&input = *file_] { return input.read(); })) allow_seeking();
+  open();
+}
+
+void ArchiveReader::allow_seeking() {
+  archive_read_support_format_zip(archive_.get());
+  archive_read_support_format_7zip(archive_.get());
   archive_read_set_seek_callback(
       archive_.get(), [](archive* /*archive*/, void* context, la_int64_t offset, int from) {
         auto* self = static_cast<ArchiveReader*>(context);
@@ -64,11 +81,16 @@ ArchiveReader::ArchiveReader(const std::filesystem::path& file, std::int64_t sta
             self->file_.value().seek(from == SEEK_SET ? self->start_ + offset : offset, from);
         return position < 0 ? la_int64_t{ARCHIVE_FATAL} : position - self->start_;
       });
-  open();
 }
 
-ArchiveReader::ArchiveReader(ByteSource source) : ArchiveReader() {
-  source_ = std::move(source);
+ArchiveReader::ArchiveReader(ByteSource source, Stream kind) : ArchiveReader() {
+  if (kind == Stream::conda_package) {
+    archive_read_support_format_zip_streamable(archive_.get());
+    // The file's own hash vouches for more, and zlib's CRC would cost as much again.
+    archive_read_set_format_option(archive_.get(), "zip", "ignorecrc32", "1");
+  }
+  take_source(std::move(source));
+
   open();
 }
 
@@ -113,15 +135,26 @@ std::optional<Member> ArchiveReader::next() {
 }
 
 ByteSource ArchiveReader::content() {
-  return [this] {
-    const la_ssize_t count = archive_read_data(archive_.get(), block_.data(), block_.size());
-    check(count);
-    return std::string_view(block_.data(), static_cast<std::size_t>(count));
+  // Blocks come uncopied, and with the holes of a sparse file left out.
+  return [this, given = std::uint64_t{0}, block_start = std::uint64_t{0},
+          block = std::string_view(), has_ended = false]() mutable {
+    while (block.empty() && !has_ended) {
+      const void* bytes = nullptr;
+      std::size_t count = 0;
+      la_int64_t offset = 0;
+      const int result = archive_read_data_block(archive_.get(), &bytes, &count, &offset);
+      check(result);
+      has_ended = result == ARCHIVE_EOF;
+      block = {static_cast<const char*>(bytes), has_ended ? 0 : count};
+      block_start = static_cast<std::uint64_t>(offset);
+    }
+    static const std::string zeros(std::size_t{64} << 10, '\0');
+    const std::string_view bytes = given < block_start
+                                       ? std::string_view(zeros).substr(0, block_start - given)
+                                       : std::exchange(block, {});
+    given += bytes.size();
+    return bytes;
   };
-}
-
-std::uint64_t ArchiveReader::input_position() const {
-  return static_cast<std::uint64_t>(archive_filter_bytes(archive_.get(), -1));
 }
 
 }  // namespace gpusetup

@@ -6,29 +6,14 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
-#include <vector>
 
+#include "archive/errors.h"
 #include "base/files.h"
 
 struct archive;
 
 namespace gpusetup {
-
-/// Gives the next bytes of a stream, valid until the next call; none at its end.
-using ByteSource = std::function<std::string_view()>;
-
-[[nodiscard]] ByteSource file_source(const std::filesystem::path& file);
-
-class BadArchive : public std::runtime_error {
-  using runtime_error::runtime_error;
-};
-
-/// An archive that would reach outside its folder, or create what is not a file.
-class UnsafeArchive : public BadArchive {
-  using BadArchive::BadArchive;
-};
 
 struct Member {
   enum class Kind { file, folder, symbolic_link, hard_link, special };
@@ -39,12 +24,16 @@ struct Member {
   std::uint64_t size = 0;  ///< As the archive states it, if it does.
 };
 
-/// Streams a tar, zip or 7z archive, one member at a time.
+/// Reads a tar, zip or 7z archive, one member at a time.
 class ArchiveReader {
  public:
   /// `start` is where the archive begins in the file.
   explicit ArchiveReader(const std::filesystem::path& file, std::int64_t start = 0);
-  explicit ArchiveReader(ByteSource source);
+
+  /// Other zip files need their index, which is at their end, and a 7z archive does too.
+  enum class Stream { tar, conda_package };
+  explicit ArchiveReader(ByteSource source, Stream kind = Stream::tar);
+
   ArchiveReader(const ArchiveReader&) = delete;
   ArchiveReader& operator=(const ArchiveReader&) = delete;
   ~ArchiveReader() = default;
@@ -52,18 +41,21 @@ class ArchiveReader {
   [[nodiscard]] std::optional<Member> next();
   /// The content of the member that `next` returned.
   [[nodiscard]] ByteSource content();
-  [[nodiscard]] std::uint64_t input_position() const;
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
   ArchiveReader();
+  /// Returns whether the source is read as it is.
+  bool take_source(ByteSource source);
+  void allow_seeking();
   void check(long long result) const;
   void open();
 
   std::optional<InputFile> file_;
   std::int64_t start_ = 0;
+  std::uint64_t bytes_read_ = 0;
   ByteSource source_;
   std::exception_ptr source_failure_;
-  std::vector<char> block_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
 };
 

@@ -51,7 +51,7 @@ void extract_with_7zip(const std::filesystem::path& file, const std::filesystem:
   auto program = find_program("7z", variables);
   if (!program) program = find_program("7zz", variables);
   if (!program) throw BadArchive(problem + "; 7-Zip may read it, and is used once it is installed");
-  const platform::Outcome outcome = platform::run(
+  const platform::Outcome outcome = run_logged(
       {.arguments = {program->string(), "x", "-y", "-o" + folder.string(), "--", file.string()},
        .environment = variables});
   if (!outcome.succeeded()) {

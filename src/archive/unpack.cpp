@@ -37,60 +37,72 @@ std::string checked(const std::string& path) {
 
 class Unpacker {
  public:
-  Unpacker(const fs::path& file, const fs::path& folder, Progress& progress)
-      : file_(file),
-        size_(fs::file_size(file)),
+  Unpacker(const std::string& name, std::optional<std::uint64_t> size, Layout layout,
+           const fs::path& folder, Progress& progress)
+      : size_(size),
+        layout_(layout),
+        is_nested_(name.ends_with(".conda")),
         scratch_(folder.parent_path()),
         tree_(folder),
-        task_(progress, "unpacking " + file.filename().string()) {}
+        task_(progress, "unpacking " + name) {}
 
-  Contents run(Layout layout) {
-    skips_profilers_ = layout == Layout::installer;
-    if (is_installer(layout) && is_windows_program(file_)) {
-      unpack_self_extractor();
-    } else if (is_installer(layout) && is_disk_image(file_)) {
-      unpack_disk_image();
-    } else if (is_installer(layout)) {
-      unpack_makeself();
+  Contents run(const fs::path& file) {
+    if (!is_installer(layout_)) {
+      unpack_archive(ArchiveReader(file));
+    } else if (is_windows_program(file)) {
+      unpack_self_extractor(file);
+    } else if (is_disk_image(file)) {
+      unpack_disk_image(file);
     } else {
-      unpack_archive(layout == Layout::rooted ? without_root : as_it_is);
+      unpack_makeself(file_source(file));
     }
+    return finish();
+  }
+
+  Contents run(const ByteSource& bytes) {
+    using Stream = ArchiveReader::Stream;
+    if (is_installer(layout_)) {
+      unpack_makeself(bytes);
+    } else {
+      unpack_archive(ArchiveReader(bytes, is_nested_ ? Stream::conda_package : Stream::tar));
+    }
+    return finish();
+  }
+
+ private:
+  Contents finish() {
     Contents contents = tree_.finish();
     // A conda package may be empty, and exist only for what it depends on.
-    if (contents.empty() && layout != Layout::plain) {
+    if (contents.empty() && layout_ != Layout::plain) {
       throw BadArchive("it holds nothing in the layout of NVIDIA's files");
     }
     return contents;
   }
 
- private:
-  void unpack_archive(const Placement& placement) {
-    ArchiveReader reader(file_);
-    position_ = [&reader] { return reader.input_position(); };
-    // A .conda file is a zip of two archives; the other one holds only metadata.
-    const bool is_nested = file_.extension() == ".conda";
+  void unpack_archive(ArchiveReader&& reader) {
+    position_ = [&reader] { return reader.bytes_read(); };
     while (const auto member = reader.next()) {
-      if (!is_nested) {
-        add(reader, *member, placement);
+      if (!is_nested_) {
+        add(reader, *member, layout_ == Layout::rooted ? without_root : as_it_is);
       } else if (member->path.starts_with("pkg-")) {
         add_all(reader.content(), as_it_is);
       }
     }
-    if (is_nested || tree_.holds("info/index.json")) tree_.remove_folder("info");
+    if (is_nested_ || tree_.holds("info/index.json")) tree_.remove_folder("info");
   }
 
-  void unpack_self_extractor() {
-    const std::int64_t start = find_7z_archive(file_);
+  void unpack_self_extractor(const fs::path& file) {
+    const std::int64_t start = find_7z_archive(file);
     try {
-      ArchiveReader reader(file_, start);
-      position_ = [&reader] { return reader.input_position(); };
+      ArchiveReader reader(file, start);
+      position_ = [&reader] { return reader.bytes_read(); };
       while (const auto member = reader.next()) add(reader, *member, from_windows_installer);
     } catch (const UnsafeArchive&) {
       throw;
     } catch (const BadArchive& error) {
       // libarchive knows only the commonest of 7z's chains of codecs.
       const ScratchFolder extracted(scratch_);
-      extract_with_7zip(file_, extracted.path(), error.what());
+      extract_with_7zip(file, extracted.path(), error.what());
       add_extracted(extracted.path());
     }
   }
@@ -104,8 +116,8 @@ class Unpacker {
     }
   }
 
-  void unpack_disk_image() {
-    const MountedImage image(file_, scratch_, find_computer(platform::environment()));
+  void unpack_disk_image(const fs::path& file) {
+    const MountedImage image(file, scratch_, find_computer(platform::environment()));
     position_ = [] { return std::uint64_t{0}; };
     for (const fs::path& payload :
          list_folder(image.path() / "CUDAMacOSXInstaller.app/Contents/Resources/payload")) {
@@ -115,9 +127,9 @@ class Unpacker {
     }
   }
 
-  void unpack_makeself() {
-    ArchiveReader reader(makeself_payload(file_source(file_)));
-    position_ = [&reader] { return reader.input_position(); };
+  void unpack_makeself(const ByteSource& installer) {
+    ArchiveReader reader(makeself_payload(installer));
+    position_ = [&reader] { return reader.bytes_read(); };
     // Up to CUDA 10.0 the toolkit and the samples are installers inside the installer.
     while (const auto member = reader.next()) {
       const std::string name = fs::path(member->path).filename().string();
@@ -134,7 +146,7 @@ class Unpacker {
   }
 
   [[nodiscard]] bool is_kept(const std::optional<std::string>& path) const {
-    return path && !(skips_profilers_ && is_of_profiler(*path));
+    return path && !(layout_ == Layout::installer && is_of_profiler(*path));
   }
 
   void add_all(ByteSource archive, const Placement& placement) {
@@ -170,13 +182,13 @@ class Unpacker {
     }
   }
 
-  fs::path file_;
-  std::uint64_t size_;
+  std::optional<std::uint64_t> size_;
+  Layout layout_;
+  bool is_nested_;  ///< A .conda file is a zip of two archives; the other holds only metadata.
   fs::path scratch_;
   TreeWriter tree_;
   ProgressTask task_;
   std::function<std::uint64_t()> position_;
-  bool skips_profilers_ = false;
 };
 
 }  // namespace
@@ -185,10 +197,15 @@ bool is_conda_package(const std::string& file_name) {
   return file_name.ends_with(".conda") || file_name.ends_with(".tar.bz2");
 }
 
+Contents unpack(const ArrivingFile& file, Layout layout, const fs::path& folder,
+                Progress& progress) {
+  return Unpacker(file.name, file.size, layout, folder, progress).run(file.bytes);
+}
+
 Contents unpack(const fs::path& file, Layout layout, const fs::path& folder, Progress& progress) {
   const std::string name = file.filename().string();
   try {
-    return Unpacker(file, folder, progress).run(layout);
+    return Unpacker(name, fs::file_size(file), layout, folder, progress).run(file);
   } catch (const UnsafeArchive& error) {
     fail(Exit::download, {.code = "unsafe-archive",
                           .summary = fmt::format("`{}` is not safe to unpack", name),

@@ -25,4 +25,14 @@ enum class Layout {
 [[nodiscard]] Contents unpack(const std::filesystem::path& file, Layout layout,
                               const std::filesystem::path& folder, Progress& progress);
 
+/// A file that is read as it comes.
+struct ArrivingFile {
+  std::string name;
+  std::optional<std::uint64_t> size;
+  ByteSource bytes;
+};
+/// The same for tar archives, conda packages and `.run` files. Others are thrown as BadArchive.
+[[nodiscard]] Contents unpack(const ArrivingFile& file, Layout layout,
+                              const std::filesystem::path& folder, Progress& progress);
+
 }  // namespace gpusetup

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <random>
+#include <utility>
 
 #include "base/finding.h"
 #include "base/text.h"
@@ -16,10 +17,16 @@ namespace {
   throw fs::filesystem_error(action, path, {errno, std::generic_category()});
 }
 
-constexpr std::size_t block_size = std::size_t{64} << 10;
+constexpr std::size_t block_size = std::size_t{128} << 10;
+constexpr std::size_t first_block_size = std::size_t{8} << 10;
 
-std::string_view read_block(std::FILE* input, const fs::path& name, std::vector<char>& block) {
-  const std::size_t count = std::fread(block.data(), 1, block.size(), input);
+/// Most files are small, so the block grows only while it is filled.
+std::string_view read_block(std::FILE* input, const fs::path& name, std::string& block,
+                            std::uint64_t at_most = UINT64_MAX) {
+  if (std::feof(input) != 0) return {};
+  block.resize(std::clamp(4 * block.size(), first_block_size, block_size));
+  const std::size_t count =
+      std::fread(block.data(), 1, std::min<std::uint64_t>(block.size(), at_most), input);
   if (std::ferror(input) != 0) throw_errno("cannot read", name);
   return {block.data(), count};
 }
@@ -47,7 +54,7 @@ void read_blocks(const fs::path& file, const std::function<void(std::string_view
 
 void read_blocks(std::FILE* input, const fs::path& name,
                  const std::function<void(std::string_view)>& consume) {
-  std::vector<char> block(block_size);
+  std::string block;
   for (auto bytes = read_block(input, name, block); !bytes.empty();
        bytes = read_block(input, name, block)) {
     consume(bytes);
@@ -151,13 +158,25 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 InputFile::InputFile(fs::path path)
     : path_(std::move(path)), file_(platform::open_file(path_, "rb"), std::fclose) {
   if (!file_) throw_errno("cannot open", path_);
-  block_.resize(block_size);
 }
 
-std::string_view InputFile::read() { return read_block(file_.get(), path_, block_); }
+std::string_view InputFile::read(std::uint64_t at_most) {
+  return read_block(file_.get(), path_, block_, at_most);
+}
 
 std::int64_t InputFile::seek(std::int64_t offset, int from) {
   return platform::seek(file_.get(), offset, from);
+}
+
+ByteSource file_source(const fs::path& file) {
+  return [input = std::make_shared<InputFile>(file)] { return input->read(); };
+}
+
+ByteSource joined(std::string start, ByteSource rest) {
+  const bool is_empty = start.empty();
+  return [start = std::move(start), rest = std::move(rest), is_given = is_empty]() mutable {
+    return std::exchange(is_given, true) ? rest() : std::string_view(start);
+  };
 }
 
 OutputFile::OutputFile(fs::path path, Mode mode)
@@ -167,9 +186,16 @@ OutputFile::OutputFile(fs::path path, Mode mode)
 }
 
 void OutputFile::write(std::string_view bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
+      std::fflush(file_.get()) != 0) {
     throw_errno("cannot write", path_);
   }
+  // The disk then works alongside, and the final flush has little left to wait for.
+  constexpr std::uint64_t batch = std::uint64_t{8} << 20;
+  unsent_ += bytes.size();
+  if (unsent_ < batch) return;
+  platform::start_flush(file_.get());
+  unsent_ = 0;
 }
 
 void OutputFile::close() {

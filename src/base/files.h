@@ -1,6 +1,7 @@
 // File helpers. All report a fault as std::filesystem::filesystem_error.
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <functional>
@@ -54,15 +55,25 @@ class InputFile {
   explicit InputFile(fs::path path);
 
   /// Valid until the next call; empty at the end.
-  [[nodiscard]] std::string_view read();
+  [[nodiscard]] std::string_view read(std::uint64_t at_most = UINT64_MAX);
+  /// The last block stays valid.
+  void close() { file_.reset(); }
+  [[nodiscard]] bool is_open() const { return file_ != nullptr; }
   /// As fseek. Returns the new position, or -1.
   std::int64_t seek(std::int64_t offset, int from);
 
  private:
   fs::path path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  std::vector<char> block_;
+  std::string block_;
 };
+
+/// Gives the next bytes of a stream, valid until the next call; none at its end.
+using ByteSource = std::function<std::string_view()>;
+
+[[nodiscard]] ByteSource file_source(const fs::path& file);
+/// Gives `start`, and then what `rest` gives.
+[[nodiscard]] ByteSource joined(std::string start, ByteSource rest);
 
 /// A file being written, whose every write and final close is checked.
 class OutputFile {
@@ -70,12 +81,14 @@ class OutputFile {
   enum class Mode { replace, append };
   explicit OutputFile(fs::path path, Mode mode = Mode::replace);
 
+  /// Others can read the bytes at once.
   void write(std::string_view bytes);
   void close();
 
  private:
   fs::path path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::uint64_t unsent_ = 0;  ///< Bytes that the disk has not been told of.
 };
 
 /// A new, empty folder that is deleted with its contents when this goes away.

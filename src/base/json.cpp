@@ -10,6 +10,34 @@ namespace {
 
 constexpr int stored_format = 1;
 
+void check_format(const fs::path& file, int format) {
+  if (format <= stored_format) return;
+  fail(Exit::bad_input,
+       {.code = "newer-format",
+        .summary = fmt::format("cannot read `{}`", file.string()),
+        .cause = fmt::format("it has format {}, and this gpusetup knows formats up to {}", format,
+                             stored_format),
+        .remedy = "use the newer gpusetup that wrote it, or another `--home`"});
+}
+
+bool load(const fs::path& file, const Json::parser_callback_t& filter,
+          const std::function<void(const Json&)>& read) {
+  if (!fs::exists(file)) return false;
+  try {
+    const Json json = Json::parse(read_file(file), filter);
+    check_format(file, json.at("format"));
+    read(json);
+  } catch (const Json::exception& error) {
+    fail(Exit::bad_input,
+         {.code = "damaged-home",
+          .summary = fmt::format("cannot read `{}`", file.string()),
+          .cause = error.what(),
+          .remedy = "if it belongs to a stack, `gpusetup remove` that stack and apply its recipe "
+                    "again; otherwise delete the file"});
+  }
+  return true;
+}
+
 }  // namespace
 
 void to_json(Json& json, const Finding& finding) {
@@ -41,27 +69,27 @@ void save_json(const fs::path& file, const Json& fields) {
 }
 
 bool load_json(const fs::path& file, const std::function<void(const Json&)>& read) {
-  if (!fs::exists(file)) return false;
-  try {
-    const Json json = Json::parse(read_file(file));
-    if (const int format = json.at("format"); format > stored_format) {
-      fail(Exit::bad_input,
-           {.code = "newer-format",
-            .summary = fmt::format("cannot read `{}`", file.string()),
-            .cause = fmt::format("it has format {}, and this gpusetup knows formats up to {}",
-                                 format, stored_format),
-            .remedy = "use the newer gpusetup that wrote it, or another `--home`"});
-    }
-    read(json);
-  } catch (const Json::exception& error) {
-    fail(Exit::bad_input,
-         {.code = "damaged-home",
-          .summary = fmt::format("cannot read `{}`", file.string()),
-          .cause = error.what(),
-          .remedy = "if it belongs to a stack, `gpusetup remove` that stack and apply its recipe "
-                    "again; otherwise delete the file"});
-  }
-  return true;
+  return load(file, nullptr, read);
+}
+
+std::string list_as_text(const std::string& key,
+                         const std::function<void(const EachItem&)>& give_items) {
+  std::string text = fmt::format(R"({{"format": {}, "{}": [)", stored_format, key);
+  give_items([&](const Json& item) { text += (text.ends_with('[') ? "\n" : ",\n") + item.dump(); });
+  text += "\n]}\n";
+  return text;
+}
+
+bool load_json_list(const fs::path& file, const char* key, const EachItem& read) {
+  const auto take_items = [&](int depth, Json::parse_event_t event, Json& parsed) {
+    using Event = Json::parse_event_t;
+    // It comes first, and items of a newer format could not be read.
+    if (depth == 1 && event == Event::value && parsed.is_number()) check_format(file, parsed);
+    if (depth != 2 || event != Event::object_end) return true;
+    read(parsed);
+    return false;
+  };
+  return load(file, take_items, [&](const Json& rest) { (void)rest.at(key); });
 }
 
 }  // namespace gpusetup

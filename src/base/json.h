@@ -26,6 +26,13 @@ void save_json(const std::filesystem::path& file, const Json& fields);
 /// is damaged or of a newer format.
 bool load_json(const std::filesystem::path& file, const std::function<void(const Json&)>& read);
 
+// The same for a file of one list of objects, which is too long to hold as a document.
+
+using EachItem = std::function<void(const Json&)>;
+[[nodiscard]] std::string list_as_text(const std::string& key,
+                                       const std::function<void(const EachItem&)>& give_items);
+bool load_json_list(const std::filesystem::path& file, const char* key, const EachItem& read);
+
 template <typename Value>
 [[nodiscard]] Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();

@@ -15,14 +15,18 @@ void parallel_for(std::size_t count, std::size_t workers,
                   const std::function<void()>& on_failure) {
   std::atomic<std::size_t> next = 0;
   std::atomic<bool> failed = false;
+  std::atomic<bool> cancelled = false;
   std::exception_ptr first_failure;
   const auto take_work = [&] {
-    for (std::size_t index = next++; index < count && !failed; index = next++) {
+    for (std::size_t index = next++; index < count && !failed && !cancelled; index = next++) {
       try {
         work(index);
+      } catch (const Cancelled&) {
+        cancelled = true;
       } catch (...) {
         if (failed.exchange(true)) return;
         first_failure = std::current_exception();
+
         if (on_failure) on_failure();
       }
     }
@@ -32,6 +36,7 @@ void parallel_for(std::size_t count, std::size_t workers,
   take_work();
   for (std::thread& thread : threads) thread.join();
   if (first_failure) std::rethrow_exception(first_failure);
+  if (cancelled) throw Cancelled();
 }
 
 }  // namespace gpusetup

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <functional>
 
 namespace gpusetup {
 
 [[nodiscard]] std::size_t processor_count();
+
+/// Ends work that was told to stop. It is never the cause of a failure, and gives way to that.
+class Cancelled : public std::exception {};
 
 /// Calls `work` for each index below `count`, on at most `workers` threads. After an exception no
 /// further index is started, `on_failure` is called, and the first exception is thrown once the

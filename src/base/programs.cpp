@@ -4,6 +4,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/log.h"
 #include "base/text.h"
 
 namespace gpusetup {
@@ -63,6 +64,16 @@ std::optional<fs::path> find_program(const std::string& name, const Variables& e
   }
   // Starting it gives the better reason.
   return is_path ? std::optional<fs::path>(name) : std::nullopt;
+}
+
+platform::Outcome run_logged(const platform::Command& command) {
+  constexpr std::size_t lines_kept = 200;
+  add_to_log("running " + join(command.arguments, " "));
+  platform::Outcome outcome = platform::run(command);
+  add_to_log(fmt::format("{}: {}\n{}", fs::path(command.arguments.front()).filename().string(),
+                         describe_end(outcome),
+                         last_lines(outcome.output + "\n" + outcome.errors, lines_kept)));
+  return outcome;
 }
 
 std::string describe_failure(const platform::Outcome& outcome) {

@@ -22,6 +22,9 @@ namespace gpusetup {
 [[nodiscard]] std::optional<std::filesystem::path> find_program(const std::string& name,
                                                                 const Variables& environment);
 
+/// As platform::run, and adds the command and the end of what it printed to the log.
+[[nodiscard]] platform::Outcome run_logged(const platform::Command& command);
+
 /// How a program failed, with the last lines it printed.
 [[nodiscard]] std::string describe_failure(const platform::Outcome& outcome);
 

@@ -15,6 +15,7 @@ std::optional<Version> Version::parse(std::string_view text) {
   if (text.starts_with('v') || text.starts_with('V')) text.remove_prefix(1);
   Version version;
   version.text_ = text;
+  version.parts_.reserve(4);
   while (true) {
     const std::size_t dot = text.find('.');
     const auto number = parse_number(text.substr(0, dot));

@@ -23,6 +23,12 @@ Strings model_words(const std::string& name) {
 
 }  // namespace
 
+const std::vector<FrameworkBuild>& Catalog::builds_of(const std::string& framework) const {
+  static const std::vector<FrameworkBuild> none;
+  const auto table = frameworks.find(framework);
+  return table == frameworks.end() ? none : table->second.rows();
+}
+
 std::vector<const GpuModel*> Catalog::models_named(const std::string& gpu_name) const {
   // Drivers add memory and form factor ("Tesla V100-PCIE-32GB"), so the longest prefix decides.
   const Strings typed = model_words(gpu_name);

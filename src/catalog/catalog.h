@@ -12,6 +12,7 @@
 #include "base/finding.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "catalog/lazy_table.h"
 
 namespace gpusetup {
 
@@ -234,24 +235,26 @@ struct Download {
 
 /// Every list of releases is in order, newest first.
 struct Catalog {
-  std::vector<CudaRelease> cuda;
-  std::vector<CudnnRelease> cudnn;
-  std::vector<FrameworkBuild> frameworks;
+  LazyTable<CudaRelease> cuda;
+  LazyTable<CudnnRelease> cudnn;
+  std::map<std::string, LazyTable<FrameworkBuild>> frameworks;
   std::vector<PythonRelease> pythons;
   std::vector<DriverBranch> drivers;
   std::vector<VisualStudioRelease> visual_studios;
   std::vector<OfferedToolset> toolsets;
-  std::vector<GpuModel> gpus;
+  LazyTable<GpuModel> gpus;
   std::vector<Profiler> profilers;
   std::vector<Component> components;
   std::vector<SampleNeeds> samples;
-  std::vector<Download> downloads;
+  LazyTable<Download> downloads;
   std::vector<Distribution> distributions;
   std::vector<DriverPackage> driver_packages;
-  std::vector<MacDriver> mac_drivers;  ///< Oldest first.
-  std::vector<Diagnosis> diagnoses;
+  LazyTable<MacDriver> mac_drivers;  ///< Oldest first.
+  LazyTable<Diagnosis> diagnoses;
   std::map<std::string, std::string> addresses;
 
+  /// None if it is no framework.
+  [[nodiscard]] const std::vector<FrameworkBuild>& builds_of(const std::string& framework) const;
   /// Several if cards of that name were sold with different chips.
   [[nodiscard]] std::vector<const GpuModel*> models_named(const std::string& gpu_name) const;
   [[nodiscard]] const DriverBranch* branch_of(const Version& driver) const;

@@ -29,7 +29,7 @@ void add_copies(std::vector<Release>& releases, const Version& model, const Vers
 }
 
 void add_cuda(Catalog& catalog, const Version& model, const Version& version) {
-  add_copies(catalog.cuda, model, version, [&](CudaRelease& cuda) {
+  add_copies(catalog.cuda.rows(), model, version, [&](CudaRelease& cuda) {
     cuda.nvcc.reset();
     if (version.line() == model.line()) return true;
     cuda.gcc.max.reset();
@@ -55,10 +55,10 @@ void add_framework(Catalog& catalog, const std::string& name, const Version& mod
                    const Version& version, const std::string& tag) {
   const auto tagged_cuda = cuda_of_build(tag);
   const bool tag_is_new =
-      tagged_cuda && std::ranges::none_of(catalog.frameworks, [&](auto& build) {
-        return build.framework == name && build.version == model && build.build == tag;
+      tagged_cuda && std::ranges::none_of(catalog.builds_of(name), [&](auto& build) {
+        return build.version == model && build.build == tag;
       });
-  add_copies(catalog.frameworks, model, version, [&](FrameworkBuild& build) {
+  add_copies(catalog.frameworks.at(name).rows(), model, version, [&](FrameworkBuild& build) {
     build.releases = VersionRange(version);
     if (tag_is_new && build.uses_gpu) {
       build.index = replace_all(build.index, build.build, tag);
@@ -68,7 +68,7 @@ void add_framework(Catalog& catalog, const std::string& name, const Version& mod
       build.cudnn = {};
     }
     open_upper_limits(build, catalog);
-    return build.framework == name;
+    return true;
   });
   if (tag_is_new) extrapolate(catalog, "cuda", VersionRange(*tagged_cuda), "");
 }
@@ -83,9 +83,7 @@ std::vector<Version> known_versions(const Catalog& catalog, const std::string& c
   if (component == "cuda") add_all(catalog.cuda);
   if (component == "cudnn") add_all(catalog.cudnn);
   if (component == "python") add_all(catalog.pythons);
-  for (const FrameworkBuild& build : catalog.frameworks) {
-    if (build.framework == component) versions.push_back(build.version);
-  }
+  add_all(catalog.builds_of(component));
   return versions;
 }
 
@@ -97,8 +95,8 @@ bool knows(const Catalog& catalog, const std::string& component, const VersionRa
     return std::ranges::any_of(known_versions(catalog, component),
                                [&](const Version& version) { return range.admits(version); });
   }
-  return std::ranges::any_of(catalog.frameworks, [&](const FrameworkBuild& build) {
-    return build.framework == component && range.overlaps(build.releases);
+  return std::ranges::any_of(catalog.builds_of(component), [&](const FrameworkBuild& build) {
+    return range.overlaps(build.releases);
   });
 }
 
@@ -127,7 +125,7 @@ void extrapolate(Catalog& catalog, const std::string& component, const VersionRa
   if (component == "cuda") {
     add_cuda(catalog, *model, version);
   } else if (component == "cudnn") {
-    add_copies(catalog.cudnn, *model, line, [&](CudnnRelease& cudnn) {
+    add_copies(catalog.cudnn.rows(), *model, line, [&](CudnnRelease& cudnn) {
       cudnn.newest = typed;
       if (line.part(0) != model->part(0)) cudnn.cuda = from_on(cudnn.cuda);
       return true;

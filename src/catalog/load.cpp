@@ -266,12 +266,16 @@ auto load_table(const std::string& name, const fs::path& overlay, const Strings&
     std::string identity;
     for (const std::string& column : key) identity += row.text(column) + "\t";
     const auto [position, is_new] = positions.emplace(identity, rows.size());
-    if (is_new) rows.emplace_back();
-    rows[position->second] = read(row);
+    if (is_new) {
+      rows.push_back(read(row));
+    } else {
+      rows[position->second] = read(row);
+    }
   };
   const std::string file = name + ".tsv";
   const std::string_view built_in = embedded_files().at("catalog/" + file);
   const Strings columns = table_columns(built_in);
+  rows.reserve(static_cast<std::size_t>(std::ranges::count(built_in, '\n')));
   read_table(built_in, file, columns, add);
   if (!overlay.empty() && fs::exists(overlay / file)) {
     read_table(read_file(overlay / file), (overlay / file).string(), columns, add);
@@ -279,54 +283,71 @@ auto load_table(const std::string& name, const fs::path& overlay, const Strings&
   return rows;
 }
 
+/// Rows are costly to move, so their order is found first.
 template <typename Release>
-void sort_newest_first(std::vector<Release>& releases) {
-  std::reverse(releases.begin(), releases.end());
-  std::stable_sort(releases.begin(), releases.end(), [](const Release& left, const Release& right) {
-    return left.version > right.version;
-  });
+std::vector<Release> newest_first(std::vector<Release> releases) {
+  std::vector<Release*> order;
+  for (Release& release : releases) order.push_back(&release);
+  std::ranges::reverse(order);
+  std::ranges::stable_sort(order, std::greater(), &Release::version);
+  std::vector<Release> sorted;
+  sorted.reserve(order.size());
+  for (Release* release : order) sorted.push_back(std::move(*release));
+  return sorted;
 }
 
 }  // namespace
 
 Catalog load_catalog(const fs::path& overlay) {
   if (!overlay.empty()) check_overlay(overlay);
+  const auto lazily = [&](auto read) {
+    LazyTable<typename decltype(read())::value_type> table(read);
+    // A mistake in the user's own tables is told at once, whatever the command.
+    if (!overlay.empty()) (void)table.rows();
+    return table;
+  };
   Catalog catalog{
-      .cuda = load_table("cuda", overlay, {"version"}, read_cuda),
-      .cudnn = load_table("cudnn", overlay, {"version", "cuda"}, read_cudnn),
-      .pythons = load_table("python", overlay, {"version"}, read_python),
-      .drivers = load_table("drivers", overlay, {"version"}, read_driver),
-      .visual_studios = load_table("visual_studio", overlay, {"version"}, read_visual_studio),
-      .toolsets = load_table("toolsets", overlay, {"studio", "version"}, read_toolset),
-      .gpus = load_table("gpus", overlay, {"name", "chip"}, read_gpu),
+      .cuda =
+          lazily([=] { return newest_first(load_table("cuda", overlay, {"version"}, read_cuda)); }),
+      .cudnn = lazily([=] {
+        return newest_first(load_table("cudnn", overlay, {"version", "cuda"}, read_cudnn));
+      }),
+
+      .pythons = newest_first(load_table("python", overlay, {"version"}, read_python)),
+      .drivers = newest_first(load_table("drivers", overlay, {"version"}, read_driver)),
+      .visual_studios =
+          newest_first(load_table("visual_studio", overlay, {"version"}, read_visual_studio)),
+      .toolsets =
+          newest_first(load_table("toolsets", overlay, {"studio", "version"}, read_toolset)),
+      .gpus = lazily([=] {
+        return load_table("gpus", overlay, {"name", "chip"}, read_gpu);
+      }),
       .profilers = load_table("profilers", overlay, {"name", "cuda"}, read_profiler),
       .components = load_table("components", overlay, {"name"}, read_component),
       .samples = load_table("samples", overlay, {"group"}, read_sample_needs),
-      .downloads = load_table("downloads", overlay, {"component", "version", "cuda", "os", "arch"},
-                              read_download),
+      .downloads = lazily([=] {
+        return newest_first(load_table(
+            "downloads", overlay, {"component", "version", "cuda", "os", "arch"}, read_download));
+      }),
       .distributions = load_table("distributions", overlay, {"family"}, read_distribution),
       .driver_packages = load_table("driver_packages", overlay, {"family", "branches", "module"},
                                     read_driver_package),
-      .mac_drivers = load_table("macos", overlay, {"macos", "build", "web_driver", "cuda_driver"},
-                                read_mac_driver),
-      .diagnoses = load_table("diagnoses", overlay, {"cue", "pattern"}, read_diagnosis)};
+      .mac_drivers = lazily([=] {
+        return load_table("macos", overlay, {"macos", "build", "web_driver", "cuda_driver"},
+                          read_mac_driver);
+      }),
+      .diagnoses = lazily([=] {
+        return load_table("diagnoses", overlay, {"cue", "pattern"}, read_diagnosis);
+      })};
   for (const std::string& name : framework_names()) {
-    const auto read = [&](const TableRow& row) { return read_framework(name, row); };
-    for (FrameworkBuild& build : load_table(name, overlay, {"first", "os", "build"}, read)) {
-      catalog.frameworks.push_back(std::move(build));
-    }
+    const auto read = [=](const TableRow& row) { return read_framework(name, row); };
+    catalog.frameworks[name] = lazily([=] {
+      return newest_first(load_table(name, overlay, {"first", "os", "build"}, read));
+    });
   }
   for (auto& address : load_table("addresses", overlay, {"name"}, read_address)) {
     catalog.addresses.insert(std::move(address));
   }
-  sort_newest_first(catalog.cuda);
-  sort_newest_first(catalog.cudnn);
-  sort_newest_first(catalog.frameworks);
-  sort_newest_first(catalog.pythons);
-  sort_newest_first(catalog.drivers);
-  sort_newest_first(catalog.visual_studios);
-  sort_newest_first(catalog.toolsets);
-  sort_newest_first(catalog.downloads);
   return catalog;
 }
 

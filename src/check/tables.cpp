@@ -29,9 +29,8 @@ class TableMaker {
 
   Table frameworks(const std::string& name) {
     Table table{{"version", "build", "python", "cuda", "cudnn", "cuda_from", "compute_capability"}};
-    for (const FrameworkBuild& build : catalog_.frameworks) {
-      if (build.framework != name || build.os != query_.machine.package_os() ||
-          build.uses_gpu != query_.recipe.uses_gpu ||
+    for (const FrameworkBuild& build : catalog_.builds_of(name)) {
+      if (build.os != query_.machine.package_os() || build.uses_gpu != query_.recipe.uses_gpu ||
           !query_.recipe.range(name).overlaps(build.releases)) {
         continue;
       }

@@ -4,6 +4,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/consent.h"
 #include "cli/driver_change.h"
@@ -13,6 +14,7 @@
 #include "cli/result_view.h"
 #include "cli/survey.h"
 #include "lab/addresses.h"
+#include "machine/machine_file.h"
 #include "pin/pin.h"
 #include "plan/folders.h"
 
@@ -112,17 +114,29 @@ std::string first_command(const Lock& lock) {
 
 Reply apply(Context& context) {
   const Options& options = context.options;
+  const bool is_for_here = options.machine.empty();
+  Recipe recipe = load_recipe(
+      options.recipe, is_for_here ? std::string(platform::os()) : context.machine().package_os(),
+      context.catalog());
+  // The checks, the JSON and a lock's choice of stack are all that would look at the machine.
+  if (recipe.suits_any_machine() && options.no_verify && !options.json &&
+      !lock_of_recipe(context)) {
+    context.skip_probe();
+  }
   const Machine machine = context.machine();
-  Recipe recipe = load_recipe(options.recipe, machine.package_os(), context.catalog());
+
   if (options.dry_run) return plan(context, recipe, machine);
 
   check_can_install(context, machine);
   (void)wanted_activation(context, recipe, machine.package_os());  // Before any download.
   Toolbox& tools = context.tools();
   const auto home_lock = tools.home.lock(tools.progress);
+  open_log(tools.home.logs());
+  add_to_log(fmt::format("gpusetup " GPUSETUP_VERSION " applies `{}` for\n{}", options.recipe,
+                         to_yaml(machine)));
   const std::optional<LockFile> locked = lock_of_recipe(context);
   Order order = make_order(context, recipe, machine, locked, Network::yes);
-  DriverChange driver(context, order, options.machine.empty());
+  DriverChange driver(context, order, is_for_here);
   const Machine locked_for = follow_lock(context, locked, order);
   Proposal proposal = pin(order, propose(order), tools);
   driver.plan(proposal);

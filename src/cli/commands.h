@@ -28,4 +28,8 @@ namespace gpusetup::commands {
 [[nodiscard]] Reply remove(Context& context);
 [[nodiscard]] Reply gc(Context& context);
 
+[[nodiscard]] Reply completions(Context& context);
+[[nodiscard]] Reply schema(Context& context);
+[[nodiscard]] Reply man(Context& context);
+
 }  // namespace gpusetup::commands

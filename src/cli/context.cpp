@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/programs.h"
+#include "cli/colour.h"
 #include "cli/progress_display.h"
 #include "drivers/record.h"
 #include "machine/machine_file.h"
@@ -16,12 +17,14 @@
 namespace gpusetup {
 namespace {
 
-std::unique_ptr<Progress> make_progress(const Options& options, const Variables& environment) {
-  if (options.quiet) return std::make_unique<Progress>();
-  return std::make_unique<ProgressDisplay>(ProgressDisplay::Output{
-      .write = [](const std::string& text) { platform::write(platform::Stream::errors, text); },
-      .columns =
-          value_of(environment, "TERM") == "dumb" ? std::nullopt : platform::terminal_columns()});
+std::unique_ptr<Progress> make_progress(const Options& options) {
+  using platform::Stream;
+  if (options.quiet)
+    return std::make_unique<ProgressDisplay>(
+        ProgressDisplay::Output{.write = [](const std::string& /*text*/) {}});
+  return std::make_unique<ProgressDisplay>(
+      ProgressDisplay::Output{.write = [](const std::string& text) { show(Stream::errors, text); },
+                              .columns = capable_terminal(Stream::errors)});
 }
 
 }  // namespace
@@ -38,7 +41,7 @@ std::string as_typed(const fs::path& path) {
 Context::Context(Options given, Variables variables)
     : options(std::move(given)),
       environment(std::move(variables)),
-      progress_(make_progress(options, environment)) {}
+      progress_(make_progress(options)) {}
 
 Home Context::home() const {
   if (!options.home.empty()) return Home(options.home);
@@ -69,6 +72,11 @@ Catalog& Context::catalog() {
 const Machine& Context::host() {
   if (!host_) probe_again();
   return *host_;
+}
+
+void Context::skip_probe() {
+  const platform::Host system = platform::host();
+  host_ = Machine{.os = system.os, .arch = system.arch};
 }
 
 void Context::probe_again() { host_ = probe(this_computer(environment), catalog()); }

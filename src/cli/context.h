@@ -33,6 +33,8 @@ class Context {
   /// A command may add to it: a release that is newer than it, or the recipe's own wheel.
   [[nodiscard]] Catalog& catalog();
   [[nodiscard]] const Machine& host();
+  /// Makes `host` just the system and the processor. Asking nvidia-smi can take seconds.
+  void skip_probe();
   /// After a change to the machine. References to `host` see the result.
   void probe_again();
   [[nodiscard]] Computer computer() const { return find_computer(environment); }

@@ -1,10 +1,10 @@
-
 #include <filesystem>
 #include <map>
 
 #include "base/files.h"
 #include "claims/change.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "inspect/inspect.h"
 #include "pin/draft.h"
 
@@ -12,6 +12,9 @@ namespace gpusetup {
 namespace {
 
 Reply dispatch(const Strings& arguments, Options& options) {
+  if (!arguments.empty() && arguments.front() == complete_command) {
+    return {.text = complete({arguments.begin() + 1, arguments.end()})};
+  }
   if (auto help = parse_options(arguments, options)) {
     options.json = false;
     return {.text = std::move(*help)};
@@ -35,7 +38,10 @@ Reply dispatch(const Strings& arguments, Options& options) {
       {"deactivate", commands::deactivate},
       {"rollback", commands::rollback},
       {"remove", commands::remove},
-      {"gc", commands::gc}};
+      {"gc", commands::gc},
+      {"completions", commands::completions},
+      {"schema", commands::schema},
+      {"man", commands::man}};
   if (options.system) platform::share_new_files();
   Context context(options, platform::environment());
   return handlers.at(options.command)(context);

@@ -8,6 +8,7 @@
 #include "base/collections.h"
 #include "base/finding.h"
 #include "platform.h"
+#include "recipe/recipe.h"
 
 namespace gpusetup {
 namespace {
@@ -145,7 +146,7 @@ void add_commands(CLI::App& app, Options& options) {
     return command;
   };
   add_apply_options(add_command(app, "apply", "Resolve, install and verify a recipe",
-                                "apply recipes/pytorch.yaml"),
+                                "apply pytorch\n  gpusetup apply my-recipe.yaml --strict"),
                     options);
   add_apply_options(
       add_command(app, "plan", "Show what apply would do, offline", "plan tf2-cuda10"), options);
@@ -173,6 +174,55 @@ void add_commands(CLI::App& app, Options& options) {
   add_command(app, "probe", "Describe this machine, in the --machine format", "probe > lab.yaml");
 }
 
+void add_reference_commands(CLI::App& app, Options& options) {
+  add_command(app, "completions", "Print the script that completes commands in a shell",
+              "completions fish > ~/.config/fish/completions/gpusetup.fish")
+      .add_option("SHELL", options.shell, "The shell that the script is for")
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish", "powershell"}));
+  add_command(app, "schema", "Print the JSON Schema of recipes, for editors",
+              "schema > recipe.schema.json");
+  add_command(app, "man", "Print the man page", "man > gpusetup.1");
+}
+
+void define_program(CLI::App& app, Options& options) {
+  app.name("gpusetup");
+  app.description("Install a GPU stack from a short recipe, and prove that it works.");
+  app.set_version_flag("--version", "gpusetup " GPUSETUP_VERSION, "Print the version");
+  app.fallthrough();
+  app.require_subcommand(1);
+  add_global_options(app, options);
+  add_commands(app, options);
+  add_advice_commands(app, options);
+  add_lab_commands(app, options);
+  add_reference_commands(app, options);
+  app.footer(fmt::format("Example:\n  gpusetup apply pytorch\n\nBuilt-in recipes: {}.",
+                         join(built_in_recipes())));
+}
+
+CommandHelp help_of(const CLI::App& command) {
+  const std::string footer = command.get_footer();
+  Strings example = split(footer.substr(0, footer.find("\n\n")), "\n");
+  example.erase(example.begin());
+  CommandHelp help{.name = command.get_parent() == nullptr ? "" : command.get_name(),
+                   .description = command.get_description(),
+                   .example = join(example, "\n")};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr() && !help.name.empty()) continue;
+    ArgumentHelp argument{.description = option->get_description()};
+    const std::string type = option->get_type_name();  // As "TEXT:{user,system}".
+    if (has(type, "{")) argument.choices = split(type.substr(type.find('{')), "{,}");
+    if (option->get_positional()) {
+      argument.value = option->get_name();
+    } else {
+      argument.names = split(option->get_name(false, /*all_options=*/true), ",");
+      if (option->get_expected_max() > 0) argument.value = type.substr(0, type.find_first_of(" :"));
+    }
+    (option->get_positional() ? help.arguments : help.options).push_back(argument);
+  }
+  return help;
+}
+
 [[noreturn]] void refuse_usage(const CLI::App& app, const Options& options, std::string cause) {
   std::string remedy =
       fmt::format("see `gpusetup {}{}--help`", options.command, options.command.empty() ? "" : " ");
@@ -194,15 +244,18 @@ void add_commands(CLI::App& app, Options& options) {
 
 }  // namespace
 
+std::vector<CommandHelp> describe_commands() {
+  CLI::App app;
+  Options unused;
+  define_program(app, unused);
+  std::vector<CommandHelp> all = {help_of(app)};
+  for (const CLI::App* command : app.get_subcommands({})) all.push_back(help_of(*command));
+  return all;
+}
+
 std::optional<std::string> parse_options(const Strings& arguments, Options& options) {
-  CLI::App app("Install a GPU stack from a short recipe, and prove that it works.", "gpusetup");
-  app.set_version_flag("--version", "gpusetup " GPUSETUP_VERSION);
-  app.fallthrough();
-  app.require_subcommand(1);
-  add_global_options(app, options);
-  add_commands(app, options);
-  add_advice_commands(app, options);
-  add_lab_commands(app, options);
+  CLI::App app;
+  define_program(app, options);
   if (arguments.empty()) return app.help();
 
   // What follows `--` is another program's, and CLI11 must not look into it.

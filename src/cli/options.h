@@ -43,6 +43,24 @@ struct Options {
   Strings program;  ///< What `run` starts.
 };
 
+struct ArgumentHelp {
+  Strings names;      ///< Of an option, the long one last.
+  std::string value;  ///< Such as FILE; empty for a flag.
+  Strings choices;
+  std::string description;
+};
+
+struct CommandHelp {
+  std::string name;
+  std::string description;
+  std::string example;
+  std::vector<ArgumentHelp> arguments;
+  std::vector<ArgumentHelp> options;
+};
+
+/// The first has no name, and holds the global options.
+[[nodiscard]] std::vector<CommandHelp> describe_commands();
+
 /// Fills in `options`, as far as it gets: a failure must still know whether to answer in JSON.
 /// Returns the text to print in place of running a command, if help or the version was asked for.
 [[nodiscard]] std::optional<std::string> parse_options(const Strings& arguments, Options& options);

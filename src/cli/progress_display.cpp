@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/url.h"
 
@@ -62,6 +63,7 @@ void ProgressDisplay::redraw(const std::string& text) {
 }
 
 void ProgressDisplay::say(const std::string& line) {
+  add_to_log(line);
   const std::lock_guard lock(mutex_);
   redraw(without_credentials(line) + "\n");
 }

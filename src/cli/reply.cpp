@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/collections.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "cli/colour.h"
 #include "platform.h"
 
 namespace gpusetup {
@@ -49,18 +51,23 @@ std::string to_columns(const std::vector<Strings>& rows, const std::string& inde
 }
 
 void print(const Reply& reply, bool as_json) {
+  using platform::Stream;
+  Findings unseen = reply.findings;
+  std::erase_if(unseen, [&](const Finding& finding) { return contains(reply.shown, finding); });
+  add_to_log(
+      fmt::format("{}{}exit code {}", reply.text, to_text(unseen), static_cast<int>(reply.exit)));
+  const std::string log = reply.exit == Exit::done ? "" : log_file().string();
   if (as_json) {
     Json json = {{"format", output_format}};
     json.update(reply.fields);
     json["findings"] = reply.findings;
-    platform::write(platform::Stream::output, to_text(json));
+    if (!log.empty()) json["log"] = log;
+    platform::write(Stream::output, to_text(json));
     return;
   }
-  Findings unseen = reply.findings;
-  std::erase_if(unseen, [&](const Finding& finding) { return contains(reply.shown, finding); });
-  platform::write(platform::Stream::output, reply.text);
-  platform::write(platform::Stream::errors, to_text(unseen));
-  if (!reply.next.empty()) platform::write(platform::Stream::output, "next: " + reply.next + "\n");
+  show(Stream::output, reply.text);
+  show(Stream::errors, to_text(unseen) + labelled("log: ", log));
+  show(Stream::output, labelled("next: ", reply.next));
 }
 
 }  // namespace gpusetup

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "claims/claims.h"
 #include "plan/folders.h"
+#include "store/outline.h"
 
 namespace gpusetup {
 namespace {
@@ -28,6 +29,10 @@ std::optional<Lock> lock_of_usable(const Generation& generation) {
 
 bool is_damaged(const Generation& generation, const Lock& lock, Scrutiny scrutiny) {
   if (!lock.links_files()) return false;
+  if (scrutiny == Scrutiny::dates && fs::exists(generation.contents_file()) &&
+      matches_outline(generation.root, generation.outline_file())) {
+    return false;
+  }
   const auto contents = load_contents(generation.contents_file());
   return !contents || !find_damage(generation.root, *contents, scrutiny).empty();
 }

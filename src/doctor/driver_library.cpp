@@ -70,7 +70,7 @@ Findings examine_driver_library(const Patient& patient) {
       .environment = patient.environment,
       .time_limit = std::chrono::seconds(60)};
   command.environment.erase(visible_variable);
-  const platform::Outcome outcome = platform::run(command);
+  const platform::Outcome outcome = run_logged(command);
   const Strings answer = split(outcome.output, "\n");
   const bool has_gpu = patient.machine.has_gpu();
   if (outcome.succeeded() && answer.size() == 2) {

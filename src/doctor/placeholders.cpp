@@ -21,7 +21,7 @@ std::string cuda_lines(const Catalog& catalog, Test test, bool open = false) {
     if (test(cuda)) add_once(lines, cuda.version.line());
   }
   if (lines.empty()) return "";
-  if (open && lines.front() == catalog.cuda.front().version.line()) {
+  if (open && lines.front() == catalog.cuda.rows().front().version.line()) {
     return lines.back().text() + " or later";
   }
   return lines.back().text() + (lines.size() > 1 ? " to " + lines.front().text() : " exactly");
@@ -40,8 +40,8 @@ bool has_library(const CudaRelease& cuda, const std::string& file) {
 std::string pytorch_for(const Version& card, const Catalog& catalog) {
   std::vector<const FrameworkBuild*> builds;
   const FrameworkBuild* newest = nullptr;
-  for (const FrameworkBuild& build : catalog.frameworks) {
-    if (build.framework != "pytorch" || !build.uses_gpu || build.os != "linux") continue;
+  for (const FrameworkBuild& build : catalog.builds_of("pytorch")) {
+    if (!build.uses_gpu || build.os != "linux") continue;
     if (newest == nullptr) newest = &build;
     if (std::ranges::any_of(build.sass, [&](const Version& code) {
           return code.part(0) == card.part(0) && code <= card;

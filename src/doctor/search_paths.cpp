@@ -20,8 +20,7 @@ std::vector<fs::path> folders_of(const Patient& patient, const std::string& vari
 std::optional<Version> ask_nvcc(const fs::path& nvcc, const Patient& patient) {
   constexpr std::string_view label = "release ";
   const std::string answer =
-      platform::run(
-          {{nvcc.string(), "--version"}, patient.environment, {}, std::chrono::seconds(30)})
+      run_logged({{nvcc.string(), "--version"}, patient.environment, {}, std::chrono::seconds(30)})
           .output;
   const std::size_t at = answer.find(label);
   return at == std::string::npos ? std::nullopt
@@ -127,7 +126,7 @@ FoundPython find_python(const Variables& environment) {
                             .time_limit = std::chrono::seconds(60)};
   command.environment["PYTHONIOENCODING"] = "utf-8:surrogateescape";
   FoundPython python{*program};
-  for (const std::string& line : split(platform::run(command).output, "\n")) {
+  for (const std::string& line : split(run_logged(command).output, "\n")) {
     const Strings words = split(line, "\t");
     if (words.size() != 2) continue;
     if (words[0] == "cuda") python.cuda_wheels.emplace_back(words[1]);

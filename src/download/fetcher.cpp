@@ -7,7 +7,9 @@
 
 #include "base/files.h"
 #include "base/finding.h"
+#include "base/parallel.h"
 #include "base/url.h"
+#include "download/follower.h"
 
 namespace gpusetup {
 namespace {
@@ -106,6 +108,7 @@ void Fetcher::back_off(const std::string& subject, const HttpResult& result, int
   while (!cancelled_ && std::chrono::steady_clock::now() < end) {
     std::this_thread::sleep_for(std::chrono::milliseconds(25));
   }
+  if (cancelled_) throw Cancelled();
 }
 
 HttpResult Fetcher::ask(const HttpRequest& request) const {
@@ -119,7 +122,7 @@ HttpResult Fetcher::ask(const HttpRequest& request) const {
 }
 
 HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifact,
-                             const fs::path& partial, Digest& received) {
+                             const fs::path& partial, Digest& received, Follower& follower) {
   ProgressTask task(progress_, artifact.file_name);
   Hasher hasher(artifact.digest.algorithm);
   std::optional<OutputFile> output;
@@ -141,21 +144,25 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
     if (!resumes) done = 0;
     require_space(partial.parent_path(), head.size.value_or(done) - done,
                   "`" + artifact.file_name + "`");
+    follower.start(partial);
+    follower.grew_to(done);
     return true;
   };
   const auto take = [&](std::string_view bytes) {
     output.value().write(bytes);
     hasher.add(bytes);
     done += bytes.size();
+    follower.grew_to(done);
     task.advance(done, head.size ? head.size : artifact.size);
     return !cancelled_ && !is_endless();
   };
   HttpResult result = get({.url = address, .offset = done, .on_head = start, .on_data = take});
   if (output) output->close();
-  if (cancelled_) return {Kind::unreachable, "another download failed"};
+  if (cancelled_) throw Cancelled();
+  if (result.ok() && output) received = hasher.finish();
+  if (!result.ok() || received != artifact.digest) follower.abandon();
   if (!result.ok()) return result;
   if (!output) return login_page();
-  received = hasher.finish();
   if (head.is_web_page && received != artifact.digest) {
     fs::remove(partial);
     return login_page();
@@ -164,12 +171,12 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
 }
 
 HttpResult Fetcher::download(const std::string& address, const Artifact& artifact,
-                             const fs::path& partial, Digest& received) {
+                             const fs::path& partial, Digest& received, Follower& follower) {
   std::uint64_t furthest = size_or_zero(partial);
   bool has_answered = false;
   for (int failures = 0;;) {
     const bool resuming = size_or_zero(partial) > 0;
-    HttpResult result = transfer(address, artifact, partial, received);
+    HttpResult result = transfer(address, artifact, partial, received, follower);
     if (result.kind == Kind::bad_offset && is_whole(partial, artifact)) {
       received = artifact.digest;
       return {};
@@ -184,7 +191,7 @@ HttpResult Fetcher::download(const std::string& address, const Artifact& artifac
     // A server that was there a moment ago, and is not now, may well be back.
     has_answered = has_answered || result.kind == Kind::interrupted;
     const bool may_pass = result.kind == Kind::interrupted || result.kind == Kind::unreachable;
-    if (!may_pass || !has_answered || cancelled_) return result;
+    if (!may_pass || !has_answered) return result;
     if (size_or_zero(partial) > furthest) {
       furthest = size_or_zero(partial);
       failures = 0;
@@ -196,6 +203,11 @@ HttpResult Fetcher::download(const std::string& address, const Artifact& artifac
 }
 
 fs::path Fetcher::fetch(const Artifact& artifact) {
+  Follower nobody;
+  return fetch(artifact, nobody);
+}
+
+fs::path Fetcher::fetch(const Artifact& artifact, Follower& follower) {
   fs::path file = path_of(artifact);
   if (fs::exists(file) && hash_file(file, artifact.digest.algorithm) == artifact.digest) {
     return file;
@@ -205,9 +217,9 @@ fs::path Fetcher::fetch(const Artifact& artifact) {
   const Strings places = addresses(artifact);
   for (const std::string& address : places) {
     Digest received;
-    HttpResult result = download(address, artifact, partial_of(file), received);
+    HttpResult result = download(address, artifact, partial_of(file), received, follower);
     if (result.ok() && received == artifact.digest) {
-      platform::move(partial_of(file), file);
+      follower.move_verified(partial_of(file), file);
       progress_.say(fmt::format("{} {} ({})", local_path(address) ? "copied" : "downloaded",
                                 artifact.file_name, format_size(fs::file_size(file))));
       return file;
@@ -244,8 +256,9 @@ Digest Fetcher::fetch_unpinned(const std::string& url, const Vouch& vouch) {
   const fs::path file = aside.path() / artifact.file_name;
   Digest received;
   HttpResult result;
+  Follower nobody;
   for (const std::string& address : addresses(artifact)) {
-    result = download(address, artifact, file, received);
+    result = download(address, artifact, file, received, nobody);
     if (result.ok()) break;
     fs::remove(file);
   }

@@ -10,6 +10,8 @@
 
 namespace gpusetup {
 
+class Follower;
+
 struct FetchSettings {
   std::filesystem::path folder;  ///< Holds `<hash>/<file name>`, and so is a mirror itself.
   std::string mirror;            ///< A folder or a URL; empty for none.
@@ -30,11 +32,12 @@ class Fetcher {
   /// The file, checked against its digest; or a failure with exit code 4. Different files may be
   /// fetched from several threads at once.
   std::filesystem::path fetch(const Artifact& artifact);
+  std::filesystem::path fetch(const Artifact& artifact, Follower& follower);
   /// Downloads a file whose digest nobody has given, and returns that. `fetch` then has the file,
   /// unless `vouch` throws, in which case nothing is kept.
   using Vouch = std::function<void(const std::filesystem::path&, const Digest&)>;
   [[nodiscard]] Digest fetch_unpinned(const std::string& url, const Vouch& vouch);
-  /// Makes running fetches stop, keeping what they have.
+  /// Makes fetches throw Cancelled, keeping what they have.
   void cancel() { cancelled_ = true; }
 
   // These two are for choosing a source, and so give up on a server within seconds.
@@ -49,10 +52,12 @@ class Fetcher {
   [[nodiscard]] bool is_mirror(const std::string& address) const;
   [[nodiscard]] HttpResult get(const HttpRequest& request) const;
   [[nodiscard]] HttpResult transfer(const std::string& address, const Artifact& artifact,
-                                    const std::filesystem::path& partial, Digest& received);
+                                    const std::filesystem::path& partial, Digest& received,
+                                    Follower& follower);
   /// Leaves the file at `partial` if it gets a whole one that can be right.
   [[nodiscard]] HttpResult download(const std::string& address, const Artifact& artifact,
-                                    const std::filesystem::path& partial, Digest& received);
+                                    const std::filesystem::path& partial, Digest& received,
+                                    Follower& follower);
   /// As `get`, but asks an overloaded server again.
   [[nodiscard]] HttpResult ask(const HttpRequest& request) const;
   void back_off(const std::string& subject, const HttpResult& result, int failures) const;

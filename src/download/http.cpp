@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <memory>
 
 #include "base/collections.h"
@@ -14,6 +15,19 @@ namespace gpusetup {
 namespace {
 
 using Kind = HttpResult::Kind;
+
+/// One binary serves every distribution, and each keeps its certificates in a place of its own.
+std::string system_certificates() {
+  if (platform::os() != "linux") return "";
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt",  // Debian, Ubuntu, Arch, Gentoo
+                           "/etc/pki/tls/certs/ca-bundle.crt",    // Red Hat, Fedora
+                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+                           "/etc/ssl/ca-bundle.pem",  // SUSE
+                           "/etc/ssl/cert.pem"}) {
+    if (std::error_code unreadable; std::filesystem::exists(file, unreadable)) return file;
+  }
+  return "";
+}
 
 class Transfer {
  public:
@@ -45,9 +59,10 @@ class Transfer {
     // Unlike RESUME_FROM, RANGE lets a server that cannot resume send the whole file.
     if (request.offset > 0) set(CURLOPT_RANGE, fmt::format("{}-", request.offset).c_str());
     // The library, unlike the curl program, reads none of these variables itself.
-    if (const std::string bundle = certificate_bundle(environment); !bundle.empty()) {
-      set(CURLOPT_CAINFO, bundle.c_str());
-    }
+    std::string bundle = certificate_bundle(environment);
+    if (bundle.empty()) bundle = system_certificates();
+    if (!bundle.empty()) set(CURLOPT_CAINFO, bundle.c_str());
+    lacks_certificates_ = bundle.empty() && platform::os() == "linux";
     if (const std::string folder = value_of(environment, "SSL_CERT_DIR"); !folder.empty()) {
       set(CURLOPT_CAPATH, folder.c_str());
     }
@@ -58,6 +73,12 @@ class Transfer {
     if (failure_) std::rethrow_exception(failure_);
     const long status = info<long>(CURLINFO_RESPONSE_CODE);
     if (status >= 400) return from_status(status);
+    if (lacks_certificates_ &&
+        (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)) {
+      return {Kind::unreachable,
+              "this system has no trusted certificates: install `ca-certificates`, or set "
+              "SSL_CERT_FILE"};
+    }
     if (code != CURLE_OK && !stopped_) {
       const bool is_cut =
           code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR;
@@ -127,6 +148,7 @@ class Transfer {
   const HttpRequest& request_;
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::unique_ptr<CURL, void (*)(CURL*)> curl_{curl_easy_init(), curl_easy_cleanup};
+  bool lacks_certificates_ = false;
   bool started_ = false;
   bool stopped_ = false;
   std::exception_ptr failure_;

@@ -16,7 +16,7 @@ constexpr std::size_t size_of(int height, int width) {
 }
 
 /// cuBLAS can name its errors only from 11.4. These are the names that people search for.
-std::string explain(const Api& /*cublas*/, int status) {
+std::string explain_cublas_error(const Api& /*cublas*/, int status) {
   static const std::map<int, std::string> names = {{1, "NOT_INITIALIZED"}, {3, "ALLOC_FAILED"},
                                                    {7, "INVALID_VALUE"},   {8, "ARCH_MISMATCH"},
                                                    {11, "MAPPING_ERROR"},  {13, "EXECUTION_FAILED"},
@@ -39,7 +39,7 @@ std::vector<float> product_on_cpu(const std::vector<float>& left, const std::vec
 
 std::string multiply_matrices(const std::string& cudart, const std::string& cublas) {
   const Runtime runtime(cudart);
-  const Api blas(cublas, explain);
+  const Api blas(cublas, explain_cublas_error);
   const std::vector<float> left = sample_numbers(size_of(rows, depth), 1);
   const std::vector<float> right = sample_numbers(size_of(depth, columns), 2);
   const std::vector<float> expected = product_on_cpu(left, right);

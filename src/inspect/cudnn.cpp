@@ -32,7 +32,7 @@ constexpr int float32 = 0;
 constexpr int cross_correlation = 1;
 constexpr int implicit_gemm = 0;
 
-std::string explain(const Api& cudnn, int status) {
+std::string explain_cudnn_error(const Api& cudnn, int status) {
   return cudnn.ask<const char*>("cudnnGetErrorString", status);
 }
 
@@ -96,7 +96,7 @@ Descriptors describe(const Api& cudnn) {
 
 std::string convolve(const std::string& cudart, const std::string& cudnn) {
   const Runtime runtime(cudart);
-  const Api dnn(cudnn, explain);
+  const Api dnn(cudnn, explain_cudnn_error);
   const Descriptors of = describe(dnn);
   const std::vector<float> input = sample_numbers(images.size(), 1);
   const std::vector<float> weights = sample_numbers(filters.size(), 2);

@@ -10,15 +10,15 @@
 namespace gpusetup {
 namespace {
 
-std::string explain(const Api& driver, int error) {
+std::string explain_driver_error(const Api& driver, int error) {
   const char* name = nullptr;
   driver.ask("cuGetErrorName", error, &name);
   return fmt::format("CUDA error {}: {}", error, name == nullptr ? "unknown" : name);
 }
 
 Api load_driver() {
-  if (platform::os() == "macos") return {"/usr/local/cuda/lib/libcuda.dylib", explain};
-  return {platform::is_windows() ? "nvcuda.dll" : "libcuda.so.1", explain};
+  if (platform::os() == "macos") return {"/usr/local/cuda/lib/libcuda.dylib", explain_driver_error};
+  return {platform::is_windows() ? "nvcuda.dll" : "libcuda.so.1", explain_driver_error};
 }
 
 int count_devices(const Api& driver) {

@@ -15,7 +15,7 @@ namespace {
 constexpr int host_to_device = 1;
 constexpr int device_to_host = 2;
 
-std::string explain(const Api& runtime, int error) {
+std::string explain_runtime_error(const Api& runtime, int error) {
   return fmt::format("CUDA error {}: {}", error,
                      runtime.ask<const char*>("cudaGetErrorString", error));
 }
@@ -50,7 +50,7 @@ std::string copy_both_ways(const Runtime& runtime) {
 
 }  // namespace
 
-Runtime::Runtime(const std::string& cudart) : api_(cudart, explain) {}
+Runtime::Runtime(const std::string& cudart) : api_(cudart, explain_runtime_error) {}
 
 std::string Runtime::on_every_gpu(const std::function<void()>& work) const {
   int count = 0;

@@ -7,13 +7,16 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/parallel.h"
 #include "claims/claims.h"
+#include "install/arrivals.h"
 #include "install/dll_folders.h"
 #include "install/host_compiler.h"
 #include "install/linker.h"
 #include "install/opencl.h"
 #include "install/python_packages.h"
 #include "plan/folders.h"
+#include "store/outline.h"
 #include "studio/installer.h"
 
 namespace gpusetup {
@@ -79,6 +82,9 @@ class Installer {
       tools_.progress.say(fmt::format("[{}/{}] {}", index + 1, steps.size(), step.summary));
       try {
         carry_out(step.action);
+      } catch (const Cancelled&) {
+        arrivals_.wait_for_archives();  // Which throws the cause.
+        throw;
       } catch (const fs::filesystem_error& error) {
         fail(Exit::install, {.code = "install-failed",
                              .summary = "could not " + step.summary,
@@ -104,8 +110,8 @@ class Installer {
         return;
       case Action::download:
         // A damaged tree would fail the checks of every generation that is made from it.
-        return tools_.store.acquire(lock_.artifacts(),
-                                    job_.situation.verify ? Scrutiny::hashes : Scrutiny::dates);
+        return arrivals_.start(lock_.artifacts(),
+                               job_.situation.verify ? Scrutiny::hashes : Scrutiny::dates);
       case Action::create_python:
         return tools_.micromamba.create(folders_.python().root, lock_.python.artifacts);
       case Action::create_compiler:
@@ -161,11 +167,17 @@ class Installer {
   }
 
   void link() {
-    save_contents(job_.generation.contents_file(), link_files(lock_, tools_.store, folders_.root));
+    if (std::exchange(is_linked_, true)) return;
+    arrivals_.wait_for_archives();
+    const Contents contents = link_files(lock_, tools_.store, folders_.root);
+    replace_file(job_.generation.contents_file(), to_text(contents));
+    write_file(job_.generation.outline_file(), to_outline(contents));
     tell_python_of_dlls(lock_, folders_.root, find_extra_folders(lock_, folders_.root));
   }
 
   void install_wheels() {
+    // A package with no wheel may be built against the toolkit.
+    if (!std::ranges::all_of(lock_.wheels.artifacts, is_wheel) && lock_.links_files()) link();
     tools_.uv.install(folders_.python().interpreter(),
                       Version::leading(lock_.python.versions.at("python")).value_or(Version()),
                       lock_.wheels.artifacts, stack_variables());
@@ -281,6 +293,8 @@ class Installer {
   std::optional<Generation> before_;
   StudioPlan studio_;
   bool unfinished_;
+  Arrivals arrivals_{tools_};
+  bool is_linked_ = false;
   bool has_begun_ = false;
   bool claimed_ = false;
   bool rejected_ = false;

@@ -24,4 +24,8 @@ struct Artifact {
   [[nodiscard]] bool is_known() const { return !digest.hex.empty(); }
 };
 
+[[nodiscard]] inline bool is_wheel(const Artifact& file) {
+  return file.file_name.ends_with(".whl");
+}
+
 }  // namespace gpusetup

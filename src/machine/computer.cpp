@@ -39,7 +39,7 @@ Computer find_computer(const Variables& environment) {
       if (!program) return {.errors = "there is no `" + arguments.front() + "`"};
       arguments.front() = program->string();
       if (!elevates) {
-        return platform::run(
+        return run_logged(
             {.arguments = arguments, .environment = variables, .must_finish = is_change});
       }
       if (platform::is_windows()) return platform::run_as_administrator(arguments);

@@ -137,7 +137,7 @@ ProbeSources this_computer(const Variables& environment) {
     const auto program = find_program(arguments.front(), searched);
     if (!program) return std::nullopt;
     arguments.front() = program->string();
-    const platform::Outcome outcome = platform::run(
+    const platform::Outcome outcome = run_logged(
         {.arguments = arguments, .environment = searched, .time_limit = std::chrono::seconds(30)});
     if (!outcome.succeeded()) return std::nullopt;
     return outcome.output;

@@ -59,13 +59,14 @@ void add_building_steps(const Lock& lock, const Situation& situation, std::vecto
   add_environment(Action::create_compiler, "compiler", lock.compiler, folders.compiler());
   add_environment(Action::create_java, "java", lock.java, folders.java().root);
   add_environment(Action::create_opencl, "opencl", lock.opencl, folders.opencl());
-  if (const std::string links = describe_links(lock, folders); !links.empty()) {
-    steps.push_back({Action::link_files, "link", "put " + links});
-  }
   if (lock.wheels.is_wanted()) {
     steps.push_back({Action::install_wheels, "wheels",
                      fmt::format("install {} in {}", describe_wheels(lock),
                                  folders.text(folders.python().root))});
+  }
+  // Last, because its archives are still being unpacked during the steps above.
+  if (const std::string links = describe_links(lock, folders); !links.empty()) {
+    steps.push_back({Action::link_files, "link", "put " + links});
   }
 }
 

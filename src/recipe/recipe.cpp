@@ -190,6 +190,11 @@ bool Recipe::asks_for_toolkit() const {
   return framework.empty() && (pins.contains("cuda") || pins.contains("cudnn"));
 }
 
+bool Recipe::suits_any_machine() const {
+  return pins.empty() && !asks_for_toolkit() && !needs_python() && !opencl && !driver &&
+         !may_change_driver;
+}
+
 Recipe read_recipe(const YamlNode& document, const fs::path& file, const std::string& os,
                    const Catalog& catalog) {
   const Fields fields = fields_for(document, os);
@@ -213,17 +218,22 @@ bool is_recipe_file(const std::string& reference) {
          lower(reference).ends_with(".yaml") || lower(reference).ends_with(".yml");
 }
 
+Strings built_in_recipes() {
+  Strings names;
+  for (const auto& [path, text] : embedded_files()) {
+    if (path.starts_with("recipes/")) names.push_back(fs::path(path).stem().string());
+  }
+  return names;
+}
+
 Recipe load_recipe(const std::string& reference, const std::string& os, const Catalog& catalog) {
   if (is_recipe_file(reference)) {
     return read_recipe(load_yaml(reference), reference, os, catalog);
   }
-  Strings names;
-  for (const auto& [path, text] : embedded_files()) {
-    if (!path.starts_with("recipes/")) continue;
-    names.push_back(fs::path(path).stem().string());
-    if (names.back() == reference) {
-      return read_recipe(parse_yaml(std::string(text), std::string(path)), path, os, catalog);
-    }
+  const Strings names = built_in_recipes();
+  if (contains(names, reference)) {
+    const std::string path = fmt::format("recipes/{}.yaml", reference);
+    return read_recipe(parse_yaml(std::string(embedded_files().at(path)), path), path, os, catalog);
   }
   fail(Exit::bad_input, {.code = "unknown-recipe",
                          .summary = fmt::format("there is no built-in recipe `{}`", reference),

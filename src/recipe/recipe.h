@@ -63,6 +63,8 @@ struct Recipe {
   }
   /// Whether a CUDA toolkit is asked for in its own right, apart from what a framework needs.
   [[nodiscard]] bool asks_for_toolkit() const;
+  /// Whether it has only files and variables, so that every machine gets the same.
+  [[nodiscard]] bool suits_any_machine() const;
   [[nodiscard]] bool needs_python() const {
     return !framework.empty() || pins.contains("python") || !packages.empty();
   }
@@ -78,5 +80,7 @@ struct Recipe {
 /// `reference` is a path, or the name of a built-in recipe.
 [[nodiscard]] Recipe load_recipe(const std::string& reference, const std::string& os,
                                  const Catalog& catalog);
+
+[[nodiscard]] Strings built_in_recipes();
 
 }  // namespace gpusetup

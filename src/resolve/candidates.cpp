@@ -53,12 +53,11 @@ bool is_for(const FrameworkBuild& build, const Machine& machine) {
 std::vector<const FrameworkBuild*> find_builds(const Recipe& recipe, const Machine& machine,
                                                const Catalog& catalog) {
   const Pin pin = value_of(recipe.pins, recipe.framework);
-  auto builds = select(catalog.frameworks, [&](const FrameworkBuild& build) {
+  auto builds = select(catalog.builds_of(recipe.framework), [&](const FrameworkBuild& build) {
     const bool is_meant = pin.build.empty()
                               ? build.uses_gpu == recipe.uses_gpu && build.build != custom_build
                               : build.build == pin.build;
-    return build.framework == recipe.framework && is_meant && pin.range.overlaps(build.releases) &&
-           is_for(build, machine);
+    return is_meant && pin.range.overlaps(build.releases) && is_for(build, machine);
   });
   std::ranges::stable_sort(builds, [](const FrameworkBuild* left, const FrameworkBuild* right) {
     return std::tie(left->version, left->is_default) > std::tie(right->version, right->is_default);
@@ -89,19 +88,20 @@ VersionRange select_by_cuda(const VersionRange& named, std::vector<const Framewo
 
 Candidates find_candidates(const Recipe& recipe, const Machine& machine, const Catalog& catalog,
                            const Preferences& preferences) {
+  if (recipe.suits_any_machine()) return {};
   auto builds = find_builds(recipe, machine, catalog);
   const VersionRange cuda_range = select_by_cuda(recipe.range("cuda"), builds);
   Candidates candidates{
       .builds = std::move(builds),
-      .cuda = select(catalog.cuda,
+      .cuda = select(catalog.cuda.rows(),
                      [&](const CudaRelease& cuda) {
                        return cuda.is_in(cuda_range) &&
                               !preferences.unavailable_cuda.contains(cuda.version);
                      }),
-      .cudnn = in_range(catalog.cudnn, recipe.range("cudnn")),
+      .cudnn = in_range(catalog.cudnn.rows(), recipe.range("cudnn")),
       .pythons = in_range(catalog.pythons, recipe.range("python"))};
 
-  for (const auto& [component, version] : preferences.near) {
+  for (const auto& [component, version] : preferences.close_to) {
     if (component == "cuda") order_by_distance(candidates.cuda, version);
     if (component == "cudnn") order_by_distance(candidates.cudnn, version);
     if (component == "python") order_by_distance(candidates.pythons, version);
@@ -121,8 +121,8 @@ Finding explain_no_build(const Recipe& recipe, const Machine& machine, const Cat
   const std::string system = machine.package_os() + (machine.arch == "aarch64" ? " on Arm" : "");
   Strings builds;
   std::string last_with_device;
-  for (const FrameworkBuild& build : catalog.frameworks) {
-    if (build.framework != recipe.framework || !is_for(build, machine)) continue;
+  for (const FrameworkBuild& build : catalog.builds_of(recipe.framework)) {
+    if (!is_for(build, machine)) continue;
     if (pin.range.overlaps(build.releases)) add_once(builds, build.build);
     if (last_with_device.empty() && build.uses_gpu == recipe.uses_gpu) {
       last_with_device = build.version.text();

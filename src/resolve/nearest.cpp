@@ -43,7 +43,7 @@ Problem with_freed(const Strings& parts, Problem problem) {
     }
     const VersionRange& range = problem.recipe.pins.at(part).range;
     if (const auto& bound = range.from() ? range.from() : range.below()) {
-      problem.preferences.near[part] = *bound;
+      problem.preferences.close_to[part] = *bound;
     }
     problem.recipe.pins[part] = Pin();
   }

@@ -14,7 +14,7 @@ struct Preferences {
   /// Installed versions, which stay while they work.
   Versions keep;
   /// Where a pin was given up, the release closest to it is wanted rather than the newest.
-  std::map<std::string, Version> near;
+  std::map<std::string, Version> close_to;
   /// CUDA releases that the source turned out not to have.
   std::set<Version> unavailable_cuda;
   /// The drivers that can be installed, best first. With none, any branch is taken to be.

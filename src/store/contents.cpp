@@ -6,15 +6,16 @@
 #include "base/parallel.h"
 
 namespace gpusetup {
-namespace {
 
 bool is_intact(const fs::path& path, const TreeEntry& entry, Scrutiny scrutiny) {
+  if (entry.kind == TreeEntry::Kind::file && scrutiny == Scrutiny::dates) {
+    return looks_untouched(path, entry);
+  }
   std::error_code missing;
   const fs::file_status status = fs::symlink_status(path, missing);
   if (entry.kind == TreeEntry::Kind::folder) return fs::is_directory(status);
   if (entry.kind == TreeEntry::Kind::link) return fs::read_symlink(path, missing) == entry.target;
   if (!fs::is_regular_file(status)) return false;
-  if (scrutiny == Scrutiny::dates) return looks_untouched(path, entry);
   try {
     return hash_file(path).hex == entry.sha256;
   } catch (const fs::filesystem_error&) {
@@ -22,32 +23,30 @@ bool is_intact(const fs::path& path, const TreeEntry& entry, Scrutiny scrutiny) 
   }
 }
 
-}  // namespace
-
-void save_contents(const fs::path& file, const Contents& contents) {
-  Json entries = Json::array();
-  for (const auto& [path, entry] : contents) {
-    Json& item = entries.emplace_back(Json{{"path", path}});
-    if (entry.kind == TreeEntry::Kind::link) item["target"] = entry.target;
-    if (entry.kind != TreeEntry::Kind::file) continue;
-    item["sha256"] = entry.sha256;
-    item["size"] = entry.size;
-  }
-  save_json(file, {{"entries", std::move(entries)}});
+std::string to_text(const Contents& contents) {
+  return list_as_text("entries", [&](const EachItem& add) {
+    for (const auto& [path, entry] : contents) {
+      Json item = {{"path", path}};
+      if (entry.kind == TreeEntry::Kind::link) item["target"] = entry.target;
+      if (entry.kind == TreeEntry::Kind::file) {
+        item["sha256"] = entry.sha256;
+        item["size"] = entry.size;
+      }
+      add(item);
+    }
+  });
 }
 
 std::optional<Contents> load_contents(const fs::path& file) {
   Contents contents;
-  const bool found = load_json(file, [&](const Json& json) {
-    for (const Json& item : json.at("entries")) {
-      TreeEntry entry{.kind = TreeEntry::Kind::folder};
-      if (item.contains("target")) {
-        entry = {.kind = TreeEntry::Kind::link, .target = item.at("target")};
-      } else if (item.contains("sha256")) {
-        entry = {.sha256 = item.at("sha256"), .size = item.at("size")};
-      }
-      contents.emplace(item.at("path"), std::move(entry));
+  const bool found = load_json_list(file, "entries", [&](const Json& item) {
+    TreeEntry entry{.kind = TreeEntry::Kind::folder};
+    if (item.contains("target")) {
+      entry = {.kind = TreeEntry::Kind::link, .target = item.at("target")};
+    } else if (item.contains("sha256")) {
+      entry = {.sha256 = item.at("sha256"), .size = item.at("size")};
     }
+    contents.emplace_hint(contents.end(), item.at("path"), std::move(entry));
   });
   return found ? std::optional(std::move(contents)) : std::nullopt;
 }

@@ -14,9 +14,11 @@ enum class Scrutiny {
   hashes,
 };
 
-void save_contents(const std::filesystem::path& file, const Contents& contents);
+[[nodiscard]] std::string to_text(const Contents& contents);
 [[nodiscard]] std::optional<Contents> load_contents(const std::filesystem::path& file);
 
+[[nodiscard]] bool is_intact(const std::filesystem::path& path, const TreeEntry& entry,
+                             Scrutiny scrutiny);
 /// The paths under `root` that are missing or changed.
 [[nodiscard]] Strings find_damage(const std::filesystem::path& root, const Contents& contents,
                                   Scrutiny scrutiny);

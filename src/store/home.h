@@ -25,6 +25,7 @@ class Home {
   [[nodiscard]] std::filesystem::path stacks() const { return root_ / "stacks"; }
   [[nodiscard]] std::filesystem::path tools() const { return root_ / "tools"; }
   [[nodiscard]] std::filesystem::path claims() const { return root_ / "claims"; }
+  [[nodiscard]] std::filesystem::path logs() const { return root_ / "logs"; }
   /// Work in progress, which whoever takes the lock clears away.
   [[nodiscard]] std::filesystem::path scratch() const { return root_ / "scratch"; }
 

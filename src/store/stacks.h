@@ -33,6 +33,7 @@ struct Generation {
 
   [[nodiscard]] std::filesystem::path own_folder() const { return root / ".gpusetup"; }
   [[nodiscard]] std::filesystem::path lock_file() const { return root / ".gpusetup/lock.json"; }
+  [[nodiscard]] std::filesystem::path outline_file() const { return own_folder() / "outline"; }
   [[nodiscard]] std::filesystem::path contents_file() const {
     return root / ".gpusetup/contents.json";
   }

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/parallel.h"
+#include "download/follower.h"
 
 namespace gpusetup {
 namespace {
@@ -16,7 +17,7 @@ constexpr const char* contents_name = "contents.json";
 
 constexpr std::size_t parallel_downloads = 6;
 /// Each unpacker holds its archive's dictionary in memory.
-constexpr std::size_t most_unpackers = 4;
+constexpr std::ptrdiff_t most_unpackers = 4;
 
 /// Artifacts with one digest stay together, so that no two threads write the same file.
 std::vector<std::vector<Artifact>> largest_first(const std::vector<Artifact>& artifacts) {
@@ -30,15 +31,18 @@ std::vector<std::vector<Artifact>> largest_first(const std::vector<Artifact>& ar
   return groups;
 }
 
-class Turn {
+class UnpackingTurn {
  public:
-  explicit Turn(std::counting_semaphore<>& turns) : turns_(turns) { turns_.acquire(); }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { turns_.release(); }
+  UnpackingTurn() { turns().acquire(); }
+  UnpackingTurn(const UnpackingTurn&) = delete;
+  UnpackingTurn& operator=(const UnpackingTurn&) = delete;
+  ~UnpackingTurn() { turns().release(); }
 
  private:
-  std::counting_semaphore<>& turns_;
+  static std::counting_semaphore<>& turns() {
+    static std::counting_semaphore<> left(most_unpackers);
+    return left;
+  }
 };
 
 }  // namespace
@@ -76,37 +80,50 @@ bool Store::has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const {
   }
 }
 
-void Store::add_tree(const Artifact& artifact, const fs::path& file) const {
-  const ScratchFolder scratch(home_.scratch());
-  const fs::path draft = scratch.path() / "new";
-  save_contents(draft / contents_name, unpack(file, artifact.layout, draft / tree_name, progress_));
-  platform::sync_tree(draft);
-  const fs::path folder = folder_of(artifact);
-  fs::create_directories(home_.store());
-  if (fs::exists(folder)) platform::move(folder, scratch.path() / "damaged");
-  platform::move(draft, folder);
+void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
+  const auto unpack_afresh = [&](const auto& file) {
+    const UnpackingTurn turn;
+    platform::remove_tree(draft);
+    write_file(draft / contents_name,
+               to_text(unpack(file, artifact.layout, draft / tree_name, progress_)));
+  };
+  Follower follower([&](const ByteSource& bytes) {
+    unpack_afresh(ArrivingFile{artifact.file_name, artifact.size, bytes});
+  });
+  const fs::path file = fetcher_.fetch(artifact, follower);
+  if (!follower.wait()) unpack_afresh(file);
   progress_.say("unpacked " + artifact.file_name);
 }
 
+/// All together, so that the disk is waited for once.
+void Store::publish(const fs::path& drafts) const {
+  const std::vector<fs::path> trees = list_folder(drafts);
+  if (trees.empty()) return;
+  platform::sync_tree(drafts);
+  fs::create_directories(home_.store());
+  for (const fs::path& draft : trees) {
+    const fs::path folder = home_.store() / draft.filename();
+    if (fs::exists(folder)) platform::move(folder, draft.string() + "-damaged");
+    platform::move(draft, folder);
+  }
+}
+
 void Store::acquire(const std::vector<Artifact>& artifacts, Scrutiny scrutiny) {
+  if (artifacts.empty()) return;
   const auto groups = largest_first(artifacts);
-  std::counting_semaphore<> unpackers(
-      static_cast<std::ptrdiff_t>(std::min(processor_count(), most_unpackers)));
-  const auto stop_others = [&] { fetcher_.cancel(); };
-  parallel_for(
-      groups.size(), parallel_downloads,
-      [&](std::size_t index) {
-        for (const Artifact& artifact : groups[index]) {
-          if (artifact.layout == Layout::none) {
-            fetcher_.fetch(artifact);
-          } else if (!has_whole_tree(artifact, scrutiny)) {
-            const fs::path file = fetcher_.fetch(artifact);
-            const Turn turn(unpackers);
-            add_tree(artifact, file);
-          }
-        }
-      },
-      stop_others);
+  const ScratchFolder drafts(home_.scratch());
+  const auto acquire_group = [&](std::size_t index) {
+    for (const Artifact& artifact : groups[index]) {
+      const fs::path draft = drafts.path() / folder_of(artifact).filename();
+      if (artifact.layout == Layout::none) {
+        fetcher_.fetch(artifact);
+      } else if (!has_whole_tree(artifact, scrutiny) && !fs::exists(draft)) {
+        draft_tree(artifact, draft);
+      }
+    }
+  };
+  parallel_for(groups.size(), parallel_downloads, acquire_group, [&] { fetcher_.cancel(); });
+  publish(drafts.path());
 }
 
 void Store::keep_only(const std::vector<Artifact>& artifacts) const {

@@ -19,8 +19,9 @@ class Store {
   Store(Home home, Fetcher& fetcher, Progress& progress)
       : home_(std::move(home)), fetcher_(fetcher), progress_(progress) {}
 
-  /// Downloads in parallel what is not here yet, and unpacks each archive as it arrives. A tree
-  /// that is here is first checked with `scrutiny`, and unpacked again if it is damaged.
+  /// Downloads in parallel what is not here yet, and unpacks each archive while it arrives. A
+  /// tree that is here is first checked with `scrutiny`, and unpacked again if it is damaged.
+  /// Calls for different files may run at once.
   void acquire(const std::vector<Artifact>& artifacts, Scrutiny scrutiny = Scrutiny::dates);
 
   /// Whether `acquire` would have nothing to download for it.
@@ -38,7 +39,8 @@ class Store {
  private:
   [[nodiscard]] std::filesystem::path folder_of(const Artifact& artifact) const;
   [[nodiscard]] bool has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const;
-  void add_tree(const Artifact& artifact, const std::filesystem::path& file) const;
+  void draft_tree(const Artifact& artifact, const std::filesystem::path& draft) const;
+  void publish(const std::filesystem::path& drafts) const;
 
   Home home_;
   Fetcher& fetcher_;

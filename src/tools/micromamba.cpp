@@ -92,7 +92,7 @@ Artifact Micromamba::download_for(const std::string& os, const std::string& arch
 
 std::string Micromamba::channel_address() {
   if (!channel().url.empty()) return channel().url;
-  const platform::Outcome outcome = platform::run(
+  const platform::Outcome outcome = run_logged(
       {.arguments = {program().string(), "config", "list", "--json", "--all", "channel_alias"},
        .environment = environment()});
   const Json answer = Json::parse(outcome.output, nullptr, /*allow_exceptions=*/false);
@@ -155,7 +155,7 @@ Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
   if (machine.glibc) command.environment["CONDA_OVERRIDE_GLIBC"] = machine.glibc->text();
   append(command.arguments, specs);
 
-  const platform::Outcome outcome = platform::run(command);
+  const platform::Outcome outcome = run_logged(command);
   Json answer = Json::parse(outcome.output, nullptr, /*allow_exceptions=*/false);
   if (!answer.is_object()) answer = Json::object();
   Solution solution;
@@ -209,7 +209,7 @@ void Micromamba::create(const fs::path& prefix, const std::vector<Artifact>& pac
     list += fmt::format("{}#{}\n", file_url(file), package.digest.hex);
   }
   write_file(list_file, list);
-  const platform::Outcome outcome = platform::run(command);
+  const platform::Outcome outcome = run_logged(command);
   if (!outcome.succeeded()) {
     fail(Exit::install,
          {.code = "install-failed",

@@ -72,7 +72,7 @@ void point_at_indexes(const PipSettings& pip, const WheelQuery& query, platform:
 void run_installer(platform::Command command, const Strings& files) {
   if (files.empty()) return;
   append(command.arguments, files);
-  const platform::Outcome outcome = platform::run(command);
+  const platform::Outcome outcome = run_logged(command);
   if (outcome.succeeded()) return;
   fail(Exit::install,
        {.code = "install-failed",
@@ -114,10 +114,10 @@ CondaFolders Uv::programs() {
 /// uv's makers publish it on PyPI too. pip checks it against the index's hash.
 void Uv::fetch_from_index(const CondaFolders& folders) {
   const platform::Outcome outcome =
-      platform::run({.arguments = {folders.interpreter().string(), "-I", "-m", "pip", "install",
-                                   "--no-cache-dir", "--only-binary=:all:", "--prefix",
-                                   folders.root.string(), "--no-user", uv_requirement},
-                     .environment = isolated(settings_.environment)});
+      run_logged({.arguments = {folders.interpreter().string(), "-I", "-m", "pip", "install",
+                                "--no-cache-dir", "--only-binary=:all:", "--prefix",
+                                folders.root.string(), "--no-user", uv_requirement},
+                  .environment = isolated(settings_.environment)});
   if (outcome.succeeded()) return;
   fail(Exit::download, {.code = "not-available",
                         .summary = "neither conda-forge nor your Python index gave uv",
@@ -127,9 +127,9 @@ void Uv::fetch_from_index(const CondaFolders& folders) {
 
 PipSettings Uv::pip_settings() {
   const platform::Outcome outcome =
-      platform::run({.arguments = {programs().interpreter().string(), "-I", "-Xutf8", "-m", "pip",
-                                   "config", "list"},
-                     .environment = isolated(settings_.environment)});
+      run_logged({.arguments = {programs().interpreter().string(), "-I", "-Xutf8", "-m", "pip",
+                                "config", "list"},
+                  .environment = isolated(settings_.environment)});
   if (!outcome.succeeded()) {
     fail(Exit::bad_input, {.code = "bad-pip-settings",
                            .summary = "pip cannot read its settings",
@@ -168,7 +168,7 @@ Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
   }
   point_at_indexes(pip, query, command);
 
-  const platform::Outcome outcome = platform::run(command);
+  const platform::Outcome outcome = run_logged(command);
   if (!outcome.succeeded()) {
     if (has(outcome.errors, "No solution found") && !settings_.offline) {
       return {.conflict = last_lines(outcome.errors, 20)};
@@ -195,13 +195,12 @@ void Uv::install(const fs::path& interpreter, const Version& python,
   Strings wheels;
   Strings sources;
   for (const Artifact& package : packages) {
-    (package.file_name.ends_with(".whl") ? wheels : sources)
-        .push_back(store_.file_of(package).string());
+    (is_wheel(package) ? wheels : sources).push_back(store_.file_of(package).string());
   }
   const ScratchFolder scratch(home_.scratch());
   platform::Command pip{
       .arguments = {interpreter.string(), "-m", "pip", "install", "--isolated", "--no-deps",
-                    "--no-index", "--no-cache-dir", "--disable-pip-version-check"},
+                    "--no-index", "--no-cache-dir", "--no-compile", "--disable-pip-version-check"},
       .environment = isolated(stack_variables),
       .directory = scratch.path()};
   pip.environment["TMPDIR"] = scratch.path().string();

@@ -40,7 +40,7 @@ void Bench::add_on_gpu(const std::string& name, const platform::Command& program
 }
 
 Check run_check(const Check& check, const platform::Command& command) {
-  const platform::Outcome outcome = platform::run(command);
+  const platform::Outcome outcome = run_logged(command);
   const std::string verdict = last_lines(outcome.output, 1);
   return outcome.succeeded() && !verdict.empty() ? check.passed(verdict)
                                                  : check.failed(describe_failure(outcome), outcome);

@@ -65,7 +65,7 @@ std::optional<Check> carry_out(const Build& way, Program& program) {
   platform::Outcome outcome;
   std::string said;
   for (const platform::Command& command : way.commands) {
-    outcome = platform::run(command);
+    outcome = run_logged(command);
     said += outcome.output;
     if (!outcome.succeeded()) break;
   }
@@ -124,7 +124,7 @@ Check run(const Program& program, const Bench& bench) {
       {program.file.string()}, program.tool.empty() ? program.folder : program.file.parent_path());
   if (!program.needs.run.empty()) command.arguments.push_back(program.needs.run);
   return is_kernel(program) ? run_check(program.run, command)
-                            : judge_sample_run(program.run, platform::run(command));
+                            : judge_sample_run(program.run, run_logged(command));
 }
 
 }  // namespace
@@ -163,7 +163,7 @@ void check_other_compiler(const fs::path& nvcc, Bench& bench) {
   // It can list its targets from CUDA 11. Before that, its default's PTX serves.
   std::vector<Version> offered;
   for (const std::string& word :
-       split(platform::run(bench.command({nvcc.string(), "--list-gpu-arch"})).output, "_\n")) {
+       split(run_logged(bench.command({nvcc.string(), "--list-gpu-arch"})).output, "_\n")) {
     if (const auto number = Version::parse(word)) {
       offered.emplace_back(std::vector{number->part(0) / 10, number->part(0) % 10});
     }

@@ -9,7 +9,7 @@ namespace {
 Check count_gpus(Bench& bench) {
   const Check check{"gpus", Stage::ran_on_gpu};
   if (!bench.host.has_gpu()) return check.skipped(no_gpu);
-  const platform::Outcome outcome = platform::run(bench.inspection({"devices"}));
+  const platform::Outcome outcome = run_logged(bench.inspection({"devices"}));
   if (!outcome.succeeded()) return check.failed(describe_failure(outcome), outcome);
   const Strings names = split(outcome.output, "\n");
   bench.cuda_devices = names.size();

@@ -46,7 +46,7 @@ void check_devices(const std::string& listing, Bench& bench) {
 
 platform::Outcome list_devices(const std::string& stack, const Bench& bench) {
   const ScratchFolder cache(bench.scratch);
-  platform::Outcome outcome = platform::run(with_no_cache({"opencl-devices", stack}, cache, bench));
+  platform::Outcome outcome = run_logged(with_no_cache({"opencl-devices", stack}, cache, bench));
   if (!outcome.succeeded()) return outcome;
   // A platform may print whatever it likes.
   Strings lines = split(outcome.output, "\n");

@@ -81,7 +81,7 @@ void check_profilers(const Subject& subject, const Program& program, const std::
       platform::Command command = bench.command({file.string()}, scratch.path());
       append(command.arguments, arguments);
       command.environment["HOME"] = scratch.path().string();  // Each leaves folders there.
-      return platform::run(command);
+      return run_logged(command);
     };
     bench.add(judge_start(starts, trial, run(trial.start), lock));
     if (!trial.profile) continue;

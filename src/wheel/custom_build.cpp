@@ -17,8 +17,8 @@ FrameworkBuild official_build(const WheelName& name, bool with_gpu, const Machin
     return std::tuple(build.uses_gpu == with_gpu, build.os == machine.package_os(),
                       build.is_default);
   };
-  for (const FrameworkBuild& build : catalog.frameworks) {
-    if (build.framework != name.framework || !build.releases.admits(name.version)) continue;
+  for (const FrameworkBuild& build : catalog.builds_of(name.framework)) {
+    if (!build.releases.admits(name.version)) continue;
     if (best == nullptr || likeness(build) > likeness(*best)) best = &build;
   }
   return best != nullptr ? *best : FrameworkBuild();
@@ -129,7 +129,7 @@ Findings add_custom_build(const WheelName& name, const std::optional<CudaNeeds>&
                         .cause = "it names no CUDA library, so none is installed",
                         .remedy = "if that is what you want, add `device: cpu`"});
   }
-  catalog.frameworks.push_back(std::move(build));
+  catalog.frameworks.at(build.framework).rows().push_back(build);
   return findings;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/collections.h"
 #include "base/embedded.h"
 #include "base/files.h"
 #include "base/url.h"
@@ -11,7 +12,9 @@ namespace {
 
 TEST(BuiltInCatalog, EveryGpuBuildHasACudaACudnnAndAPython) {
   const Catalog& catalog = built_in_catalog();
-  for (const FrameworkBuild& build : catalog.frameworks) {
+  std::vector<FrameworkBuild> builds;
+  for (const std::string& name : framework_names()) append(builds, catalog.builds_of(name));
+  for (const FrameworkBuild& build : builds) {
     const auto fits = [&](const auto& release) { return fit(build, release); };
     EXPECT_TRUE(std::ranges::any_of(catalog.pythons, fits)) << title(build);
     if (!build.uses_gpu) continue;
@@ -108,9 +111,9 @@ TEST(CatalogOverlay, AddsAndReplacesRowsAsASpreadsheetSavesThem) {
       "cuda.tsv",
       "\xEF\xBB\xBFTargets\tversion\t\r\n\"9.0,7.5\"\t14.0.0\t\r\n\r\n5.0\t10.0.130\r\n");
 
-  EXPECT_EQ(catalog.cuda.size(), built_in_catalog().cuda.size() + 1);
-  EXPECT_EQ(catalog.cuda.front().version, version("14"));
-  EXPECT_EQ(join(catalog.cuda.front().targets), "7.5, 9.0");
+  EXPECT_EQ(catalog.cuda.rows().size(), built_in_catalog().cuda.rows().size() + 1);
+  EXPECT_EQ(catalog.cuda.rows().front().version, version("14"));
+  EXPECT_EQ(join(catalog.cuda.rows().front().targets), "7.5, 9.0");
 }
 
 TEST(CatalogOverlay, NamesTheFileAndLineOfABadRow) {

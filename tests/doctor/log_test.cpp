@@ -22,7 +22,7 @@ struct Case {
   std::string words;
 };
 
-const std::vector<Case> cases = {
+const std::vector<Case> known_logs = {
     {"#error -- unsupported GNU version! gcc versions later than 12 are not supported!",
      "error compiler-cuda", "GCC 12 or older"},
     {"unsupported Microsoft Visual Studio version! Only the versions between 2017 and 2022 "
@@ -96,14 +96,14 @@ const std::vector<Case> cases = {
 };
 
 TEST(Log, EachKnownErrorGetsOneDiagnosisWithItsOwnVersions) {
-  for (const Case& each : cases) {
+  for (const Case& each : known_logs) {
     EXPECT_THAT(diagnosed(each.log), AllOf(testing::StartsWith(each.start), HasSubstr(each.words),
                                            Not(HasSubstr("\n"))));
   }
 }
 
 TEST(Log, ReadsTheSameInColourInUtf16AndWrappedAnywhere) {
-  for (const Case& each : cases) {
+  for (const Case& each : known_logs) {
     std::string pasted;
     for (std::size_t at = 0; at < each.log.size(); at += 7) {
       pasted += "\x1b[01;31m\x1b[K" + each.log.substr(at, 7) + "\x1b[m\r\n";

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from support.servers import FileServer, dead_port
-from support.user import User
+from support.user import User, keep_downloads
 from support.vendors import Channel, NvidiaSite
 from support.wine import WindowsUser, Wine
 
@@ -45,14 +45,6 @@ def offline():
     """Only loopback: every other address goes to a proxy that refuses connections."""
     with dead_port(listening=False) as proxy:
         yield {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "127.0.0.1"}
-
-
-def keep_downloads(home, cache):
-    for file in home.glob("downloads/*/*"):
-        kept = cache / "mirror" / file.parent.name / file.name
-        if file.suffix != ".part" and not kept.exists():
-            kept.parent.mkdir(exist_ok=True)
-            shutil.move(file, kept)
 
 
 @pytest.fixture(scope="session")

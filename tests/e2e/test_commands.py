@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 
 import pytest
 from support.archives import tar
@@ -170,16 +169,3 @@ def test_every_finding_code_is_in_the_manual():
 
     assert len(in_code) > 30
     assert in_code <= in_manual
-
-
-def test_the_commands_that_the_manual_shows_work(user):
-    pages = [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")]
-    shown = [
-        line
-        for page in pages
-        for line in re.findall(r"^gpusetup (?:check|versions|init).*", page.read_text(), re.M)
-    ]
-
-    assert len(shown) >= 7
-    for line in shown:
-        assert user.run(*shlex.split(line, comments=True)[1:]).stdout

@@ -10,7 +10,7 @@ import time
 
 import pytest
 from support.archives import noise, sha256, tar, zipped
-from support.servers import FileServer, Handler, in_turn
+from support.servers import FileServer, Handler, in_turn, self_signed
 from support.user import BINARY, codes, finding, served, snapshot
 
 ARCHIVE = tar({"data": noise(1_000_000)})
@@ -257,10 +257,7 @@ def test_the_proxy_variable_is_honoured(user, server, recipe):
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"])
 def test_tls_is_verified_against_the_users_certificates(user, tmp_path, variable):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test"]
-    request += ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run(request, check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path)
     with FileServer(certificate, key) as server:
         recipe = user.recipe(files=[served(server, "data.tar", ARCHIVE)])
 

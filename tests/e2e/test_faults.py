@@ -110,7 +110,7 @@ def lasting(user):
 
 def aftermath(user):
     """All that a later command could tell apart. Most faults leave the same as some other."""
-    entries = sorted(user.folder.rglob("*"))
+    entries = sorted(path for path in user.folder.rglob("*") if "logs" not in path.parts)
     facts = [(path, path.lstat().st_nlink, path.lstat().st_mtime < 1e9) for path in entries]
     return re.sub(r"gpusetup-\d+", "", repr((facts, sorted(tree(user.folder).items()))))
 

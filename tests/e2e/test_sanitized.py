@@ -46,6 +46,8 @@ LOGS = [
 ]
 ARCHIVES = [
     tar(MEMBERS).rstrip(b"\0") + bytes(1536),
+    tar({"a": "b"}, "bz2"),
+    tar({"a": "b"}, "xz"),
     zipped({"a/b": "c", "d": "e"}),
     b'#!/bin/sh\nskip="2"\n' + tar({"builds/cuda_x/a": "b"})[:2048],
 ]

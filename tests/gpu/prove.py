@@ -14,7 +14,7 @@ import tempfile
 
 REPOSITORY = pathlib.Path(__file__).parents[2]
 KIT = pathlib.Path(os.environ.get("GPUSETUP_TEST_KIT", REPOSITORY / "build/gpu-kit"))
-BUILT = pathlib.Path(os.environ.get("GPUSETUP_TEST_BINARY", REPOSITORY / "build/release/gpusetup"))
+BUILT = pathlib.Path(os.environ.get("GPUSETUP_TEST_BINARY", REPOSITORY / "build/portable/gpusetup"))
 # Only for linking programs that compile PTX, and for optimising at link time.
 UNNEEDED = ("libnvptxcompiler", "cuda-nvvm-impl")
 
@@ -37,7 +37,7 @@ def pack(gpusetup, scratch):
 def main():
     KIT.mkdir(parents=True, exist_ok=True)
     if BUILT.exists():
-        shutil.copy(BUILT, KIT / "gpusetup")
+        subprocess.run(["strip", BUILT, "-o", KIT / "gpusetup"], check=True)
     with tempfile.TemporaryDirectory() as folder:
         gpusetup = [KIT / "gpusetup", "--home", pathlib.Path(folder, "home"), "--quiet"]
         if not (KIT / "nvcc.yaml").exists():

@@ -18,10 +18,10 @@ class Cases {
     const Catalog& catalog = built_in_catalog();
     Strings facts = {"os=" + pick(Strings{"linux", "linux", "windows", "wsl2"})};
     for (unsigned cards = pick(std::vector{0U, 1U, 1U, 1U, 2U}); cards > 0; --cards) {
-      const GpuModel model = pick(catalog.gpus);
+      const GpuModel model = pick(catalog.gpus.rows());
       append(facts, {"gpu=" + model.chip, "compute_capability=" + model.capability.text()});
     }
-    if (one_in(2)) facts.push_back("driver=" + pick(catalog.cuda).driver.on_linux->text());
+    if (one_in(2)) facts.push_back("driver=" + pick(catalog.cuda.rows()).driver.on_linux->text());
     if (one_in(6)) facts.emplace_back("glibc=2.17");
     if (one_in(10)) facts.emplace_back("avx=false");
     return facts;
@@ -35,12 +35,12 @@ class Cases {
                      pick(Strings{"latest", release.first(1).text(), release.line().text(),
                                   release.text(), ">=" + release.text()}));
     };
-    const FrameworkBuild build = pick(catalog.frameworks);
+    const FrameworkBuild build = pick(catalog.builds_of(pick(framework_names())));
     if (!one_in(4)) add(build.framework, build.version);
-    if (pins.empty() || one_in(3)) add("cuda", pick(catalog.cuda).version);
+    if (pins.empty() || one_in(3)) add("cuda", pick(catalog.cuda.rows()).version);
     // `check` leaves a machine's cuDNN out of account for PyTorch, and a recipe does not.
     if (one_in(4) && !pins.front().starts_with("pytorch")) {
-      add("cudnn", pick(catalog.cudnn).version);
+      add("cudnn", pick(catalog.cudnn.rows()).version);
     }
     if (one_in(4)) add("python", pick(catalog.pythons).version);
     return pins;
@@ -120,9 +120,9 @@ Catalog thinned_catalog(unsigned seed) {
   const auto keep_one_in = [&](auto& releases, unsigned count) {
     std::erase_if(releases, [&](const auto& /*release*/) { return random() % count != 0; });
   };
-  keep_one_in(small.frameworks, 5);
-  keep_one_in(small.cuda, 5);
-  keep_one_in(small.cudnn, 7);
+  for (auto& [name, builds] : small.frameworks) keep_one_in(builds.rows(), 5);
+  keep_one_in(small.cuda.rows(), 5);
+  keep_one_in(small.cudnn.rows(), 7);
   keep_one_in(small.pythons, 3);
   return small;
 }

@@ -32,9 +32,11 @@ def operations(user, arguments, kind):
 
 
 def tree(folder):
-    """Every file's mode and content and every link's target. Empty folders do not count."""
+    """Every file's mode and content and every link's target. Logs and empty folders do not count."""
     found = {}
     for parent, folders, files in os.walk(folder):
+        if parent.endswith("/logs"):
+            continue
         for path in (os.path.join(parent, name) for name in folders + files):
             name = os.path.relpath(path, folder)
             if os.path.islink(path):

@@ -5,6 +5,7 @@ import contextlib
 import http.server
 import socket
 import ssl
+import subprocess
 import threading
 import urllib.parse
 
@@ -88,6 +89,15 @@ class FileServer(http.server.ThreadingHTTPServer):
 
     def paths(self):
         return [path for path, _ in self.requests]
+
+
+def self_signed(folder):
+    """A certificate for loopback, and its key."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    request = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test"]
+    request += ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    subprocess.run(request, check=True, capture_output=True)
+    return certificate, key
 
 
 def in_turn(*behaviours):

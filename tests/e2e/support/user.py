@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pathlib
+import shutil
 import subprocess
 
 from .archives import sha256
@@ -98,6 +99,14 @@ class User:
         self.environment["LD_LIBRARY_PATH"] = str(self.folder / "driver")
 
 
+def keep_downloads(home, cache):
+    for file in home.glob("downloads/*/*"):
+        kept = cache / "mirror" / file.parent.name / file.name
+        if file.suffix != ".part" and not kept.exists():
+            kept.parent.mkdir(exist_ok=True)
+            shutil.move(file, kept)
+
+
 def served(server, name, content, **more):
     """An entry for `files` or `artifacts`."""
     return {"url": server.add(f"/{name}", content), "sha256": sha256(content)} | more
@@ -122,9 +131,9 @@ def detail(reply, name):
 
 
 def snapshot(folder):
-    """Enough of every file and link to notice a rewrite."""
+    """Enough of every file and link to notice a rewrite. Every apply adds a log."""
     return {
         str(path): (path.lstat().st_ino, path.lstat().st_size, path.lstat().st_mtime_ns)
         for path in folder.rglob("*")
-        if path.is_symlink() or not path.is_dir()
+        if (path.is_symlink() or not path.is_dir()) and path.parent.name != "logs"
     }

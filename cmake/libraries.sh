@@ -1,17 +1,17 @@
 #!/usr/bin/env bash
-# Builds static Windows libraries from Debian's source packages into the folder given. Each is built
-# once: a changed script starts afresh, and an interrupted run carries on.
+# Builds static libraries from Debian's source packages: libraries.sh mingw|portable FOLDER
+# Each is built once: a changed script starts afresh, and an interrupted run carries on.
 set -euo pipefail
 
-prefix=${1:?name the folder to fill}
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-target=x86_64-w64-mingw32
+system=$here/${1:?name the system}
+prefix=${2:?name the folder to fill}
 MAKEFLAGS=-j$(nproc)
-export GPUSETUP_WINDOWS_LIBRARIES=$prefix MAKEFLAGS
+export GPUSETUP_LIBRARIES=$prefix MAKEFLAGS
 
-stamp=$(cat "$here/libraries.sh" "$here/toolchain.cmake" | sha256sum)
+stamp=$(cat "$here/libraries.sh" "$system"/* | sha256sum)
 [[ -f $prefix/stamp && $(<"$prefix/stamp") == "$stamp" ]] || rm -rf "$prefix"
-mkdir -p "$prefix"/{include,lib,built}
+mkdir -p "$prefix"/{include,lib,licences,built}
 echo "$stamp" >"$prefix/stamp"
 
 work=$(mktemp -d)
@@ -38,9 +38,9 @@ read_index() {
 
 # The first argument is the folder of CMakeLists.txt; the rest are settings.
 with_cmake() {
-  cmake -S "$1" -B made -G Ninja --toolchain "$here/toolchain.cmake" -DCMAKE_BUILD_TYPE=Release \
+  cmake -S "$1" -B made -G Ninja --toolchain "$system/toolchain.cmake" -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_{C,CXX}_FLAGS_RELEASE="-O2 -DNDEBUG" -DCMAKE_INSTALL_PREFIX="$prefix" \
-    -DBUILD_{SHARED_LIBS,TESTING}=OFF "${@:2}"
+    -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_{SHARED_LIBS,TESTING}=OFF "${@:2}"
 }
 
 install_with_cmake() {
@@ -49,13 +49,13 @@ install_with_cmake() {
 }
 
 build_bzip2() {
-  make libbz2.a CC=$target-gcc-posix AR=$target-ar RANLIB=$target-ranlib
+  make libbz2.a CC="$compiler" AR="$target-ar" RANLIB="$target-ranlib" CFLAGS=-O3
   cp libbz2.a "$prefix/lib"
   cp bzlib.h "$prefix/include"
 }
 
 build_xz-utils() {
-  ./configure --host=$target --prefix="$prefix" --disable-shared --disable-nls
+  CC=$compiler ./configure --host="$target" --prefix="$prefix" --disable-shared --disable-nls
   make -C src/liblzma install
 }
 
@@ -64,27 +64,26 @@ build_libzstd() {
 }
 
 build_libarchive() {
-  # It gives names in the locale's code page, and msvcrt.dll has no UTF-8 locale to set.
-  sed -i 's/locale = setlocale(LC_CTYPE, NULL);/locale = ".65001";/' libarchive/archive_string.c
-  with_cmake . -DENABLE_{TEST,TAR,CPIO,CAT,OPENSSL,LIBXML2,EXPAT,ICONV,WERROR}=OFF
+  prepare_libarchive
+  with_cmake . -DENABLE_{TEST,TAR,CPIO,CAT,OPENSSL,LIBXML2,EXPAT,ICONV,ACL,XATTR,WERROR}=OFF
   ninja -C made archive_static
   cp made/libarchive/libarchive*.a "$prefix/lib/libarchive.a"
   cp libarchive/archive{,_entry}.h "$prefix/include"
 }
 
-# Only its digests are used. TLS is Windows' own, which knows the machine's certificates.
 build_openssl() {
-  perl Configure mingw64 --cross-compile-prefix=$target- no-shared no-tests no-module no-engine \
-    no-autoload-config no-legacy no-{ec,dh,dsa,cms,ts,ocsp,ct,cmp,srp,sm2,sm3,sm4,aria,camellia}
+  CC=$compiler AR=$target-ar RANLIB=$target-ranlib perl Configure "${openssl_settings[@]}" \
+    no-{shared,tests,module,engine,autoload-config,legacy} \
+    no-{dsa,cms,ts,ct,cmp,srp,sm2,sm3,sm4,aria,camellia}
   make build_generated
-  make libcrypto.a
-  cp libcrypto.a "$prefix/lib"
+  make "${openssl_libraries[@]}"
+  cp "${openssl_libraries[@]}" "$prefix/lib"
   cp -r include/openssl "$prefix/include"
 }
 
 build_curl() {
-  install_with_cmake . -D{CURL_USE_SCHANNEL,HTTP_ONLY,ENABLE_UNICODE}=ON \
-    -D{BUILD_CURL_EXE,CURL_USE_LIBSSH2,CURL_USE_LIBPSL,CURL_ZLIB}=OFF
+  install_with_cmake . -DHTTP_ONLY=ON "${curl_settings[@]}" \
+    -D{BUILD_CURL_EXE,CURL_USE_LIBSSH2,CURL_USE_LIBPSL,CURL_ZLIB,USE_LIBIDN2}=OFF
 }
 
 build_yaml-cpp() { install_with_cmake . -DYAML_CPP_BUILD_{TESTS,TOOLS}=OFF; }
@@ -98,12 +97,18 @@ share_headers() {
   cp -r /usr/share/cmake/{CLI11,nlohmann_json} "$prefix/share/cmake"
   echo 'add_library(tomlplusplus::tomlplusplus INTERFACE IMPORTED)' \
     >"$prefix/tomlplusplus-config.cmake"
+  cp /usr/share/doc/libcli11-dev/copyright "$prefix/licences/cli11.txt"
+  cp /usr/share/doc/nlohmann-json3-dev/copyright "$prefix/licences/nlohmann-json.txt"
+  cp /usr/share/doc/libtomlplusplus-dev/copyright "$prefix/licences/tomlplusplus.txt"
 }
 
+# shellcheck source=cmake/mingw/settings.sh
+source "$system/settings.sh"
+
 [[ -d $prefix/include/CLI ]] || share_headers
-for name in bzip2 xz-utils libzstd libarchive curl yaml-cpp fmtlib googletest openssl; do
+for name in "${libraries[@]}"; do
   [[ -f $prefix/built/$name ]] && continue
-  echo "building $name for Windows (once)" >&2
+  echo "building $name for $target (once)" >&2
   read_index
   mkdir "$work/$name"
   set +e
@@ -113,6 +118,7 @@ for name in bzip2 xz-utils libzstd libarchive curl yaml-cpp fmtlib googletest op
     debian source "$name"
     cd ./*/
     "build_$name"
+    cp debian/copyright "$prefix/licences/$name.txt"
   ) >"$work/log" 2>&1
   status=$?
   set -e

@@ -1,0 +1,63 @@
+#include "download/follower.h"
+
+#include "base/parallel.h"
+
+namespace gpusetup {
+
+void Follower::start(const fs::path& file) {
+  abandon();
+  if (!work_) return;
+  state_ = State::growing;
+  file_ = file;
+  size_ = position_ = 0;
+  done_ = std::async(std::launch::async, work_, ByteSource([this] { return read(); }));
+}
+
+void Follower::grew_to(std::uint64_t size) {
+  const std::lock_guard lock(mutex_);
+  size_ = size;
+  changed_.notify_one();
+}
+
+void Follower::abandon() {
+  {
+    const std::lock_guard lock(mutex_);
+    state_ = State::abandoned;
+    changed_.notify_one();
+  }
+  if (done_.valid()) done_.wait();
+  input_.reset();
+}
+
+void Follower::move_verified(const fs::path& from, const fs::path& to) {
+  const std::lock_guard lock(mutex_);
+  if (input_) input_->close();  // Windows renames no open file.
+  platform::move(from, to);
+  file_ = to;
+  if (state_ == State::growing) state_ = State::verified;
+  changed_.notify_one();
+}
+
+std::string_view Follower::read() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return position_ < size_ || state_ != State::growing; });
+  if (state_ == State::abandoned) throw Cancelled();
+  if (!input_ || !input_->is_open()) {
+    input_.emplace(file_).seek(static_cast<std::int64_t>(position_), SEEK_SET);
+  }
+  const std::string_view block = input_->read(size_ - position_);
+  position_ += block.size();
+  return block;
+}
+
+bool Follower::wait() {
+  if (state_ != State::verified) return false;
+  try {
+    done_.get();
+    return true;
+  } catch (const std::exception&) {
+    return false;  // Doing it again with the whole file either works, or tells why not.
+  }
+}
+
+}  // namespace gpusetup

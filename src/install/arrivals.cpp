@@ -1,0 +1,32 @@
+#include "install/arrivals.h"
+
+#include <set>
+
+namespace gpusetup {
+
+Arrivals::~Arrivals() {
+  if (archives_.valid()) tools_.fetcher.cancel();
+}
+
+void Arrivals::start(const std::vector<Artifact>& files, Scrutiny scrutiny) {
+  // By hash, so that a file of both kinds is not fetched twice at once.
+  std::set<std::string> for_tools;
+  for (const Artifact& file : files) {
+    if (file.layout == Layout::none) for_tools.insert(file.digest.hex);
+  }
+  std::vector<Artifact> first;
+  std::vector<Artifact> later;
+  for (const Artifact& file : files) {
+    (for_tools.contains(file.digest.hex) ? first : later).push_back(file);
+  }
+  if (first.empty() || later.empty()) return tools_.store.acquire(files, scrutiny);
+  archives_ = std::async(std::launch::async,
+                         [this, later, scrutiny] { tools_.store.acquire(later, scrutiny); });
+  tools_.store.acquire(first, scrutiny);
+}
+
+void Arrivals::wait_for_archives() {
+  if (archives_.valid()) archives_.get();
+}
+
+}  // namespace gpusetup
