@@ -21,6 +21,8 @@ namespace platform {
 /// The system that this program was built for: linux, windows or macos.
 [[nodiscard]] std::string_view os();
 [[nodiscard]] inline bool is_windows() { return os() == "windows"; }
+/// The variable that names the user's own folder.
+[[nodiscard]] inline const char* home_variable() { return is_windows() ? "USERPROFILE" : "HOME"; }
 
 /// Readies text and paths, and makes an interrupt stop child processes too.
 void prepare_process();

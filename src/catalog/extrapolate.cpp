@@ -21,7 +21,8 @@ void add_copies(std::vector<Release>& releases, const Version& model, const Vers
     Release copy = release;
     copy.version = version;
     copy.modelled_on = model;
-    if (change(copy)) copies.push_back(std::move(copy));
+    change(copy);
+    copies.push_back(std::move(copy));
   }
   const auto place = std::ranges::find_if(
       releases, [&](const Release& release) { return release.version < version; });
@@ -31,11 +32,10 @@ void add_copies(std::vector<Release>& releases, const Version& model, const Vers
 void add_cuda(Catalog& catalog, const Version& model, const Version& version) {
   add_copies(catalog.cuda.rows(), model, version, [&](CudaRelease& cuda) {
     cuda.nvcc.reset();
-    if (version.line() == model.line()) return true;
+    if (version.line() == model.line()) return;
     cuda.gcc.max.reset();
     cuda.msvc.max.reset();
     if (version.part(0) != model.part(0)) cuda.sonames = cuda.dlls = {};
-    return true;
   });
 }
 
@@ -68,7 +68,6 @@ void add_framework(Catalog& catalog, const std::string& name, const Version& mod
       build.cudnn = {};
     }
     open_upper_limits(build, catalog);
-    return true;
   });
   if (tag_is_new) extrapolate(catalog, "cuda", VersionRange(*tagged_cuda), "");
 }
@@ -128,12 +127,10 @@ void extrapolate(Catalog& catalog, const std::string& component, const VersionRa
     add_copies(catalog.cudnn.rows(), *model, line, [&](CudnnRelease& cudnn) {
       cudnn.newest = typed;
       if (line.part(0) != model->part(0)) cudnn.cuda = from_on(cudnn.cuda);
-      return true;
     });
   } else if (component == "python") {
     add_copies(catalog.pythons, *model, line, [](PythonRelease& python) {
       python.settled = false;
-      return true;
     });
   } else {
     add_framework(catalog, component, *model, version, build);

@@ -36,7 +36,7 @@ Findings find_shadowing(const std::vector<FoundToolkit>& toolkits) {
 /// the import libraries, and to leave it where it was downloaded.
 std::vector<fs::path> wrong_places(const fs::path& toolkit, const Variables& environment) {
   std::vector<fs::path> roots = {toolkit};
-  const fs::path home = value_of(environment, platform::is_windows() ? "USERPROFILE" : "HOME");
+  const fs::path home = value_of(environment, platform::home_variable());
   for (const fs::path& parent : {toolkit, home, home / "Downloads"}) {
     append(roots, find_libraries({parent}, "cud"));
   }

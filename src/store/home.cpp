@@ -52,7 +52,7 @@ Home Home::named(fs::path root) {
 }
 
 fs::path user_folder(const Variables& environment) {
-  return folder_in(environment, platform::is_windows() ? "USERPROFILE" : "HOME");
+  return folder_in(environment, platform::home_variable());
 }
 
 Home Home::of_user(const Variables& environment) {

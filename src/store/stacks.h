@@ -32,14 +32,15 @@ struct Generation {
   std::filesystem::path root;
 
   [[nodiscard]] std::filesystem::path own_folder() const { return root / ".gpusetup"; }
-  [[nodiscard]] std::filesystem::path lock_file() const { return root / ".gpusetup/lock.json"; }
-  [[nodiscard]] std::filesystem::path outline_file() const { return own_folder() / "outline"; }
+  [[nodiscard]] std::filesystem::path lock_file() const { return own_folder() / "lock.json"; }
   [[nodiscard]] std::filesystem::path contents_file() const {
-    return root / ".gpusetup/contents.json";
+    return own_folder() / "contents.json";
   }
   [[nodiscard]] std::filesystem::path record_file() const {
-    return root / ".gpusetup/generation.json";
+    return own_folder() / "generation.json";
   }
+  /// A short form of the contents, which is quick to check. It may be absent.
+  [[nodiscard]] std::filesystem::path outline_file() const { return own_folder() / "outline"; }
   /// What to say when one of those files is gone.
   [[nodiscard]] Finding missing(const std::filesystem::path& file) const;
 
