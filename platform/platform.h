@@ -111,6 +111,10 @@ class Library {
   std::string problem_;
 };
 
+/// Makes the calling thread, and those that it starts, give way to other work. Only on Linux:
+/// elsewhere, threads do not inherit a priority.
+void lower_thread_priority();
+
 /// The files of all shared libraries in this process.
 [[nodiscard]] std::vector<std::filesystem::path> loaded_libraries();
 

@@ -2,8 +2,10 @@
 #include <link.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <array>
+#include <tuple>
 
 #include "platform.h"
 #include "platform_files.h"
@@ -36,6 +38,9 @@ std::chrono::seconds uptime() {
 void start_flush(std::FILE* file) { sync_file_range(fileno(file), 0, 0, SYNC_FILE_RANGE_WRITE); }
 
 void sync_tree(const std::filesystem::path& folder) { flush_with(syncfs, folder); }
+
+// On Linux, unlike in POSIX, niceness belongs to a thread.
+void lower_thread_priority() { std::ignore = nice(10); }
 
 std::vector<std::filesystem::path> loaded_libraries() {
   std::vector<std::filesystem::path> files;

@@ -59,6 +59,8 @@ void sync_tree(const std::filesystem::path& folder) {
   flush_with([](int file) { return fcntl(file, F_FULLFSYNC) == 0 ? 0 : fsync(file); }, folder);
 }
 
+void lower_thread_priority() {}
+
 std::vector<std::filesystem::path> loaded_libraries() {
   std::vector<std::filesystem::path> files;
   for (std::uint32_t index = 0; index < _dyld_image_count(); ++index) {

@@ -80,6 +80,8 @@ Library::Library(const std::string& name) : handle_(LoadLibraryW(widen(name).c_s
   if (handle_ == nullptr) problem_ = describe_error(GetLastError()).insert(0, name + ": ");
 }
 
+void lower_thread_priority() {}
+
 std::vector<std::filesystem::path> loaded_libraries() {
   std::array<HMODULE, 4096> modules{};
   DWORD bytes = 0;

@@ -26,7 +26,6 @@ void parallel_for(std::size_t count, std::size_t workers,
       } catch (...) {
         if (failed.exchange(true)) return;
         first_failure = std::current_exception();
-
         if (on_failure) on_failure();
       }
     }

@@ -129,9 +129,8 @@ void extrapolate(Catalog& catalog, const std::string& component, const VersionRa
       if (line.part(0) != model->part(0)) cudnn.cuda = from_on(cudnn.cuda);
     });
   } else if (component == "python") {
-    add_copies(catalog.pythons, *model, line, [](PythonRelease& python) {
-      python.settled = false;
-    });
+    add_copies(catalog.pythons, *model, line,
+               [](PythonRelease& python) { python.settled = false; });
   } else {
     add_framework(catalog, component, *model, version, build);
   }

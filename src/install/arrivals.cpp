@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "platform.h"
+
 namespace gpusetup {
 
 Arrivals::~Arrivals() {
@@ -20,8 +22,11 @@ void Arrivals::start(const std::vector<Artifact>& files, Scrutiny scrutiny) {
     (for_tools.contains(file.digest.hex) ? first : later).push_back(file);
   }
   if (first.empty() || later.empty()) return tools_.store.acquire(files, scrutiny);
-  archives_ = std::async(std::launch::async,
-                         [this, later, scrutiny] { tools_.store.acquire(later, scrutiny); });
+  archives_ = std::async(std::launch::async, [this, later, scrutiny] {
+    // Decoders fill every core, and would starve micromamba and pip, which run one after another.
+    platform::lower_thread_priority();
+    tools_.store.acquire(later, scrutiny);
+  });
   tools_.store.acquire(first, scrutiny);
 }
 

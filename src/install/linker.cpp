@@ -50,29 +50,36 @@ class Linker {
   }
 
   void add_whole(const Artifact& artifact, const fs::path& into) {
-    const StoredTree tree = store_.tree_of(artifact);
-    for (const auto& [path, entry] : tree.contents) add(into / path, entry, tree.root / path);
+    const fs::path tree = store_.tree_of(artifact);
+    store_.for_each_entry(artifact, [&](const std::string& path, const TreeEntry& entry) {
+      add(into / path, entry, tree / path);
+    });
   }
 
   void add_to_toolkit(const Artifact& artifact) {
-    const StoredTree tree = store_.tree_of(artifact);
-    for (const auto& [stored, entry] : tree.contents) {
-      // Every component archive has a LICENSE of its own.
-      std::string path = stored == "LICENSE" ? "licenses/" + artifact.name : stored;
-      if (is_installer(artifact.layout)) {
-        const std::string rest = stored.substr(stored.find('/') + 1);
-        if (stored.starts_with("samples/") && contains(lock_.toolkit.provides, "samples")) {
-          add(folders_.sample_sources() / rest, entry, tree.root / stored);
-        }
-        if (!stored.starts_with("toolkit/")) continue;
-        path = rest.substr(rest.find('/') + 1);
+    const fs::path tree = store_.tree_of(artifact);
+    store_.for_each_entry(artifact, [&](const std::string& stored, const TreeEntry& entry) {
+      add_to_toolkit(artifact, stored, entry, tree / stored);
+    });
+  }
+
+  void add_to_toolkit(const Artifact& artifact, const std::string& stored, const TreeEntry& entry,
+                      const fs::path& source) {
+    // Every component archive has a LICENSE of its own.
+    std::string path = stored == "LICENSE" ? "licenses/" + artifact.name : stored;
+    if (is_installer(artifact.layout)) {
+      const std::string rest = stored.substr(stored.find('/') + 1);
+      if (stored.starts_with("samples/") && contains(lock_.toolkit.provides, "samples")) {
+        add(folders_.sample_sources() / rest, entry, source);
       }
-      if (stands_apart(artifact)) path = fmt::format("{}/{}", artifact.name, stored);
-      if (const auto placed = layout_.place(path, entry)) {
-        const fs::path place = folders_.cuda() / placed->first;
-        add(place, placed->second, tree.root / stored);
-        if (entry.kind == TreeEntry::Kind::file) toolkit_files_.push_back(place);
-      }
+      if (!stored.starts_with("toolkit/")) return;
+      path = rest.substr(rest.find('/') + 1);
+    }
+    if (stands_apart(artifact)) path = fmt::format("{}/{}", artifact.name, stored);
+    if (const auto placed = layout_.place(path, entry)) {
+      const fs::path place = folders_.cuda() / placed->first;
+      add(place, placed->second, source);
+      if (entry.kind == TreeEntry::Kind::file) toolkit_files_.push_back(place);
     }
   }
 

@@ -37,16 +37,22 @@ std::string to_text(const Contents& contents) {
   });
 }
 
-std::optional<Contents> load_contents(const fs::path& file) {
-  Contents contents;
-  const bool found = load_json_list(file, "entries", [&](const Json& item) {
+bool read_entries(const fs::path& file, const EachEntry& visit) {
+  return load_json_list(file, "entries", [&](const Json& item) {
     TreeEntry entry{.kind = TreeEntry::Kind::folder};
     if (item.contains("target")) {
       entry = {.kind = TreeEntry::Kind::link, .target = item.at("target")};
     } else if (item.contains("sha256")) {
       entry = {.sha256 = item.at("sha256"), .size = item.at("size")};
     }
-    contents.emplace_hint(contents.end(), item.at("path"), std::move(entry));
+    visit(item.at("path"), entry);
+  });
+}
+
+std::optional<Contents> load_contents(const fs::path& file) {
+  Contents contents;
+  const bool found = read_entries(file, [&](const std::string& path, const TreeEntry& entry) {
+    contents.emplace_hint(contents.end(), path, entry);
   });
   return found ? std::optional(std::move(contents)) : std::nullopt;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "archive/tree.h"
@@ -14,7 +15,11 @@ enum class Scrutiny {
   hashes,
 };
 
+using EachEntry = std::function<void(const std::string& path, const TreeEntry& entry)>;
+
 [[nodiscard]] std::string to_text(const Contents& contents);
+/// One at a time, in order of path. False if there is no such file.
+bool read_entries(const std::filesystem::path& file, const EachEntry& visit);
 [[nodiscard]] std::optional<Contents> load_contents(const std::filesystem::path& file);
 
 [[nodiscard]] bool is_intact(const std::filesystem::path& path, const TreeEntry& entry,

@@ -65,9 +65,10 @@ bool Store::can_have(Artifact artifact) const {
   return has(artifact) || fetcher_.locate(artifact).ok();
 }
 
-StoredTree Store::tree_of(const Artifact& artifact) const {
-  const fs::path folder = folder_of(artifact);
-  return {folder / tree_name, load_contents(folder / contents_name).value_or(Contents())};
+fs::path Store::tree_of(const Artifact& artifact) const { return folder_of(artifact) / tree_name; }
+
+void Store::for_each_entry(const Artifact& artifact, const EachEntry& visit) const {
+  read_entries(folder_of(artifact) / contents_name, visit);
 }
 
 bool Store::has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const {

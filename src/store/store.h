@@ -8,11 +8,6 @@
 
 namespace gpusetup {
 
-struct StoredTree {
-  std::filesystem::path root;
-  Contents contents;
-};
-
 /// Downloads and unpacked trees, by hash, shared by all stacks of a home.
 class Store {
  public:
@@ -31,7 +26,8 @@ class Store {
   [[nodiscard]] std::filesystem::path file_of(const Artifact& artifact) const {
     return fetcher_.path_of(artifact);
   }
-  [[nodiscard]] StoredTree tree_of(const Artifact& artifact) const;
+  [[nodiscard]] std::filesystem::path tree_of(const Artifact& artifact) const;
+  void for_each_entry(const Artifact& artifact, const EachEntry& visit) const;
 
   /// Deletes every download and tree that is not one of these.
   void keep_only(const std::vector<Artifact>& artifacts) const;

@@ -21,9 +21,8 @@ std::vector<fs::path> settings_files(const Variables& environment) {
   };
   add("MAMBA_ROOT_PREFIX", {".condarc", ".mambarc"});
   add("PROGRAMDATA", {"conda/.condarc", "conda/condarc"});
-  add(platform::home_variable(),
-      {".config/conda/.condarc", ".config/conda/condarc", ".conda/.condarc", ".condarc",
-       ".mambarc"});
+  add(platform::home_variable(), {".config/conda/.condarc", ".config/conda/condarc",
+                                  ".conda/.condarc", ".condarc", ".mambarc"});
   add("CONDARC", {""});
   add("MAMBARC", {""});
   return files;

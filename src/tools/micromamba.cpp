@@ -116,7 +116,7 @@ const fs::path& Micromamba::program() {
   store_.acquire({file}, Scrutiny::hashes);
   if (file.layout == Layout::plain) {
     const char* inside = platform::is_windows() ? "Library/bin/micromamba.exe" : "bin/micromamba";
-    return program_.emplace((store_.tree_of(file).root / inside).make_preferred());
+    return program_.emplace((store_.tree_of(file) / inside).make_preferred());
   }
   fs::permissions(store_.file_of(file), fs::perms::owner_exec, fs::perm_options::add);
   return program_.emplace(store_.file_of(file));
