@@ -13,3 +13,5 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-static-libstdc++ -static-libgcc -pthread")
 set(CMAKE_SKIP_RPATH ON)
 set(OPENSSL_USE_STATIC_LIBS ON)
+# GCC 13 wrongly sees an overflow in fmt 9's bigint.
+set(CMAKE_CXX_FLAGS_INIT -Wno-array-bounds)
