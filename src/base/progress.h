@@ -15,6 +15,8 @@ class Progress {
   virtual ~Progress() = default;
 
   virtual void say(const std::string& /*line*/) {}
+  /// For what happens to every file: on a terminal it would push warnings off the screen.
+  virtual void log(const std::string& /*line*/) {}
   /// Starts or updates the task with this label, whose work is measured in bytes.
   virtual void advance(const std::string& /*label*/, std::uint64_t /*done*/,
                        std::optional<std::uint64_t> /*total*/) {}

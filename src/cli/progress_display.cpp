@@ -68,6 +68,11 @@ void ProgressDisplay::say(const std::string& line) {
   redraw(without_credentials(line) + "\n");
 }
 
+void ProgressDisplay::log(const std::string& line) {
+  if (!output_.columns) return say(line);
+  add_to_log(line);
+}
+
 void ProgressDisplay::advance(const std::string& label, std::uint64_t done,
                               std::optional<std::uint64_t> total) {
   const std::lock_guard lock(mutex_);

@@ -22,6 +22,7 @@ class ProgressDisplay final : public Progress {
   explicit ProgressDisplay(Output output) : output_(std::move(output)), drawn_at_(output_.now()) {}
 
   void say(const std::string& line) override;
+  void log(const std::string& line) override;
   void advance(const std::string& label, std::uint64_t done,
                std::optional<std::uint64_t> total) override;
   void end(const std::string& label) override;

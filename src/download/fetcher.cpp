@@ -220,7 +220,7 @@ fs::path Fetcher::fetch(const Artifact& artifact, Follower& follower) {
     HttpResult result = download(address, artifact, partial_of(file), received, follower);
     if (result.ok() && received == artifact.digest) {
       follower.move_verified(partial_of(file), file);
-      progress_.say(fmt::format("{} {} ({})", local_path(address) ? "copied" : "downloaded",
+      progress_.log(fmt::format("{} {} ({})", local_path(address) ? "copied" : "downloaded",
                                 artifact.file_name, format_size(fs::file_size(file))));
       return file;
     }

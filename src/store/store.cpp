@@ -93,7 +93,7 @@ void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
   });
   const fs::path file = fetcher_.fetch(artifact, follower);
   if (!follower.wait()) unpack_afresh(file);
-  progress_.say("unpacked " + artifact.file_name);
+  progress_.log("unpacked " + artifact.file_name);
 }
 
 /// All together, so that the disk is waited for once.

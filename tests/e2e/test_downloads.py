@@ -345,6 +345,8 @@ def test_a_terminal_gets_bars_and_a_log_gets_plain_lines(user, server, recipe):
     log = user.run("apply", recipe).stderr
 
     assert all(part in shown for part in ("[=", "B/s", "s left", "\x1b["))
+    assert "downloaded data.tar" not in shown
+    assert "downloaded data.tar (1 MB)" in next(user.folder.glob("other/logs/*")).read_text()
     assert "downloaded data.tar (1 MB)" in log
     assert "\x1b" not in log
 
