@@ -6,7 +6,7 @@ libraries=(bzip2 xz-utils libzstd libarchive curl yaml-cpp fmtlib googletest ope
 # Only OpenSSL's digests are used. TLS is Windows' own, which knows the machine's certificates.
 openssl_settings=(mingw64 no-{ec,dh,ocsp})
 openssl_libraries=(libcrypto.a)
-curl_settings=(-D{CURL_USE_SCHANNEL,ENABLE_UNICODE}=ON)
+curl_settings=(-DCURL_USE_SCHANNEL=ON -DENABLE_UNICODE=ON)
 
 # It gives names in the locale's code page, and msvcrt.dll has no UTF-8 locale to set.
 prepare_libarchive() {

@@ -6,7 +6,7 @@ libraries=(zlib bzip2 xz-utils libzstd libarchive openssl curl yaml-cpp fmtlib)
 openssl_settings=(linux-x86_64 --openssldir=/etc/ssl)
 openssl_libraries=(libcrypto.a libssl.a)
 # Each distribution keeps its certificates elsewhere, so they are looked for at run time.
-curl_settings=(-DCURL_USE_OPENSSL=ON -DCURL_CA_{BUNDLE,PATH}=none)
+curl_settings=(-DCURL_USE_OPENSSL=ON -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none)
 
 prepare_libarchive() { :; }
 

@@ -287,6 +287,7 @@ auto load_table(const std::string& name, const fs::path& overlay, const Strings&
 template <typename Release>
 std::vector<Release> newest_first(std::vector<Release> releases) {
   std::vector<Release*> order;
+  order.reserve(releases.size());
   for (Release& release : releases) order.push_back(&release);
   std::ranges::reverse(order);
   std::ranges::stable_sort(order, std::greater(), &Release::version);

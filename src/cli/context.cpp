@@ -19,9 +19,10 @@ namespace {
 
 std::unique_ptr<Progress> make_progress(const Options& options) {
   using platform::Stream;
-  if (options.quiet)
+  if (options.quiet) {
     return std::make_unique<ProgressDisplay>(
         ProgressDisplay::Output{.write = [](const std::string& /*text*/) {}});
+  }
   return std::make_unique<ProgressDisplay>(
       ProgressDisplay::Output{.write = [](const std::string& text) { show(Stream::errors, text); },
                               .columns = capable_terminal(Stream::errors)});

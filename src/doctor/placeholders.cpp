@@ -49,7 +49,7 @@ std::string pytorch_for(const Version& card, const Catalog& catalog) {
       builds.push_back(&build);
     }
   }
-  if (builds.empty()) return "";
+  if (newest == nullptr || builds.empty()) return "";
   const bool is_new = builds.front()->version == newest->version && card >= Version({8, 0});
   const FrameworkBuild& build = *(is_new ? builds.back() : builds.front());
   return "`pytorch: " + build.version.text() + "+" + build.build + (is_new ? "` or later" : "`");

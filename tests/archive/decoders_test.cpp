@@ -85,7 +85,8 @@ TEST(Decoders, ReadStreamsThatFollowEachOther) {
 }
 
 TEST(Decoders, ReadABzip2BlockThatGrowsFiftyFold) {
-  const std::string bytes(12'000'000, 'z');
+  std::string bytes;
+  bytes.resize(12'000'000, 'z');
   EXPECT_TRUE(decoded(decode_bzip2, as_bzip2(bytes), 4096) == bytes);
 }
 

@@ -32,7 +32,7 @@ def operations(user, arguments, kind):
 
 
 def tree(folder):
-    """Every file's mode and content and every link's target. Logs and empty folders do not count."""
+    """Each file's mode and content and each link's target. Logs and empty folders do not count."""
     found = {}
     for parent, folders, files in os.walk(folder):
         if parent.endswith("/logs"):
