@@ -2,6 +2,7 @@ import json
 import os
 import pathlib
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -12,6 +13,13 @@ from support.wine import WindowsUser, Wine
 
 # What lets a machine reach the package registries.
 NETWORK_VARIABLES = ("proxy", "cert", "_ca_", "pip_", "condarc", "channel")
+
+
+def pytest_configure():
+    """Under `&` or nohup, gpusetup would inherit an ignored signal; a handled one is reset."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,7 @@ COMPLETERS = {
     "zsh": r"""zmodload zsh/zpty; zpty shell zsh -f
         zpty -w shell 'autoload compinit; compinit -uD; source <(gpusetup completions zsh)'
         zpty -w shell 'compadd() { builtin compadd "$@"; local -a m; [[ $* == *-[OAD]\ * ]] ||
-            { builtin compadd -O m "$@"; print -l $m >>offered }; (( compstate[nmatches] )) }'
+            { builtin compadd -O m "$@"; print -l -- $m >>offered }; (( compstate[nmatches] )) }'
         zpty -w shell "$LINE"$'\t\C-a'"exit; "
         zpty -r shell >/dev/null; cat offered; rm offered""",
     "powershell": """gpusetup completions powershell | Out-String | Invoke-Expression
