@@ -14,6 +14,7 @@ NEED_PACKAGES = ("opencl.md", "profiling.md")
 PLACES = {
     "/var/www/html/gpusetup": "mirror",
     "/media/usb": "mirror",
+    "recipe.schema.json": "/dev/stdout",
     "/usr/share/modulefiles/gpusetup": ".",
 }
 FILES = {
