@@ -124,6 +124,7 @@ std::FILE* open_file(const fs::path& file, const char* mode) {
 }
 
 std::int64_t seek(std::FILE* file, std::int64_t offset, int from) {
+  std::clearerr(file);  // MinGW's seek leaves the end-of-file flag set.
   return _fseeki64(file, offset, from) == 0 ? _ftelli64(file) : -1;
 }
 

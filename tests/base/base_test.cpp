@@ -116,6 +116,15 @@ TEST(Urls, NameAFileThatStaysInItsFolder) {
   EXPECT_EQ(local_path(file_url("/a b/#1 100%/数据")), fs::path("/a b/#1 100%/数据"));
 }
 
+TEST(InputFile, ReadsAgainAfterASeekFromItsEnd) {
+  const ScratchFolder scratch(fs::temp_directory_path());
+  write_file(scratch.path() / "file", "abcdef");
+  InputFile input(scratch.path() / "file");
+  EXPECT_EQ(input.read(), "abcdef");
+  EXPECT_EQ(input.seek(-2, SEEK_END), 4);
+  EXPECT_EQ(input.read(), "ef");
+}
+
 TEST(ParallelFor, ThrowsTheFirstFailureAndStartsNoMore) {
   std::atomic<int> started = 0;
   const auto work = [&](std::size_t index) {
