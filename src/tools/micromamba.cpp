@@ -129,6 +129,8 @@ Variables Micromamba::environment() const {
   variables.emplace("MAMBA_ROOT_PREFIX", folder.string());  // The user's own may hold settings.
   variables["CONDA_PKGS_DIRS"] = (folder / "pkgs").string();
   variables["XDG_CACHE_HOME"] = (folder / "cache").string();
+  // Or it would go by this machine's driver, which may be about to change or not be the one meant.
+  variables["CONDA_OVERRIDE_CUDA"] = "";
   if (const std::string bundle = certificate_bundle(variables); !bundle.empty()) {
     variables.emplace("CURL_CA_BUNDLE", bundle);
   }

@@ -165,3 +165,16 @@ def test_otherwise_micromamba_comes_from_the_catalogs_address(user, nvidia, chan
     user.run("apply", user.recipe(**CUDA10), "--source", "conda-forge")
 
     assert nvidia.server.paths() == ["/files/micromamba-linux-64"]
+
+
+def test_the_driver_of_the_machine_that_solves_does_not_sway_the_choice(user, channel):
+    channel.add_cuda10()
+    channel.add("cudnn", "7.6.9", {"lib/wrong": ""}, ["cudatoolkit 10.0.*", "__cuda"])
+    user.add_gpu()
+    (user.programs / "nvidia-smi").rename(user.programs / "smi")
+    answer = '[ "$3" = -x ] && echo "<cuda_version>13.0</cuda_version>" || exec smi "$@"'
+    user.add_program("nvidia-smi", answer)
+
+    reply = user.json("apply", user.recipe(**CUDA10), "--source", "conda-forge", "--no-verify")
+
+    assert reply["stack"]["cudnn"] == "7.6.5.32"

@@ -92,6 +92,7 @@ class Wine:
         (prefix / "drive_c/python").symlink_to(tools)
         (tools / "launcher.exe").write_bytes(cross_compiled(TOOLS / "launcher.c"))
         system = prefix / "drive_c/windows/system32"
+        (system / "DriverStore/FileRepository").mkdir(parents=True, exist_ok=True)
         (system / "bcryptprimitives.dll").write_bytes(
             cross_compiled(TOOLS / "bcryptprimitives.c", "-shared")
         )
@@ -200,6 +201,7 @@ print("{driver}, {name}" if sys.argv[1:] else banner)
             INSTALLER,
             r"C:\Program Files\NVIDIA Corporation",
             r"C:\ProgramData\gpusetup",
+            r"C:\windows\system32\nvcuda.dll",
         ):
             remove(self.file(folder))
         for folder in (self.folder, self.home, *self.file("D:\\").iterdir()):
