@@ -1,0 +1,3 @@
+cuda: 12.9
+components: nvcc
+samples: vectorAdd

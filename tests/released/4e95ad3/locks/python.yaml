@@ -1,0 +1,2 @@
+python: 3.12
+packages: [six, numpy]

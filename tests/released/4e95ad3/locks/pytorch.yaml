@@ -1,0 +1,3 @@
+pytorch: 2.9
+python: 3.12
+packages: [tqdm, einops]
