@@ -3,6 +3,7 @@ project(gpusetup VERSION 0.1.0 LANGUAGES CXX)
 
 option(GPUSETUP_TESTS "Build the unit tests" OFF)
 option(GPUSETUP_SANITIZE "Build with ASan, UBSan and the fuzzer; needs Clang" OFF)
+option(GPUSETUP_QUICK_BUILD "Optimise fully only the code that does heavy work" OFF)
 option(GPUSETUP_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -79,6 +80,10 @@ foreach(subject IN LISTS subjects)
   file(GLOB files RELATIVE "${PROJECT_SOURCE_DIR}/src" CONFIGURE_DEPENDS src/${subject}/*.cpp)
   list(REMOVE_ITEM files cli/main.cpp)
   add_unit(${subject} ${files})
+  if(GPUSETUP_QUICK_BUILD AND NOT subject MATCHES "^(archive|base|catalog|doctor|resolve)$")
+    set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${subject}.cpp"
+                                PROPERTIES COMPILE_OPTIONS -Og)
+  endif()
 endforeach()
 add_library(gpusetup_core STATIC ${sources} embedded.cpp)
 target_include_directories(gpusetup_core PUBLIC src platform)

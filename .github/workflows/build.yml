@@ -19,10 +19,6 @@ jobs:
       - run: apt-get update && apt-get install -y bzip2 ca-certificates git procps zstd
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory '*'
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          micromamba-binary-path: /usr/local/bin/micromamba
-          init-shell: none
       - uses: actions/cache@v4
         with:
           path: |
@@ -31,6 +27,7 @@ jobs:
           key: linux-${{ github.sha }}
           restore-keys: linux-
       - run: .ci/run
+      - run: ./dev package
       - uses: actions/upload-artifact@v4
         with:
           name: packages
