@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,8 @@ namespace platform {
 /// The variable that names the user's own folder.
 [[nodiscard]] inline const char* home_variable() { return is_windows() ? "USERPROFILE" : "HOME"; }
 
-/// Readies text and paths, and makes an interrupt stop child processes too.
+/// Readies text and paths, and makes an interrupt stop child processes too. It also undoes what a
+/// parent can leave behind: an ignored SIGCHLD, and standard streams that are closed.
 void prepare_process();
 
 /// What follows the program's name.
@@ -32,6 +34,8 @@ void prepare_process();
 /// On Windows, where their case does not count, the names are in upper case.
 [[nodiscard]] Variables environment();
 [[nodiscard]] std::filesystem::path own_executable();
+/// Where the system looks for programs when PATH is not set.
+[[nodiscard]] std::string default_search_path();
 
 struct Host {
   std::string os;  ///< linux, windows or macos.
@@ -73,8 +77,19 @@ struct Outcome {
 /// kept.
 [[nodiscard]] Outcome run(const Command& command);
 
-/// Becomes the program, which inherits the terminal. Returns only with the reason it could not.
+/// Becomes the program, as env(1) does: it inherits the terminal and the caller's signal settings,
+/// and a script with no `#!` line goes to sh. Returns only with the reason it could not.
 [[nodiscard]] std::string become(const Command& command);
+
+struct Process {
+  std::uint64_t id = 0;
+  std::string name;
+  std::set<std::string> paths;
+};
+/// Every other process with the paths that it is seen to use. That is its program; on Linux also
+/// its script, its folder, its open and mapped files, and the value of `variable`. The system
+/// hides most of this for other users' processes.
+[[nodiscard]] std::vector<Process> other_processes(const std::string& variable);
 
 [[nodiscard]] bool is_administrator();
 /// Whether `run_as_administrator` can work, be it by asking at the terminal.
@@ -85,6 +100,8 @@ struct Outcome {
 
 enum class Stream { output, errors };
 void write(Stream stream, std::string_view text);
+/// Why some earlier `write` failed; empty if none did.
+[[nodiscard]] std::string write_problem();
 /// Whether a person can be asked: standard input and standard error are both a terminal.
 [[nodiscard]] bool can_prompt();
 /// The width of the terminal that a stream goes to, if it goes to one.
@@ -93,7 +110,10 @@ void write(Stream stream, std::string_view text);
 /// A shared library, found as any program would find it. It stays loaded until the process ends.
 class Library {
  public:
-  explicit Library(const std::string& name);
+  /// On POSIX systems, `global` lends its symbols to libraries that are loaded later, and `lazy`
+  /// looks for each function that it needs only at the first call.
+  enum class Binding { now, global, lazy };
+  explicit Library(const std::string& name, Binding binding = Binding::now);
 
   /// Why loading failed; empty if it did not.
   [[nodiscard]] const std::string& problem() const { return problem_; }

@@ -24,6 +24,11 @@ struct FileFacts {
   std::uint64_t size = 0;
   std::chrono::sys_seconds modified;
   std::uint64_t links = 1;
+  /// The last change to its content or, on POSIX systems, to its name, mode or links.
+  std::chrono::nanoseconds changed{};
+  // By its owner. Windows has no such marks, and both are true there.
+  bool is_readable = true;
+  bool is_executable = true;
 };
 /// Nothing unless it is a plain file.
 [[nodiscard]] std::optional<FileFacts> file_facts(const std::filesystem::path& file);
@@ -37,6 +42,14 @@ void move(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// Creates a folder that no other user can read or write. It must not exist yet.
 void create_private_folder(const std::filesystem::path& folder);
+/// Gives `to` the owner and the group of `from`, as far as this process has the right to. On
+/// Windows rights come from the folder, and this does nothing.
+void copy_owner(const std::filesystem::path& from, const std::filesystem::path& to);
+/// False only if both exist and a file cannot be renamed from one into the other.
+[[nodiscard]] bool is_same_disk(const std::filesystem::path& left,
+                                const std::filesystem::path& right);
+/// Whether it is another name for this process's standard output, as /dev/stdout is.
+[[nodiscard]] bool is_standard_output(const std::filesystem::path& path);
 /// Whether this process may create files in an existing folder.
 [[nodiscard]] bool can_write(const std::filesystem::path& folder);
 /// The 8.3 spelling of an existing path, where Windows keeps one; otherwise the path as it is.
@@ -58,6 +71,12 @@ void start_flush(std::FILE* file);
 void sync_file(const std::filesystem::path& path);
 /// Waits until everything under a folder is on the disk.
 void sync_tree(const std::filesystem::path& folder);
+
+/// Takes a shared lock that lasts until this process, the program that it becomes and the children
+/// of that have all ended. It needs only the right to read the file, and does nothing without it.
+void hold_shared_lock(const std::filesystem::path& file);
+/// Whether any process holds such a lock.
+[[nodiscard]] bool is_locked(const std::filesystem::path& file);
 
 /// An exclusive lock that the system drops when the process ends, however it ends.
 class FileLock {

@@ -37,6 +37,11 @@ std::chrono::seconds uptime() {
 
 void start_flush(std::FILE* file) { sync_file_range(fileno(file), 0, 0, SYNC_FILE_RANGE_WRITE); }
 
+std::chrono::nanoseconds change_time(const struct stat& facts) {
+  return std::chrono::seconds(facts.st_ctim.tv_sec) +
+         std::chrono::nanoseconds(facts.st_ctim.tv_nsec);
+}
+
 void sync_tree(const std::filesystem::path& folder) { flush_with(syncfs, folder); }
 
 // On Linux, unlike in POSIX, niceness belongs to a thread.

@@ -49,9 +49,14 @@ std::chrono::seconds uptime() {
   return std::chrono::seconds(std::time(nullptr) - system_value<timeval>("kern.boottime").tv_sec);
 }
 
-// fsync reaches only the drive's cache, and F_FULLFSYNC then empties all of that.
 void start_flush(std::FILE* /*file*/) {}
 
+std::chrono::nanoseconds change_time(const struct stat& facts) {
+  return std::chrono::seconds(facts.st_ctimespec.tv_sec) +
+         std::chrono::nanoseconds(facts.st_ctimespec.tv_nsec);
+}
+
+// fsync reaches only the drive's cache, and F_FULLFSYNC then empties all of that.
 void sync_tree(const std::filesystem::path& folder) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (!entry.is_symlink()) flush_with(fsync, entry.path());

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 
 namespace gpusetup::platform {
@@ -22,5 +24,8 @@ inline void flush_with(int (*flush)(int), const std::filesystem::path& path) {
   close(descriptor);
   if (error != 0) throw_file_error("cannot flush", path, error);
 }
+
+/// Each system has its own name for this field.
+[[nodiscard]] std::chrono::nanoseconds change_time(const struct stat& facts);
 
 }  // namespace gpusetup::platform

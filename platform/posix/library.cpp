@@ -4,7 +4,9 @@
 
 namespace gpusetup::platform {
 
-Library::Library(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NOW)) {
+Library::Library(const std::string& name, Binding binding)
+    : handle_(dlopen(name.c_str(), (binding == Binding::lazy ? RTLD_LAZY : RTLD_NOW) |
+                                       (binding == Binding::global ? RTLD_GLOBAL : 0))) {
   if (handle_ == nullptr) problem_ = dlerror();
 }
 

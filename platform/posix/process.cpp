@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -102,9 +103,23 @@ bool sudo_accepts_password() {
          waitpid(child, &status, 0) == child && status == 0;
 }
 
+bool caller_ignores_children = false;
+
+/// The next file to be opened would take a closed stream's number, and be written to as that
+/// stream. Each is filled with one that fails as a closed one does, and that no program inherits.
+void reserve_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) >= 0) continue;
+    open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+  }
+}
+
 }  // namespace
 
 void prepare_process() {
+  reserve_closed_streams();
+  // While this is ignored, the system throws away each child's exit code.
+  caller_ignores_children = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
   // In the C locale libarchive has no name for a non-ASCII member of a zip file.
   // Old distributions lack the first of these, and the last is macOS's.
   for (const char* locale : {"C.UTF-8", "en_US.UTF-8", "UTF-8"}) {
@@ -114,6 +129,8 @@ void prepare_process() {
 }
 
 std::vector<std::string> arguments(int argc, char** argv) { return {argv + 1, argv + argc}; }
+
+std::string default_search_path() { return "/usr/bin:/bin"; }
 
 Variables environment() {
   Variables variables;
@@ -147,7 +164,8 @@ Outcome run(const Command& command) {
   const auto deadline = std::chrono::steady_clock::now() + command.time_limit;
   bool timed_out = false;
   int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
+  pid_t ended = 0;
+  while ((ended = waitpid(child, &status, WNOHANG)) == 0) {
     if (!timed_out && std::chrono::steady_clock::now() > deadline) {
       timed_out = true;
       kill(-child, SIGKILL);
@@ -157,6 +175,8 @@ Outcome run(const Command& command) {
     const bool closed = output.reader() < 0 && errors.reader() < 0;
     read_pipes(output, errors, outcome, closed ? 1 : poll_milliseconds);
   }
+  if (ended < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot wait for a program");
   while (read_pipes(output, errors, outcome, 0) && std::chrono::steady_clock::now() < deadline) {
   }
 
@@ -173,7 +193,13 @@ Outcome run(const Command& command) {
 std::string become(const Command& command) {
   const CStrings arguments(command.arguments);
   const CStrings variables(assignments(command.environment));
+  if (caller_ignores_children) (void)std::signal(SIGCHLD, SIG_IGN);
   execve(command.arguments.front().c_str(), arguments.get(), variables.get());
+  if (errno == ENOEXEC) {
+    std::vector<std::string> words = command.arguments;
+    words.insert(words.begin(), "/bin/sh");
+    execve("/bin/sh", CStrings(words).get(), variables.get());
+  }
   return std::generic_category().message(errno);
 }
 

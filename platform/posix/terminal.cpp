@@ -1,16 +1,39 @@
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <atomic>
+#include <cerrno>
+#include <system_error>
 
 #include "platform.h"
 
 namespace gpusetup::platform {
 
+namespace {
+
+std::atomic<int> write_error = 0;
+
+}  // namespace
+
 void write(Stream stream, std::string_view text) {
-  std::FILE* file = stream == Stream::output ? stdout : stderr;
-  (void)std::fwrite(text.data(), 1, text.size(), file);
-  (void)std::fflush(file);
+  const int descriptor = stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
+  while (!text.empty()) {
+    const ssize_t count = ::write(descriptor, text.data(), text.size());
+    if (count >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {  // A parent such as Node.js leaves its pipes non-blocking.
+      pollfd stream_ready{descriptor, POLLOUT, 0};
+      poll(&stream_ready, 1, -1);
+    } else if (errno != EINTR) {
+      write_error = errno;
+      return;
+    }
+  }
+}
+
+std::string write_problem() {
+  return write_error == 0 ? "" : std::generic_category().message(write_error);
 }
 
 bool can_prompt() { return isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0; }

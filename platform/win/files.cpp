@@ -112,7 +112,7 @@ bool lock(std::FILE* file, DWORD flags) {
   OVERLAPPED start{};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the C library gives the handle as a number.
   const auto handle = reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));
-  return LockFileEx(handle, LOCKFILE_EXCLUSIVE_LOCK | flags, 0, 1, 0, &start) != 0;
+  return LockFileEx(handle, flags, 0, 1, 0, &start) != 0;
 }
 
 }  // namespace
@@ -143,10 +143,12 @@ std::optional<FileFacts> file_facts(const fs::path& file) {
   const auto whole = [](std::int64_t high, DWORD low) { return high << 32 | low; };
   const std::int64_t ticks =
       whole(info.ftLastWriteTime.dwHighDateTime, info.ftLastWriteTime.dwLowDateTime);
-  return FileFacts{.size = static_cast<std::uint64_t>(whole(info.nFileSizeHigh, info.nFileSizeLow)),
-                   .modified = std::chrono::sys_seconds(
-                       std::chrono::seconds(ticks / ticks_a_second - seconds_before_1970)),
-                   .links = info.nNumberOfLinks};
+  return FileFacts{
+      .size = static_cast<std::uint64_t>(whole(info.nFileSizeHigh, info.nFileSizeLow)),
+      .modified = std::chrono::sys_seconds(
+          std::chrono::seconds(ticks / ticks_a_second - seconds_before_1970)),
+      .links = info.nNumberOfLinks,
+      .changed = std::chrono::nanoseconds((ticks - seconds_before_1970 * ticks_a_second) * 100)};
 }
 
 void set_modified(const fs::path& file, std::chrono::sys_seconds time) {
@@ -194,6 +196,22 @@ void create_private_folder(const fs::path& folder) {
   if (!created) throw_file_error("cannot create", folder, error);
 }
 
+void copy_owner(const fs::path& /*from*/, const fs::path& /*to*/) {}
+
+bool is_same_disk(const fs::path& left, const fs::path& right) {
+  const auto read = [](const fs::path& path, BY_HANDLE_FILE_INFORMATION& info) {
+    const Handle entry = own(CreateFileW(path.c_str(), 0, 0, nullptr, OPEN_EXISTING,
+                                         FILE_FLAG_BACKUP_SEMANTICS, nullptr));
+    return entry && GetFileInformationByHandle(entry.get(), &info) != 0;
+  };
+  BY_HANDLE_FILE_INFORMATION first{};
+  BY_HANDLE_FILE_INFORMATION second{};
+  return !read(left, first) || !read(right, second) ||
+         first.dwVolumeSerialNumber == second.dwVolumeSerialNumber;
+}
+
+bool is_standard_output(const fs::path& /*path*/) { return false; }
+
 bool can_write(const fs::path& folder) {
   return open_entry(folder, FILE_ADD_SUBDIRECTORY) != nullptr;
 }
@@ -230,16 +248,28 @@ void sync_tree(const fs::path& folder) {
   }
 }
 
+// The file stays open: `become` waits for its program, and so ends after it.
+void hold_shared_lock(const fs::path& file) {
+  std::FILE* opened = open_file(file, "rb");
+  if (opened == nullptr) opened = open_file(file, "ab");
+  if (opened != nullptr) lock(opened, LOCKFILE_FAIL_IMMEDIATELY);
+}
+
+bool is_locked(const fs::path& file) { return fs::exists(file) && !FileLock(file).try_acquire(); }
+
 FileLock::FileLock(const fs::path& file) : file_(open_file(file, "ab")) {
   if (file_ == nullptr) throw_file_error("cannot open", file);
 }
 
 FileLock::~FileLock() { (void)std::fclose(file_); }
 
-bool FileLock::try_acquire() const { return lock(file_, LOCKFILE_FAIL_IMMEDIATELY); }
+bool FileLock::try_acquire() const {
+  return lock(file_, LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY);
+}
 
 void FileLock::acquire() const {
-  if (!lock(file_, 0)) throw std::system_error(to_error_code(GetLastError()), "cannot lock");
+  if (!lock(file_, LOCKFILE_EXCLUSIVE_LOCK))
+    throw std::system_error(to_error_code(GetLastError()), "cannot lock");
 }
 
 }  // namespace gpusetup::platform

@@ -183,6 +183,12 @@ std::vector<std::string> arguments(int /*argc*/, char** /*argv*/) {
   return texts;
 }
 
+std::string default_search_path() {
+  std::wstring folder(MAX_PATH, L'\0');
+  folder.resize(GetSystemDirectoryW(folder.data(), MAX_PATH));
+  return narrow(folder);
+}
+
 Variables environment() {
   Variables variables;
   wchar_t* block = GetEnvironmentStringsW();

@@ -76,7 +76,8 @@ std::vector<std::string> pci_hardware_ids() {
   return ids;
 }
 
-Library::Library(const std::string& name) : handle_(LoadLibraryW(widen(name).c_str())) {
+Library::Library(const std::string& name, Binding /*binding*/)
+    : handle_(LoadLibraryW(widen(name).c_str())) {
   if (handle_ == nullptr) problem_ = describe_error(GetLastError()).insert(0, name + ": ");
 }
 

@@ -1,8 +1,12 @@
+#include <atomic>
+
 #include "platform.h"
 #include "win/win32.h"
 
 namespace gpusetup::platform {
 namespace {
+
+std::atomic<DWORD> write_error = 0;
 
 DWORD handle_of(Stream stream) {
   return stream == Stream::output ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE;
@@ -20,14 +24,19 @@ void write(Stream stream, std::string_view text) {
   const DWORD which = handle_of(stream);
   DWORD written = 0;
   if (text.empty()) return;
+  BOOL succeeded = FALSE;
   if (is_console(which)) {
     const std::wstring wide = widen(text);
-    WriteConsoleW(GetStdHandle(which), wide.data(), static_cast<DWORD>(wide.size()), &written,
-                  nullptr);
+    succeeded = WriteConsoleW(GetStdHandle(which), wide.data(), static_cast<DWORD>(wide.size()),
+                              &written, nullptr);
   } else {
-    WriteFile(GetStdHandle(which), text.data(), static_cast<DWORD>(text.size()), &written, nullptr);
+    succeeded = WriteFile(GetStdHandle(which), text.data(), static_cast<DWORD>(text.size()),
+                          &written, nullptr);
   }
+  if (succeeded == 0) write_error = GetLastError();
 }
+
+std::string write_problem() { return write_error == 0 ? "" : describe_error(write_error); }
 
 bool can_prompt() { return is_console(STD_INPUT_HANDLE) && is_console(STD_ERROR_HANDLE); }
 

@@ -52,6 +52,7 @@ class Block {
     stream_.next_out = portion_.data();
     stream_.avail_out = portion_bytes;
     result_ = BZ2_bzDecompress(&stream_);
+    if (result_ == BZ_MEM_ERROR) throw std::bad_alloc();
     portion_.resize(portion_bytes - stream_.avail_out);
     if (portion_.size() < portion_bytes) BZ2_bzDecompressEnd(&stream_);
   }
@@ -88,8 +89,7 @@ class Bzip2Decoder {
       if (!piece) return;
       Job& job = *jobs_.emplace_back(std::make_unique<Job>(Job{std::move(*piece)}));
       if (job.piece.mark != Mark::block) continue;
-      job.block =
-          std::async(std::launch::async, [&job] { return std::make_unique<Block>(job.piece); });
+      job.block = std::async(in_background, [&job] { return std::make_unique<Block>(job.piece); });
     }
   }
 

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <utility>
 
 #include "archive/decoders.h"
@@ -38,6 +39,7 @@ Member::Kind kind_of(archive_entry* entry) {
 }  // namespace
 
 ArchiveReader::ArchiveReader() : archive_(archive_read_new(), archive_read_free) {
+  if (!archive_) throw std::bad_alloc();
   // Named one by one, because libarchive's other filters start outside programs.
   archive_read_support_filter_gzip(archive_.get());
   archive_read_support_filter_zstd(archive_.get());
@@ -113,6 +115,7 @@ void ArchiveReader::check(long long result) const {
   // libarchive goes on past a failed read while it tries formats.
   if (source_failure_) std::rethrow_exception(source_failure_);
   if (result >= 0) return;
+  if (archive_errno(archive_.get()) == ENOMEM) throw std::bad_alloc();
   const char* reason = archive_error_string(archive_.get());
   throw BadArchive(reason != nullptr ? reason : "it is damaged");
 }

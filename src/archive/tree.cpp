@@ -39,13 +39,23 @@ void push_parts(const std::string& path, Strings& pending) {
   throw UnsafeArchive(fmt::format("`{}` leads outside its folder", path));
 }
 
+bool has_rights(const platform::FileFacts& facts, const TreeEntry& entry) {
+  return facts.is_readable && (facts.is_executable || !entry.executable);
+}
+
 }  // namespace
+
+bool has_rights(const fs::path& file, const TreeEntry& entry) {
+  const auto facts = platform::file_facts(file);
+  return entry.kind != TreeEntry::Kind::file || (facts && has_rights(*facts, entry));
+}
 
 void mark_untouched(const fs::path& file) { platform::set_modified(file, fixed_date); }
 
 bool looks_untouched(const fs::path& file, const TreeEntry& entry) {
   const auto facts = platform::file_facts(file);
-  return facts && facts->size == entry.size && facts->modified == fixed_date;
+  return facts && facts->size == entry.size && facts->modified == fixed_date &&
+         has_rights(*facts, entry);
 }
 
 TreeWriter::TreeWriter(fs::path root) : root_(std::move(root)) { fs::create_directories(root_); }
@@ -129,7 +139,7 @@ std::string TreeWriter::make_room(const std::string& path) {
 void TreeWriter::add_file(const std::string& path, bool executable, const ByteSource& content) {
   const std::string place = make_room(path);
   const fs::path file = root_ / place;
-  TreeEntry entry;
+  TreeEntry entry{.executable = executable};
   Hasher hasher;
   OutputFile output(file);
   for (std::string_view block = content(); !block.empty(); block = content()) {

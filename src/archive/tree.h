@@ -16,7 +16,8 @@ struct TreeEntry {
   Kind kind = Kind::file;
   std::string sha256;
   std::uint64_t size = 0;
-  std::string target;  ///< Of a link.
+  std::string target;       ///< Of a link.
+  bool executable = false;  ///< False too in the lists of releases that did not note it.
 };
 
 /// What a folder should hold, by relative path with forward slashes.
@@ -24,7 +25,10 @@ using Contents = std::map<std::string, TreeEntry>;
 
 /// Gives a file the one date that all of gpusetup's have, so that an edit shows without hashing.
 void mark_untouched(const std::filesystem::path& file);
-/// Whether a file still has that date, and its size.
+/// Whether its owner may still read it, and run it if it is a program. Further rights do no harm,
+/// and some disks give every file all of them.
+[[nodiscard]] bool has_rights(const std::filesystem::path& file, const TreeEntry& entry);
+/// Whether a file still has that date, its size and its rights.
 [[nodiscard]] bool looks_untouched(const std::filesystem::path& file, const TreeEntry& entry);
 
 /// Fills a folder so that nothing can land outside it. Links are followed in memory and created

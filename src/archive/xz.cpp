@@ -37,10 +37,8 @@ class XzDecoder {
     stream_.next_out = reinterpret_cast<std::uint8_t*>(output_.data());
     stream_.avail_out = output_.size();
     while (stream_.avail_out == output_.size() && result_ != LZMA_STREAM_END) {
-      if (result_ != LZMA_OK) {
-        throw BadArchive(result_ == LZMA_MEM_ERROR ? "there is too little memory for its xz data"
-                                                   : "its xz data is damaged or cut short");
-      }
+      if (result_ == LZMA_MEM_ERROR) throw std::bad_alloc();
+      if (result_ != LZMA_OK) throw BadArchive("its xz data is damaged or cut short");
       if (stream_.avail_in == 0 && !has_ended_) {
         const std::string_view block = input_();
         stream_.next_in = reinterpret_cast<const std::uint8_t*>(block.data());

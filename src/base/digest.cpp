@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 
 #include <array>
+#include <cerrno>
 #include <map>
 #include <span>
 #include <stdexcept>
@@ -28,9 +29,24 @@ std::optional<Digest> Digest::parse(std::string_view text) {
   return digest;
 }
 
+std::string Digest::record_text() const {
+  std::vector<unsigned char> bytes;
+  for (std::size_t at = 0; at < hex.size(); at += 2) {
+    bytes.push_back(static_cast<unsigned char>(parse_number(hex.substr(at, 2), 16).value_or(0)));
+  }
+  std::vector<unsigned char> letters(2 * bytes.size() + 4);
+  const int size = EVP_EncodeBlock(letters.data(), bytes.data(), static_cast<int>(bytes.size()));
+  std::string text(letters.begin(), letters.begin() + size);
+  std::erase(text, '=');
+  return algorithm + "=" + replace_all(replace_all(text, "+", "-"), "/", "_");
+}
+
 Hasher::Hasher(std::string algorithm)
     : algorithm_(std::move(algorithm)), context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  if (EVP_DigestInit_ex(context_.get(), EVP_get_digestbyname(algorithm_.c_str()), nullptr) != 1) {
+  errno = 0;
+  if (!context_ ||
+      EVP_DigestInit_ex(context_.get(), EVP_get_digestbyname(algorithm_.c_str()), nullptr) != 1) {
+    if (errno == ENOMEM) throw std::bad_alloc();
     throw std::runtime_error("OpenSSL does not offer " + algorithm_);
   }
 }

@@ -17,6 +17,8 @@ struct Digest {
   /// Accepts "sha256:HEX", or the digits of a SHA-256 alone.
   [[nodiscard]] static std::optional<Digest> parse(std::string_view text);
   [[nodiscard]] std::string text() const { return algorithm + ":" + hex; }
+  /// As a wheel's RECORD spells it: "sha256=" and URL-safe Base64 with no padding.
+  [[nodiscard]] std::string record_text() const;
 
   friend bool operator==(const Digest&, const Digest&) = default;
 };

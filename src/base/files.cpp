@@ -17,6 +17,8 @@ namespace {
   throw fs::filesystem_error(action, path, {errno, std::generic_category()});
 }
 
+const std::string scratch_prefix = "gpusetup-";
+
 constexpr std::size_t block_size = std::size_t{128} << 10;
 constexpr std::size_t first_block_size = std::size_t{8} << 10;
 
@@ -68,15 +70,20 @@ void write_file(const fs::path& file, std::string_view bytes) {
   output.close();
 }
 
-void replace_file(const fs::path& file, std::string_view bytes) {
+void replace_file(const fs::path& file, std::string_view bytes, Readers readers) {
+  if (fs::is_other(file)) return write_file(fs::absolute(file), bytes);
   const fs::path target = fs::weakly_canonical(fs::absolute(file));
   const fs::path draft = target.string() + ".gpusetup-new";
   try {
     fs::create_directories(draft.parent_path());
     platform::remove_tree(draft);
     OutputFile output(draft);
-    // Before the content, which in a profile may be secret.
-    if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
+    // Before the content, which may be secret.
+    if (fs::exists(target)) {
+      platform::copy_owner(target, draft);
+      fs::permissions(draft, fs::status(target).permissions());
+    }
+    if (readers == Readers::owner) make_private(draft);
     output.write(bytes);
     output.close();
     platform::sync_file(draft);
@@ -88,12 +95,34 @@ void replace_file(const fs::path& file, std::string_view bytes) {
   platform::sync_file(target.parent_path());
 }
 
+bool update_file(const fs::path& file, std::string_view bytes, Readers readers) {
+  // Reading a pipe would wait for ever.
+  if (!fs::is_other(file) && try_read_file(file) == bytes) return false;
+  replace_file(file, bytes, readers);
+  return true;
+}
+
+void make_private(const fs::path& path) {
+  fs::permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove);
+}
+
+void move_to_any_disk(const fs::path& from, const fs::path& to) {
+  try {
+    platform::move(from, to);
+  } catch (const fs::filesystem_error& error) {
+    if (error.code() != std::errc::cross_device_link) throw;
+    fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    platform::sync_tree(to.parent_path());
+    platform::remove_tree(from);
+  }
+}
+
 void copy_writable(const fs::path& from, const fs::path& to) {
   fs::create_directories(to.parent_path());
   OutputFile output(to);
+  fs::permissions(to, fs::status(from).permissions() | fs::perms::owner_write);
   read_blocks(from, [&](std::string_view block) { output.write(block); });
   output.close();
-  fs::permissions(to, fs::status(from).permissions() | fs::perms::owner_write);
 }
 
 std::string try_remove_tree(const fs::path& path) {
@@ -102,6 +131,8 @@ std::string try_remove_tree(const fs::path& path) {
     return "";
   } catch (const fs::filesystem_error& error) {
     return describe(error);
+  } catch (const std::bad_alloc&) {  // Destructors call this, and must not throw.
+    return "no memory";
   }
 }
 
@@ -111,12 +142,22 @@ std::string describe(const fs::filesystem_error& error) {
                      is_busy ? "another program is using it" : error.code().message());
 }
 
+bool is_system_limit(const std::error_code& error) {
+  return error == std::errc::not_enough_memory || error == std::errc::too_many_files_open ||
+         error == std::errc::resource_unavailable_try_again || error == std::errc::file_too_large;
+}
+
 std::string remedy_for(const std::error_code& error) {
   if (error == std::errc::device_or_resource_busy) return "close the program that has it open";
   if (error == std::errc::filename_too_long) return "give `--home` a shorter path";
   if (error == std::errc::no_space_on_device) return "make room, as `gpusetup gc` may";
   if (error == std::errc::io_error) return "check the disk";
-  return "make room or correct the permissions";
+  if (error == std::errc::permission_denied || error == std::errc::operation_not_permitted) {
+    return "correct the permissions";
+  }
+  if (error == std::errc::read_only_file_system) return "choose a place that can be written";
+  if (error == std::errc::cross_device_link) return "keep the whole home on one disk";
+  return is_system_limit(error) ? "raise that limit, which `ulimit -a` shows" : "correct that";
 }
 
 void require_space(const fs::path& folder, std::uint64_t bytes, const std::string& what,
@@ -137,7 +178,9 @@ void require_space(const fs::path& folder, std::uint64_t bytes, const std::strin
 std::vector<fs::path> list_folder(const fs::path& folder) {
   std::vector<fs::path> entries;
   if (!fs::is_directory(folder)) return entries;
-  for (const auto& entry : fs::directory_iterator(folder)) entries.push_back(entry.path());
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename() != "lost+found") entries.push_back(entry.path());
+  }
   std::sort(entries.begin(), entries.end());
   return entries;
 }
@@ -206,7 +249,7 @@ ScratchFolder::ScratchFolder(const fs::path& parent) {
   fs::create_directories(parent);
   std::random_device random;
   do {
-    path_ = parent / ("gpusetup-" + std::to_string(random()));
+    path_ = parent / (scratch_prefix + std::to_string(random()));
   } while (!fs::create_directory(path_));
 }
 
@@ -214,6 +257,15 @@ ScratchFolder::ScratchFolder(const fs::path& shared_parent, const std::string& n
     : path_(shared_parent / name) {
   platform::remove_tree(path_);
   platform::create_private_folder(path_);
+}
+
+void ScratchFolder::clear_leftovers(const fs::path& parent) {
+  for (const fs::path& entry : list_folder(parent)) {
+    const std::string name = entry.filename().string();
+    if (name.starts_with(scratch_prefix) && parse_number(name.substr(scratch_prefix.size()))) {
+      try_remove_tree(entry);
+    }
+  }
 }
 
 ScratchFolder::~ScratchFolder() { try_remove_tree(path_); }

@@ -25,9 +25,19 @@ void read_blocks(std::FILE* input, const fs::path& name,
                  const std::function<void(std::string_view)>& consume);
 
 void write_file(const fs::path& file, std::string_view bytes);
-/// Readers see the old content or the new, even after a power cut. The file's mode is kept, and a
-/// symbolic link is written through.
-void replace_file(const fs::path& file, std::string_view bytes);
+
+enum class Readers { as_before, owner };
+/// Readers see the old content or the new, even after a power cut. The file's owner and mode are
+/// kept. A symbolic link is written through, and a device or a pipe is written to.
+void replace_file(const fs::path& file, std::string_view bytes,
+                  Readers readers = Readers::as_before);
+/// As `replace_file`, unless the file has these bytes already. Returns whether it was written.
+bool update_file(const fs::path& file, std::string_view bytes,
+                 Readers readers = Readers::as_before);
+/// Takes every right to a file or folder from all but its owner. Windows goes by the folder above.
+void make_private(const fs::path& path);
+/// Renames or, between two disks, copies and deletes. `to` must not exist.
+void move_to_any_disk(const fs::path& from, const fs::path& to);
 
 /// Makes `to`, which must not be read-only, a copy that its owner may change.
 void copy_writable(const fs::path& from, const fs::path& to);
@@ -37,12 +47,15 @@ std::string try_remove_tree(const fs::path& path);
 /// "`PATH`: reason", and what to do about it.
 [[nodiscard]] std::string describe(const fs::filesystem_error& error);
 [[nodiscard]] std::string remedy_for(const std::error_code& error);
+/// Whether the process has run into a limit on its memory, processes or files.
+[[nodiscard]] bool is_system_limit(const std::error_code& error);
 
 /// Fails with exit code 5 unless the disk of an existing folder has room for `what`.
 void require_space(const fs::path& folder, std::uint64_t bytes, const std::string& what,
                    const std::string& other_way = "");
 
-/// A folder's entries in order of name; none if there is no such folder.
+/// A folder's entries in order of name; none if there is no such folder. The `lost+found` at the
+/// root of a disk is left out: it is the file system's, and only root can read it.
 [[nodiscard]] std::vector<fs::path> list_folder(const fs::path& folder);
 /// Also none if it cannot be read.
 [[nodiscard]] std::vector<fs::path> try_list_folder(const fs::path& folder);
@@ -100,6 +113,9 @@ class ScratchFolder {
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
+
+  /// Deletes those that killed runs left in `parent`.
+  static void clear_leftovers(const fs::path& parent);
 
   [[nodiscard]] const fs::path& path() const { return path_; }
 

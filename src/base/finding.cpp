@@ -13,6 +13,11 @@ int count(const Findings& findings, Severity severity) {
   return static_cast<int>(std::ranges::count(findings, severity, &Finding::severity));
 }
 
+Finding as_warning(Finding finding) {
+  finding.severity = Severity::warning;
+  return finding;
+}
+
 void fail(Exit exit, Finding finding) { throw Failure(exit, {std::move(finding)}); }
 
 }  // namespace gpusetup

@@ -24,6 +24,8 @@ using Findings = std::vector<Finding>;
 
 [[nodiscard]] int count(const Findings& findings, Severity severity);
 
+[[nodiscard]] Finding as_warning(Finding finding);
+
 enum class Exit {
   done = 0,
   unexpected = 1,

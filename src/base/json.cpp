@@ -34,6 +34,11 @@ bool load(const fs::path& file, const Json::parser_callback_t& filter,
           .cause = error.what(),
           .remedy = "if it belongs to a stack, `gpusetup remove` that stack and apply its recipe "
                     "again; otherwise delete the file"});
+  } catch (const UnknownValue& unknown) {
+    fail(Exit::bad_input, {.code = "newer-format",
+                           .summary = fmt::format("cannot read `{}`", file.string()),
+                           .cause = unknown.what(),
+                           .remedy = "use the gpusetup that wrote it, or another `--home`"});
   }
   return true;
 }
@@ -65,7 +70,7 @@ std::string to_text(const Json& json) {
 void save_json(const fs::path& file, const Json& fields) {
   Json json = {{"format", stored_format}};
   json.update(fields);
-  if (const std::string text = to_text(json); try_read_file(file) != text) replace_file(file, text);
+  update_file(file, to_text(json));
 }
 
 bool load_json(const fs::path& file, const std::function<void(const Json&)>& read) {

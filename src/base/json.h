@@ -6,12 +6,21 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <stdexcept>
 
 #include "base/finding.h"
 
 namespace gpusetup {
 
 using Json = nlohmann::ordered_json;
+
+/// Thrown by a reader for what it could only drop, which would install half of what was meant.
+class UnknownValue : public std::runtime_error {
+ public:
+  UnknownValue(const std::string& kind, const std::string& value)
+      : runtime_error("it has the " + kind + " `" + value +
+                      "`, which this gpusetup does not know") {}
+};
 
 void to_json(Json& json, const Finding& finding);
 void from_json(const Json& json, Finding& finding);

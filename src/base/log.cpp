@@ -29,7 +29,8 @@ OpenLog& current_log() {
 void delete_old_logs(const fs::path& folder) {
   std::vector<fs::path> logs = list_folder(folder);
   std::erase_if(logs, [](const fs::path& file) {
-    return !file.filename().string().starts_with("apply-") || file.extension() != ".log";
+    const std::string name = file.filename().string();
+    return !name.starts_with("apply-2") || !name.ends_with(".log");
   });
   for (std::size_t index = 0; index + logs_kept <= logs.size(); ++index) fs::remove(logs[index]);
 }
@@ -47,6 +48,7 @@ void open_log(const fs::path& folder) {
     fs::create_directories(folder);
     delete_old_logs(folder);
     log.file.emplace(path);
+    make_private(path);  // A package's build can print anything.
     log.path = path;
     log.opened = steady_clock::now();
   } catch (const fs::filesystem_error&) {

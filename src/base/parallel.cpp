@@ -31,7 +31,11 @@ void parallel_for(std::size_t count, std::size_t workers,
     }
   };
   std::vector<std::thread> threads;
-  while (threads.size() + 1 < std::min(count, workers)) threads.emplace_back(take_work);
+  try {
+    while (threads.size() + 1 < std::min(count, workers)) threads.emplace_back(take_work);
+  } catch (const std::exception&) {
+    // The system allows no more threads, so those that there are do all the work.
+  }
   take_work();
   for (std::thread& thread : threads) thread.join();
   if (first_failure) std::rethrow_exception(first_failure);

@@ -3,10 +3,14 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <future>
 
 namespace gpusetup {
 
 [[nodiscard]] std::size_t processor_count();
+
+/// For std::async: on a new thread or, if the system allows no more, when the result is asked for.
+constexpr std::launch in_background = std::launch::async | std::launch::deferred;
 
 /// Ends work that was told to stop. It is never the cause of a failure, and gives way to that.
 class Cancelled : public std::exception {};

@@ -81,4 +81,13 @@ std::string describe_failure(const platform::Outcome& outcome) {
   return describe_end(outcome) + (said.empty() ? "" : ":\n" + said);
 }
 
+std::string remedy_for(const platform::Outcome& outcome) {
+  const bool is_full = has(outcome.output + outcome.errors, "No space left on device");
+  if (is_full) return "make room, as `gpusetup gc` may, then run the same command";
+  if (outcome.end == platform::Outcome::End::exited) {
+    return "correct what it names, then run the same command";
+  }
+  return "run the same command; if that fails alike, please report it with the log";
+}
+
 }  // namespace gpusetup

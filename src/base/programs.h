@@ -28,4 +28,7 @@ namespace gpusetup {
 /// How a program failed, with the last lines it printed.
 [[nodiscard]] std::string describe_failure(const platform::Outcome& outcome);
 
+/// What to do about that. It names a cause only if the program did.
+[[nodiscard]] std::string remedy_for(const platform::Outcome& outcome);
+
 }  // namespace gpusetup

@@ -119,6 +119,15 @@ std::string join(const Strings& pieces, std::string_view separator) {
   return fmt::to_string(fmt::join(pieces, separator));
 }
 
+std::string abridged(Strings pieces) {
+  constexpr std::size_t most_named = 5;
+  if (pieces.size() > most_named) {
+    pieces.resize(most_named);
+    pieces.emplace_back("...");
+  }
+  return join(pieces);
+}
+
 std::string last_lines(std::string_view text, std::size_t count) {
   Strings lines = split(text, "\r\n");
   if (lines.size() > count) {

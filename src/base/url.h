@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/secrets.h"
+
 namespace gpusetup {
 
 [[nodiscard]] bool is_web_address(const std::string& text);
@@ -17,8 +19,6 @@ namespace gpusetup {
 [[nodiscard]] std::string url_file_name(const std::string& url);
 [[nodiscard]] std::string url_host(const std::string& url);
 
-/// The text with the login, any conda token and any secret of a query taken out of every URL in it.
-[[nodiscard]] std::string without_credentials(const std::string& text);
 /// `url` with the user name and password of `index`, if the two are on the same server.
 [[nodiscard]] std::string with_credentials_of(const std::string& index, const std::string& url);
 

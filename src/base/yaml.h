@@ -37,8 +37,12 @@ struct YamlNode {
   [[noreturn]] void refuse(const std::string& cause, const std::string& remedy) const;
 };
 
-[[nodiscard]] YamlNode parse_yaml(const std::string& bytes, const std::string& file_name);
-[[nodiscard]] YamlNode load_yaml(const std::filesystem::path& file);
+enum class RepeatedKeys { refused, first_counts };
+
+[[nodiscard]] YamlNode parse_yaml(const std::string& bytes, const std::string& file_name,
+                                  RepeatedKeys repeated = RepeatedKeys::refused);
+[[nodiscard]] YamlNode load_yaml(const std::filesystem::path& file,
+                                 RepeatedKeys repeated = RepeatedKeys::refused);
 
 /// Why text that looks like `key: value` is not read as that; empty if it does not look like it.
 [[nodiscard]] std::string colon_hint(const std::string& text);

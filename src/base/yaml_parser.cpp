@@ -34,7 +34,8 @@ constexpr std::size_t max_values = 20'000;
 /// Builds the tree from parser events, where aliases and nesting can be counted as they come.
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(std::string file_name) : file_name_(std::move(file_name)) {}
+  TreeBuilder(std::string file_name, RepeatedKeys repeated)
+      : file_name_(std::move(file_name)), repeated_(repeated) {}
 
   [[nodiscard]] YamlNode root() const { return root_; }
 
@@ -128,7 +129,7 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  static void add_to_map(Open& map, YamlNode node) {
+  void add_to_map(Open& map, YamlNode node) const {
     if (!map.pending_key) {
       map.pending_key = std::move(node);
       return;
@@ -136,7 +137,10 @@ class TreeBuilder final : public YAML::EventHandler {
     node.key = map.pending_key->value;
     node.place = map.pending_key->place;
     map.pending_key.reset();
-    if (!map.keys.insert(node.key).second) node.refuse("it is given twice", "keep one of the two");
+    if (!map.keys.insert(node.key).second) {
+      if (repeated_ == RepeatedKeys::first_counts) return;
+      node.refuse("it is given twice", "keep one of the two");
+    }
     if (node.kind == YamlNode::Kind::list) {
       for (YamlNode& item : node.children) item.key = node.key;
     }
@@ -144,6 +148,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   std::string file_name_;
+  RepeatedKeys repeated_;
   YamlNode root_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, YamlNode> anchored_;
@@ -181,9 +186,9 @@ class TreeBuilder final : public YAML::EventHandler {
 
 }  // namespace
 
-YamlNode parse_yaml(const std::string& bytes, const std::string& file_name) {
+YamlNode parse_yaml(const std::string& bytes, const std::string& file_name, RepeatedKeys repeated) {
   if (bytes.size() > max_bytes) refuse_size(file_name, "256 KiB");
-  TreeBuilder builder(file_name);
+  TreeBuilder builder(file_name, repeated);
   // YAML allows a lone carriage return to end a line, but yaml-cpp does not.
   std::istringstream stream(has(bytes, "\n") ? bytes : replace_all(bytes, "\r", "\n"));
   try {
@@ -199,7 +204,7 @@ YamlNode parse_yaml(const std::string& bytes, const std::string& file_name) {
   return root;
 }
 
-YamlNode load_yaml(const fs::path& file) {
+YamlNode load_yaml(const fs::path& file, RepeatedKeys repeated) {
   std::string bytes;
   try {
     read_blocks(file, [&](std::string_view block) {
@@ -212,7 +217,7 @@ YamlNode load_yaml(const fs::path& file) {
                            .cause = error.code().message(),
                            .remedy = "check the path"});
   }
-  return parse_yaml(bytes, file.string());
+  return parse_yaml(bytes, file.string(), repeated);
 }
 
 std::string yaml_scalar(const std::string& text) {

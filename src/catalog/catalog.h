@@ -207,6 +207,7 @@ struct Component {
   Strings conda;
   bool in_cudatoolkit = false;
   std::string wheel;
+  std::string earlier_in;
 };
 
 /// What a group of NVIDIA's samples needs.

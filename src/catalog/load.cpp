@@ -197,7 +197,8 @@ Component read_component(const TableRow& row) {
           .nvidia = row.list("nvidia"),
           .conda = row.list("conda"),
           .in_cudatoolkit = row.flag("in_cudatoolkit"),
-          .wheel = row.text("wheel")};
+          .wheel = row.text("wheel"),
+          .earlier_in = row.text("earlier_in")};
 }
 
 SampleNeeds read_sample_needs(const TableRow& row) {

@@ -31,6 +31,9 @@ void put(const Change& change) {
       fs::create_symlink(change.source, draft);
     } else {
       copy_writable(change.source, draft);
+      if (fs::is_regular_file(fs::symlink_status(change.target))) {
+        platform::copy_owner(change.target, draft);
+      }
       if (change.kind == Kind::put_file) mark_untouched(draft);
       platform::sync_file(draft);
     }

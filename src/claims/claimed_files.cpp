@@ -84,7 +84,8 @@ fs::path ClaimedFiles::saved_copy(const std::string& path, const std::string& co
 
 bool ClaimedFiles::are_in_place(const WantedFiles& wanted) const {
   return std::ranges::all_of(wanted, [&](const auto& file) {
-    return content_of(file.first) == content_wanted(file.second.entry);
+    return content_of(file.first) == content_wanted(file.second.entry) &&
+           has_rights(file.first, file.second.entry);
   });
 }
 
@@ -100,7 +101,7 @@ void ClaimedFiles::claim(const std::string& path, const WantedFile& file, Change
   const std::string present = content_of(path);
   const std::string content = content_wanted(file.entry);
   const bool is_new = !files_.contains(path);
-  if (present == content) {
+  if (present == content && has_rights(path, file.entry)) {
     // One that was right already is not gpusetup's, and so will not be taken away.
     if (!is_new) files_.at(path).written = {content};
     return;
@@ -163,10 +164,11 @@ void ClaimedFiles::release_folders(const WantedFiles& wanted, Changes& changes) 
   changes.insert(changes.end(), removals.rbegin(), removals.rend());  // The deepest first.
 }
 
-Changes ClaimedFiles::plan(const WantedFiles& wanted, Findings& findings) {
+Changes ClaimedFiles::plan(const WantedFiles& wanted, const Strings& spared, Findings& findings) {
   Changes changes;
   std::erase_if(files_, [&](const auto& file) {
-    return !wanted.contains(file.first) && release(file.first, file.second, changes);
+    return !wanted.contains(file.first) && !contains(spared, file.second.place) &&
+           release(file.first, file.second, changes);
   });
   release_folders(wanted, changes);
   for (const auto& [path, file] : wanted) claim(path, file, changes, findings);

@@ -36,8 +36,10 @@ class ClaimedFiles {
   void save(nlohmann::ordered_json& journal) const;
 
   /// Notes what is about to be written, saves what that would overwrite, and forgets what has been
-  /// given back. The journal must be saved before the changes are made.
-  [[nodiscard]] Changes plan(const WantedFiles& wanted, Findings& findings);
+  /// given back. The journal must be saved before the changes are made. Nothing is given back yet
+  /// in the `spared` places.
+  [[nodiscard]] Changes plan(const WantedFiles& wanted, const Strings& spared, Findings& findings);
+  [[nodiscard]] bool empty() const { return files_.empty(); }
   [[nodiscard]] bool are_in_place(const WantedFiles& wanted) const;
 
  private:

@@ -8,6 +8,7 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/secrets.h"
 
 namespace gpusetup {
 namespace {
@@ -58,9 +59,17 @@ bool ClaimedProfiles::has_block(const Profile& profile) const {
   return has(text_of(profile.file), make_block(script(profile.shell), profile.shell));
 }
 
+bool ClaimedProfiles::is_left_by_a_move(const Profile& profile) const {
+  const auto named = script_of_block(try_read_file(profile.file).value_or(""), profile.shell);
+  std::error_code unreadable;
+  return named && *named != script(profile.shell) &&
+         !fs::exists(named->parent_path(), unreadable) && !unreadable;
+}
+
 Findings ClaimedProfiles::save_if_edited(const Profile& profile, const std::string& text,
                                          BlockSpan block) const {
-  if (text.substr(block.start, block.size) == make_block(script(profile.shell), profile.shell)) {
+  if (text.substr(block.start, block.size) == make_block(script(profile.shell), profile.shell) ||
+      is_left_by_a_move(profile)) {
     return {};
   }
 
@@ -88,7 +97,14 @@ Findings ClaimedProfiles::write_block(const Profile& profile) const {
   } else {
     text += (text.empty() || text.ends_with('\n') ? "" : "\n") + block;
   }
-  if (text != before) replace_file(profile.file, text);
+  if (text == before) return findings;
+  fs::path existing = profile.file;
+  while (!fs::exists(fs::symlink_status(existing))) existing = existing.parent_path();
+  replace_file(profile.file, text);
+  // What root creates in a user's own folder, as under `sudo -E`, is that user's.
+  for (fs::path made = profile.file; made != existing; made = made.parent_path()) {
+    platform::copy_owner(existing, made);
+  }
   return findings;
 }
 
@@ -129,15 +145,18 @@ Findings ClaimedProfiles::reconcile(const std::optional<Environment>& environmen
   for (const Shell shell : {Shell::sh, Shell::fish}) {
     if (!environment) {
       fs::remove(script(shell));
-    } else if (const std::string text = to_script(*environment, shell);
-               try_read_file(script(shell)) != text) {
-      replace_file(script(shell), text);
+    } else {
+      update_file(
+          script(shell), to_default_script(*environment, shell),
+          has_secret_variable(environment->variables) ? Readers::owner : Readers::as_before);
     }
   }
-  if (environment) return {};
   Findings findings;
-  for (const Target& target : targets_) append(findings, release(target));
-  targets_.clear();
+  for (const Target& target : targets_) {
+    if (is_left_by_a_move(target.profile)) append(findings, write_block(target.profile));
+    if (!environment) append(findings, release(target));
+  }
+  if (!environment) targets_.clear();
   return findings;
 }
 

@@ -34,6 +34,8 @@ class ClaimedProfiles {
 
   [[nodiscard]] std::filesystem::path script(Shell shell) const;
   [[nodiscard]] Findings release(const Target& target) const;
+  /// Whether its block is as gpusetup wrote it, for a home that is no longer at that place.
+  [[nodiscard]] bool is_left_by_a_move(const Profile& profile) const;
   /// Copies the profile if its block is not as gpusetup wrote it.
   [[nodiscard]] Findings save_if_edited(const Profile& profile, const std::string& text,
                                         BlockSpan block) const;

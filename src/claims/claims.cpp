@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "claims/login_scripts.h"
+#include "store/usage.h"
 
 namespace gpusetup {
 namespace {
@@ -141,8 +142,27 @@ WantedFiles Claims::wanted_files() const {
   return wanted;
 }
 
-Changes Claims::plan(const WantedFiles& files, Findings& findings) {
-  Changes changes = files_.plan(files, findings);
+/// The toolkits that were copied for generations which are no longer wanted, but still run a job.
+Strings Claims::places_in_use() const {
+  if (files_.empty()) return {};
+  const std::vector<Generation> wanted = claimants();
+  Strings places;
+  Usage usage;
+  for (const Generation& generation : Stacks(home_).all()) {
+    if (std::ranges::count(wanted, generation.root, &Generation::root) > 0) continue;
+    try {
+      for (const Copy& copy : generation.record().copies) {
+        if (copy.is_toolkit() && !usage.user_of(generation).empty()) places.push_back(copy.to);
+      }
+    } catch (const Failure&) {
+      // With no record it is unfinished, or nothing says what it holds.
+    }
+  }
+  return places;
+}
+
+Changes Claims::plan(const WantedFiles& files, const Strings& spared, Findings& findings) {
+  Changes changes = files_.plan(files, spared, findings);
   if (platform::is_windows()) {
     for (const auto& [scope, key] : active_keys) {
       append(changes, variables_.plan(scope, active_environment(scope).value_or(Environment())));
@@ -173,14 +193,15 @@ void Claims::renew_scripts(Findings& findings) {
 Reconciled Claims::reconcile() {
   std::erase_if(active_, [&](const auto& active) { return !Stacks(home_).current(active.second); });
   const WantedFiles files = wanted_files();
+  const Strings spared = places_in_use();
   Reconciled result;
-  if (const Changes changes = plan(files, result.findings); !changes.empty()) {
+  if (const Changes changes = plan(files, spared, result.findings); !changes.empty()) {
     // New shells must not be led to a copy while it is half made.
     renew_scripts(result.findings);
     result.faults = carry_out(changes, home_.scratch());
     // Planning again is what finds out which changes were made, and so closes their entries.
     Findings repeated;
-    (void)plan(files, repeated);
+    (void)plan(files, spared, repeated);
   }
   mark_whole_copies(result.faults);
   renew_scripts(result.findings);

@@ -50,9 +50,10 @@ class Claims {
   [[nodiscard]] std::optional<Environment> active_environment(Scope scope) const;
   [[nodiscard]] std::vector<Generation> claimants() const;
   [[nodiscard]] WantedFiles wanted_files() const;
+  [[nodiscard]] Strings places_in_use() const;
   void renew_scripts(Findings& findings);
   void mark_whole_copies(const Faults& faults) const;
-  [[nodiscard]] Changes plan(const WantedFiles& files, Findings& findings);
+  [[nodiscard]] Changes plan(const WantedFiles& files, const Strings& spared, Findings& findings);
   void save_journal() const;
 
   Home home_;

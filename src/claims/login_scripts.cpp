@@ -17,7 +17,7 @@ std::string hook_text(const fs::path& folder, Shell shell) {
 }
 
 void write_for_all(const fs::path& file, const std::string& text) {
-  if (try_read_file(file) != text) replace_file(file, text);
+  update_file(file, text);
   fs::permissions(file, static_cast<fs::perms>(0644));
 }
 
@@ -30,7 +30,7 @@ fs::path login_script() {
 void write_shared_scripts(const fs::path& folder, const std::optional<Environment>& environment) {
   for (const Shell shell : {Shell::sh, Shell::fish}) {
     if (environment) {
-      write_for_all(script_in(folder, "shared", shell), to_script(*environment, shell));
+      write_for_all(script_in(folder, "shared", shell), to_default_script(*environment, shell));
       write_for_all(script_in(folder, "login", shell), hook_text(folder, shell));
     } else if (fs::exists(script_in(folder, "shared", shell))) {
       fs::remove(script_in(folder, "login", shell));

@@ -70,4 +70,16 @@ std::optional<BlockSpan> find_block(const std::string& text, const fs::path& fil
   return BlockSpan{first->start, last->start + last->size - first->start};
 }
 
+std::optional<fs::path> script_of_block(const std::string& text, Shell shell) {
+  const std::string_view opening = " -r '";
+  const std::size_t start = text.find(opening, text.find(first_marker));
+  const std::size_t end = text.find(shell == Shell::fish ? "'; source " : "' ]; then ", start);
+  if (end == std::string::npos) return std::nullopt;
+  const std::string word = text.substr(start + opening.size(), end - start - opening.size());
+  const fs::path script = shell == Shell::fish
+                              ? replace_all(replace_all(word, "\\'", "'"), "\\\\", "\\")
+                              : replace_all(word, "'\\''", "'");
+  return has(text, make_block(script, shell)) ? std::optional(script) : std::nullopt;
+}
+
 }  // namespace gpusetup

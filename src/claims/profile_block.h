@@ -29,4 +29,8 @@ struct BlockSpan {
 [[nodiscard]] std::optional<BlockSpan> find_block(const std::string& text,
                                                   const std::filesystem::path& file);
 
+/// The script that the text's block runs, if it has a block exactly as `make_block` gives it.
+[[nodiscard]] std::optional<std::filesystem::path> script_of_block(const std::string& text,
+                                                                   Shell shell);
+
 }  // namespace gpusetup

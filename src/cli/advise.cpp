@@ -145,7 +145,7 @@ Reply init(Context& context) {
                            .summary = fmt::format("will not overwrite `{}`", file.string()),
                            .remedy = "delete it, or name another file with `--output`"});
   }
-  write_file(fs::absolute(file), text);
+  replace_file(file, text);
   reply.fields["path"] = fs::absolute(file).string();
   reply.text = fmt::format("wrote {}:\n\n{}\n", file.string(), text);
   const bool reads_as_path =

@@ -13,6 +13,7 @@
 #include "cli/plan_view.h"
 #include "cli/result_view.h"
 #include "cli/survey.h"
+#include "cli/warnings.h"
 #include "lab/addresses.h"
 #include "machine/machine_file.h"
 #include "pin/pin.h"
@@ -57,35 +58,11 @@ Machine follow_lock(Context& context, const std::optional<LockFile>& locked, Ord
   return machine;
 }
 
-/// What is known before the first step, besides what the proposal says.
-Findings forewarn(const Options& options, const Recipe& recipe, const Proposal& proposal,
-                  const Situation& situation) {
-  Findings findings = proposal.findings();
-  // The plan for Visual Studio says the same, and what is done about it.
-  if (!situation.studio.obstacle.code.empty()) {
-    std::erase_if(findings, [](const Finding& found) { return found.code == "compiler-cuda"; });
-    if (!situation.studio.addition) findings.push_back(situation.studio.obstacle);
-  }
-  const bool is_for_all = situation.activation && situation.activation->scope == Scope::system;
-  if (is_for_all && !options.system && options.home.empty()) {
-    findings.push_back(
-        {.code = "private-home",
-         .severity = Severity::warning,
-         .summary = "the stack is activated for all users, but lies in your own folder",
-         .cause = "others cannot read it there",
-         .remedy = "pass `--system` as well"});
-  }
-  if (!recipe.cuda_path.empty() && !proposal.lock.toolkit.is_wanted()) {
-    findings.push_back({.code = "cuda-path-unused",
-                        .severity = Severity::warning,
-                        .summary = "`cuda_path` has no effect, since the stack has no toolkit",
-                        .remedy = "name `components`, such as `[nvcc]`, to have one"});
-  }
-  return findings;
-}
-
 Reply plan(Context& context, Recipe& recipe, const Machine& machine) {
   const std::optional<LockFile> locked = lock_of_recipe(context);
+  if (recipe.needs_python() && machine.package_os() == platform::os()) {
+    require_place_for_python(context.home());
+  }
   Order order = make_order(context, recipe, machine, locked, Network::no);
   DriverChange driver(context, order, context.options.machine.empty());
   (void)follow_lock(context, locked, order);
@@ -100,7 +77,7 @@ Reply plan(Context& context, Recipe& recipe, const Machine& machine) {
           : renewed(generation.record().environment, lock, generation.root);
   Reply reply = plan_reply(order, proposal, situation,
                            in_use(environment, {generation.root, lock.os}, situation.all_copies()));
-  reply.findings = forewarn(context.options, recipe, proposal, situation);
+  reply.findings = forewarn(context, recipe, proposal, situation);
   return reply;
 }
 
@@ -130,12 +107,15 @@ Reply apply(Context& context) {
   check_can_install(context, machine);
   (void)wanted_activation(context, recipe, machine.package_os());  // Before any download.
   Toolbox& tools = context.tools();
-  const auto home_lock = tools.home.lock(tools.progress);
+  if (recipe.needs_python()) require_place_for_python(tools.home);
+  const auto home_lock = context.lock_home();
   open_log(tools.home.logs());
   add_to_log(fmt::format("gpusetup " GPUSETUP_VERSION " applies `{}` for\n{}", options.recipe,
                          to_yaml(machine)));
+  const Findings of_state = Stacks(tools.home).restore_state(recipe.name);
   const std::optional<LockFile> locked = lock_of_recipe(context);
   Order order = make_order(context, recipe, machine, locked, Network::yes);
+  append(order.notes, of_state);
   DriverChange driver(context, order, is_for_here);
   const Machine locked_for = follow_lock(context, locked, order);
   Proposal proposal = pin(order, propose(order), tools);
@@ -150,7 +130,7 @@ Reply apply(Context& context) {
     find_addresses(recipe, locked_for, proposal, tools,
                    [&](const Artifact& file) { return tools.store.can_have(file); });
   }
-  const Findings forewarnings = forewarn(context.options, recipe, proposal, target.situation);
+  const Findings forewarnings = forewarn(context, recipe, proposal, target.situation);
   tools.progress.say(std::string(
       trim(describe_choices(order, proposal, target.situation) + to_text(forewarnings))));
   if (target.situation.installed == Situation::Installed::no &&
@@ -171,7 +151,10 @@ Reply apply(Context& context) {
                              .run_next_driver_step = [&] { driver.run_next_step(); },
                              .plan_studio_again = plan_studio_again,
                              .host = context.host(),
+                             .machine = machine,
                              .catalog = context.catalog(),
+                             .recipe = recipe_origin(options),
+                             .is_shared = is_for_all_users(options, recipe),
                              .time_limit = options.time_limit,
                              .strict = options.strict},
                             tools);

@@ -11,6 +11,7 @@
 #include "cli/locking.h"
 #include "cli/offline.h"
 #include "lab/addresses.h"
+#include "recipe/shareable.h"
 
 namespace gpusetup::commands {
 namespace {
@@ -32,6 +33,7 @@ class Bundle {
     Order order = make_order(context_, recipe, machine, locking.stacks, Network::yes);
     DriverChange driver(context_, order, false);
     order.installed = choose_locked(locking.stacks, order).lock;
+    order.is_locked = true;
     Proposal proposal = propose(order);
     driver.plan(proposal);
     find_addresses(recipe, machine, proposal, tools_,
@@ -62,19 +64,35 @@ class Bundle {
     parallel_for(
         files_.size(), parallel_downloads, [&](std::size_t index) { collect(files_[index]); },
         [&] { fetcher_.cancel(); });
-    bool changed = locking.changed || !added.empty();
-    for (const fs::path& file : {locking.recipe, lock_beside(locking.recipe)}) {
-      if (const std::string text = read_file(file);
-          try_read_file(folder / file.filename()) != text) {
-        replace_file(folder / file.filename(), text);
-        changed = true;
-      }
-    }
+    Findings findings = locking.findings;
+    bool changed = copy_recipe(locking.recipe, findings) || locking.changed || !added.empty();
+    const fs::path lock = lock_beside(locking.recipe);
+    changed = update_file(folder / lock.filename(), read_file(lock)) || changed;
     platform::sync_tree(folder);  // It may be on a disk that is about to be unplugged.
-    return reply(locking, added, changed);
+    Reply result = reply(locking, added, changed);
+    result.findings = findings;
+    return result;
   }
 
  private:
+  /// Returns whether the copy has changed.
+  bool copy_recipe(const fs::path& recipe, Findings& findings) const {
+    const fs::path copy = fetcher_.settings().folder / recipe.filename();
+    const ShareableRecipe shareable = shareable_recipe(recipe);
+    const bool is_original = fs::exists(copy) && fs::equivalent(copy, recipe);
+    if (shareable.had_secrets) {
+      findings.push_back(
+          {.code = is_original ? "secret-shared" : "secret-left-out",
+           .severity = Severity::warning,
+           .summary = fmt::format("`{}` holds a password or a token", recipe.string()),
+           .cause = is_original ? "it lies in the bundle's own folder"
+                                : "the bundle's copy goes without, and needs none for its files",
+           .remedy = is_original ? "move it out before you share that folder"
+                                 : "give each machine any secret variable in another way"});
+    }
+    return !is_original && update_file(copy, shareable.text);
+  }
+
   /// One with no hash is asked for by its name, and the machine checks its signature.
   [[nodiscard]] fs::path place_of(const Artifact& file) const {
     return file.is_known() ? fetcher_.path_of(file) : fetcher_.settings().folder / file.file_name;
@@ -133,7 +151,6 @@ class Bundle {
                        {"size", size_of(files_)},
                        {"added", added.size()},
                        {"prerequisites", prerequisites_}},
-            .findings = locking.findings,
             .next = context_.command_line(fmt::format("apply {} --locked --offline --mirror {}",
                                                       as_typed(folder / locking.recipe.filename()),
                                                       as_typed(folder)))};
@@ -149,7 +166,7 @@ class Bundle {
 }  // namespace
 
 Reply bundle(Context& context) {
-  const auto home_lock = context.home().lock(context.progress());
+  const auto home_lock = context.lock_home();
   const Locking locking = update_lock(context);
   platform::share_new_files();  // A web server runs as another user.
   Bundle bundle(context);

@@ -19,25 +19,15 @@ namespace {
 
 std::unique_ptr<Progress> make_progress(const Options& options) {
   using platform::Stream;
-  if (options.quiet) {
-    return std::make_unique<ProgressDisplay>(
-        ProgressDisplay::Output{.write = [](const std::string& /*text*/) {}});
+  ProgressDisplay::Output output{.write = [](const std::string& /*text*/) {}};
+  if (!options.quiet) {
+    output.write = [](const std::string& text) { show(Stream::errors, text); };
+    output.columns = capable_terminal(Stream::errors);
   }
-  return std::make_unique<ProgressDisplay>(
-      ProgressDisplay::Output{.write = [](const std::string& text) { show(Stream::errors, text); },
-                              .columns = capable_terminal(Stream::errors)});
+  return std::make_unique<ProgressDisplay>(output);
 }
 
 }  // namespace
-
-std::string as_typed(const fs::path& path) {
-  const std::string text = path.string();
-  if (platform::is_windows()) {
-    return text.find_first_of(" '$`(){}&;,=^@") == std::string::npos ? text : '"' + text + '"';
-  }
-  const bool is_plain = text.find_first_of(" \t\n'\"\\$`*?[]{}()<>|&;#!~") == std::string::npos;
-  return is_plain ? text : shell_word(text, Shell::sh);
-}
 
 Context::Context(Options given, Variables variables)
     : options(std::move(given)),
@@ -47,6 +37,11 @@ Context::Context(Options given, Variables variables)
 Home Context::home() const {
   if (!options.home.empty()) return Home(options.home);
   return options.system ? Home::of_system(environment) : Home::of_user(environment);
+}
+
+std::unique_ptr<platform::FileLock> Context::lock_home() const {
+  if (options.system) platform::share_new_files();
+  return home().lock(progress());
 }
 
 Home Context::home_on(const std::string& os) const {
@@ -103,7 +98,7 @@ Toolbox& Context::tools() {
   const Home place = home();
   return tools_.emplace(place,
                         FetchSettings{place.downloads(), options.mirror, options.offline,
-                                      environment, place.scratch()},
+                                      environment, place.scratch_for(place.downloads())},
                         catalog(), progress());
 }
 
@@ -111,8 +106,22 @@ Generation Context::named_stack(const std::vector<Home>& homes) const {
   for (const Home& place : homes) {
     if (!is_stack_name(options.name)) break;
     if (auto generation = Stacks(place).current(options.name)) return *generation;
+    if (Stacks(place).has_lost_state(options.name)) {
+      fail(Exit::bad_input, Stacks(place).lost_state(options.name));
+    }
   }
   refuse_unknown_stack(homes);
+}
+
+Generation Context::stack_to_use(const std::vector<Home>& homes) const {
+  Generation generation = named_stack(homes);
+  // Another gpusetup may have replaced it, and seen no lock on it, just before this one took hold.
+  for (fs::path held; held != generation.root; generation = named_stack(homes)) {
+    platform::hold_shared_lock(generation.use_file());
+    held = generation.root;
+  }
+  if (const auto move = generation.find_move(generation.record())) fail(Exit::bad_input, *move);
+  return generation;
 }
 
 void Context::refuse_unknown_stack(const std::vector<Home>& homes) const {

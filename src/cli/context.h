@@ -7,14 +7,12 @@
 #include "cli/options.h"
 #include "doctor/doctor.h"
 #include "machine/machine.h"
+#include "plan/shell.h"
 #include "store/stacks.h"
 #include "studio/toolchain.h"
 #include "tools/toolbox.h"
 
 namespace gpusetup {
-
-/// A path as one word of a shell command, quoted only if it must be.
-[[nodiscard]] std::string as_typed(const std::filesystem::path& path);
 
 /// What commands work with. The catalog and the probe cost time, so each is made on first use.
 class Context {
@@ -26,6 +24,8 @@ class Context {
 
   [[nodiscard]] Progress& progress() const { return *progress_; }
   [[nodiscard]] Home home() const;
+  /// Creates the home if need be, and waits until no other process is changing it.
+  [[nodiscard]] std::unique_ptr<platform::FileLock> lock_home() const;
   /// The home as a machine with this system would have it, for a plan made here.
   [[nodiscard]] Home home_on(const std::string& os) const;
   /// For commands that only read: the default home is followed by the shared one.
@@ -47,6 +47,9 @@ class Context {
 
   /// The current generation of the stack that the command names, in the first home that has it.
   [[nodiscard]] Generation named_stack(const std::vector<Home>& homes) const;
+  /// The same, for a program to run in: this fails if its home was moved, and keeps `gc` and
+  /// `remove` off it for as long as this process or one that it starts is running.
+  [[nodiscard]] Generation stack_to_use(const std::vector<Home>& homes) const;
   [[noreturn]] void refuse_unknown_stack(const std::vector<Home>& homes) const;
   /// "gpusetup ARGUMENTS", as the user must type it to reach this program and this home.
   [[nodiscard]] std::string command_line(const std::string& arguments) const;

@@ -153,7 +153,7 @@ Reply commands::roll_driver_back(Context& context) {
           .cause = fmt::format("`{}` has no change of driver to undo", home.root().string()),
           .remedy = "name the driver that you want in a recipe, as in `driver: 580`"});
   }
-  const auto home_lock = home.lock(context.progress());
+  const auto home_lock = context.lock_home();
   const Machine& host = context.host();
   const std::map<std::string, SuppliedFile> no_artifacts;
   DriverJob job{host, context.catalog(), no_artifacts};

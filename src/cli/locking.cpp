@@ -73,6 +73,7 @@ Lock lock_for(Context& context, const Machine& machine, const std::optional<Lock
   const Options& options = context.options;
   Recipe recipe = load_recipe(locking.recipe.string(), machine.package_os(), context.catalog());
   Order order = make_order(context, recipe, machine, old, Network::yes);
+  order.retries_samples = order.retries_samples && !options.locked;
   order.installed.reset();  // A lock is the same whoever makes it.
   const DriverChange driver(context, order, false);
   const LockChoice choice =
@@ -120,7 +121,7 @@ Locking update_lock(Context& context) {
 }
 
 Reply commands::lock(Context& context) {
-  const auto home_lock = context.home().lock(context.progress());
+  const auto home_lock = context.lock_home();
   const Locking locking = update_lock(context);
   const std::string path = lock_beside(locking.recipe).string();
   Reply reply{

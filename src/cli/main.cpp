@@ -42,9 +42,21 @@ Reply dispatch(const Strings& arguments, Options& options) {
       {"completions", commands::completions},
       {"schema", commands::schema},
       {"man", commands::man}};
-  if (options.system) platform::share_new_files();
   Context context(options, platform::environment());
   return handlers.at(options.command)(context);
+}
+
+Exit exit_of_fault(const Options& options) {
+  return options.command == "apply" ? Exit::install : Exit::unexpected;
+}
+
+Reply limit_reached(const Options& options, const std::string& cause) {
+  return {
+      .findings = {{.code = "system-limit",
+                    .summary = "the system gives gpusetup no more memory, processes or files",
+                    .cause = cause,
+                    .remedy = "raise that limit, which `ulimit -a` shows, or end other programs"}},
+      .exit = exit_of_fault(options)};
 }
 
 Reply reply_to(const Strings& arguments, Options& options) {
@@ -58,19 +70,36 @@ Reply reply_to(const Strings& arguments, Options& options) {
     return {.findings = failure.findings(), .exit = failure.exit()};
   } catch (const std::filesystem::filesystem_error& error) {
     const bool denied = error.code() == std::errc::permission_denied;
-    const Exit otherwise = options.command == "apply" ? Exit::install : Exit::unexpected;
     return {.findings = {{.code = "file-error",
                           .summary = "cannot use a file",
                           .cause = describe(error),
                           .remedy = remedy_for(error.code()) + ", then run the same command"}},
-            .exit = denied ? Exit::privilege : otherwise};
+            .exit = denied ? Exit::privilege : exit_of_fault(options)};
+  } catch (const std::bad_alloc&) {
+    return limit_reached(options, std::make_error_code(std::errc::not_enough_memory).message());
   } catch (const std::exception& error) {
+    const auto* of_system = dynamic_cast<const std::system_error*>(&error);
+    if (of_system != nullptr && is_system_limit(of_system->code())) {
+      return limit_reached(options, error.what());
+    }
     return {.findings = {{.code = "unexpected",
                           .summary = "gpusetup met something that it did not expect",
                           .cause = error.what(),
                           .remedy = "please report this, with the command that you ran"}},
             .exit = Exit::unexpected};
   }
+}
+
+/// A script must not take a result that was lost, or cut short, for a whole one.
+Exit checked_for_lost_output(Exit exit) {
+  const std::string problem = platform::write_problem();
+  if (problem.empty()) return exit;
+  print({.findings = {{.code = "output-lost",
+                       .summary = "some of gpusetup's output could not be written",
+                       .cause = problem,
+                       .remedy = "the command itself ran to its end; send its output elsewhere"}}},
+        false);
+  return exit == Exit::done ? Exit::unexpected : exit;
 }
 
 int run_program(const Strings& arguments) {
@@ -87,9 +116,9 @@ int run_program(const Strings& arguments) {
   Options options;
   const Reply reply = reply_to(arguments, options);
   print(reply, options.json);
+  const Exit exit = checked_for_lost_output(reply.exit);
   // Every other code of `run` is its command's.
-  const bool run_failed = options.command == "run" && reply.exit != Exit::done;
-  return static_cast<int>(run_failed ? Exit::run_failed : reply.exit);
+  return static_cast<int>(options.command == "run" && exit != Exit::done ? Exit::run_failed : exit);
 }
 
 }  // namespace

@@ -7,7 +7,9 @@
 #include "cli/commands.h"
 #include "cli/consent.h"
 #include "cli/driver_change.h"
+#include "install/repair.h"
 #include "recipe/recipe.h"
+#include "store/condition.h"
 
 namespace gpusetup::commands {
 namespace {
@@ -17,7 +19,7 @@ std::unique_ptr<platform::FileLock> lock_for_named_stack(Context& context) {
   const Home home = context.home();
   const std::string& name = context.options.name;
   if (!is_stack_name(name) || !Stacks(home).has_traces(name)) context.refuse_unknown_stack({home});
-  return home.lock(context.progress());
+  return context.lock_home();
 }
 
 Reply changed(bool anything, std::string text, Findings findings = {}) {
@@ -33,24 +35,54 @@ void stop_relying_on_copies(const Generation& generation) {
   generation.save(record);
 }
 
-/// Only a file's last link frees its space.
-std::uint64_t space_held(const fs::path& folder) {
+/// Only a file's last link frees its space. Any of these folders may be a link to another disk.
+std::uint64_t space_held(const Home& home) {
   double bytes = 0;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (const auto facts = platform::file_facts(entry.path())) {
-      bytes += static_cast<double>(facts->size) / static_cast<double>(facts->links);
+  for (const fs::path& folder :
+       {home.downloads(), home.store(), home.stacks(), home.tools(), home.kept()}) {
+    if (!fs::is_directory(folder)) continue;
+    for (const fs::directory_entry& entry :
+         fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+      if (const auto facts = platform::file_facts(entry.path())) {
+        bytes += static_cast<double>(facts->size) / static_cast<double>(facts->links);
+      }
     }
   }
   return static_cast<std::uint64_t>(bytes);
 }
 
-/// They come back when needed. Each is moved away first, since half of one would pass for all of
-/// it.
-void drop_helpers(const Home& home) {
-  const ScratchFolder bin(home.scratch());
-  for (const char* name : {"uv", "uv-cache", "micromamba"}) {
-    if (fs::exists(home.tools() / name)) platform::move(home.tools() / name, bin.path() / name);
+/// Deletes the downloads and trees of no generation, unless one has lost the list of its own.
+Findings clear_store(const Stacks& stacks, const Store& store) {
+  std::vector<Artifact> needed;
+  for (const Generation& generation : stacks.all()) {
+    const auto lock = load_lock(generation.lock_file());
+    if (!lock) {
+      Finding finding = as_warning(generation.missing(generation.lock_file()));
+      finding.summary += ", so no download was deleted";
+      return {finding};
+    }
+    append(needed, lock->artifacts());
   }
+  store.keep_only(needed);
+  return {};
+}
+
+/// It may have been damaged since it was last checked. A quick look finds any ordinary change.
+Findings make_whole(const Generation& generation, Context& context) {
+  const auto lock = load_lock(generation.lock_file());
+  const Condition condition =
+      lock ? find_condition(generation, *lock, Scrutiny::dates)
+           : Condition{.beyond_repair = generation.missing(generation.lock_file()).cause};
+  if (!condition.beyond_repair.empty()) {
+    fail(Exit::verification,
+         {.code = "stack-failed",
+          .summary = fmt::format("will not roll `{}` back to a broken generation", generation.name),
+          .cause = condition.beyond_repair,
+          .remedy = "apply the recipe that it was made from"});
+  }
+  if (!lock || !condition.is_damaged) return {};
+  context.progress().say("restoring changed or missing files in " + generation.root.string());
+  return repair(generation, *lock, context.host(), context.tools());
 }
 
 }  // namespace
@@ -60,7 +92,7 @@ Reply activate(Context& context) {
   const std::string place =
       activation_place(scope, std::string(platform::os()), context.environment);
   const auto home_lock = lock_for_named_stack(context);
-  const Generation generation = context.named_stack({context.home()});
+  const Generation generation = context.stack_to_use({context.home()});
   if (generation.record().status == Status::failed) {
     fail(Exit::verification,
          {.code = "stack-failed",
@@ -82,8 +114,8 @@ Reply activate(Context& context) {
 Reply deactivate(Context& context) {
   const Home home = context.home();
   const char* const none_active = "no stack is the default for new shells";
-  if (!fs::exists(home.claims())) return changed(false, none_active);
-  const auto home_lock = home.lock(context.progress());
+  if (!fs::exists(home.claims()) || !home.exists()) return changed(false, none_active);
+  const auto home_lock = context.lock_home();
   Claims claims(home);
   const bool was_active = claims.any_active();
   return changed(was_active, none_active, claims.deactivate().all());
@@ -94,6 +126,7 @@ Reply rollback(Context& context) {
   const auto home_lock = lock_for_named_stack(context);
   const std::string& name = context.options.name;
   const Stacks stacks(context.home());
+  if (stacks.has_lost_state(name)) fail(Exit::bad_input, stacks.lost_state(name));
   const auto previous = stacks.previous(name);
   if (!previous) {
     fail(Exit::bad_input, {.code = "no-previous-generation",
@@ -102,12 +135,14 @@ Reply rollback(Context& context) {
                            .remedy = "apply the recipe that you want instead"});
   }
   const Record record = previous->record();
+  Findings findings = make_whole(*previous, context);
   stop_relying_on_copies(*previous);
   Claims claims(context.home());
   if (!record.copies.empty()) claims.put_first(name);
   stacks.make_current(*previous);
-  Reply reply = changed(true, fmt::format("`{}` is back at {}", name, previous->root.string()),
-                        claims.reconcile().all());
+  append(findings, claims.reconcile().all());
+  Reply reply =
+      changed(true, fmt::format("`{}` is back at {}", name, previous->root.string()), findings);
   reply.fields.update({{"name", name},
                        {"path", previous->root.string()},
                        {"stack", record.versions},
@@ -134,22 +169,18 @@ Reply remove(Context& context) {
 
 Reply gc(Context& context) {
   const Home home = context.home();
-  if (!fs::exists(home.root())) return changed(false, "freed 0 B");
-  const auto home_lock = home.lock(context.progress());
-  const std::uint64_t before = space_held(home.root());
-  const Stacks stacks(home);
-  std::vector<Artifact> needed;
-  for (const std::string& name : stacks.names()) {
-    for (const auto& generation : {stacks.current(name), stacks.previous(name)}) {
-      const auto lock = generation ? load_lock(generation->lock_file()) : std::nullopt;
-      if (lock) append(needed, lock->artifacts());
-    }
+  std::uint64_t freed = 0;
+  Findings findings;
+  if (home.exists()) {
+    const auto home_lock = context.lock_home();
+    const std::uint64_t before = space_held(home);
+    const Stacks stacks(home);
+    findings = stacks.discard_old();
+    append(findings, clear_store(stacks, context.tools().store));
+    for (const char* name : {"uv", "uv-cache", "micromamba"}) home.drop_tool(name);
+    freed = before - std::min(before, space_held(home));
+    append(findings, Claims(home).reconcile().all());
   }
-  Findings findings = stacks.discard_old();
-  context.tools().store.keep_only(needed);
-  drop_helpers(home);
-  const std::uint64_t freed = before - std::min(before, space_held(home.root()));
-  append(findings, Claims(home).reconcile().all());
   Reply reply = changed(freed > 0, "freed " + format_size(freed), findings);
   reply.fields["freed"] = freed;
   return reply;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/collections.h"
-#include "base/programs.h"
 
 namespace gpusetup {
 namespace {
@@ -19,7 +18,7 @@ Strings find_missing(Context& context, const Lock& lock, const Situation& situat
   Toolbox& tools = context.tools();
   std::vector<Artifact> files = situation.missing;
   if (situation.installed == Situation::Installed::no && needs_micromamba(lock) &&
-      !find_program("micromamba", context.environment)) {
+      !tools.micromamba.is_on_path()) {
     files.push_back(tools.micromamba.download_for(lock.os, lock.arch));
   }
   for (const DriverStep& step : situation.driver) {

@@ -50,7 +50,9 @@ Order make_order(Context& context, Recipe& recipe, const Machine& machine,
           .allowed = context.options.allowed,
           .installed =
               current && !context.options.upgrade ? load_lock(current->lock_file()) : std::nullopt,
-          .notes = adopt_custom_wheel(context, recipe, machine, network)};
+          .notes = adopt_custom_wheel(context, recipe, machine, network),
+          .retries_samples = network == Network::yes && !context.options.offline &&
+                             context.options.source != conda_source};
 }
 
 }  // namespace gpusetup

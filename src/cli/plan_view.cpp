@@ -85,6 +85,9 @@ Reply plan_reply(const Order& order, const Proposal& proposal, const Situation& 
     steps.push_back({{"id", step.id}, {"summary", step.summary}, {"scope", to_string(step.scope)}});
     rows.push_back({fmt::format("{}.", rows.size() + 1), to_string(step.scope), step.summary});
   }
+  // A plan ends up in a fleet's results.
+  Variables variables = environment.flattened(lock.os);
+  for (auto& [name, value] : variables) value = without_secret(name, value);
   return {.text = describe_choices(order, proposal, situation) +
                   (rows.empty() ? "Nothing to do.\n" : "Steps:\n" + to_columns(rows, "  ")) +
                   elevation,
@@ -95,7 +98,7 @@ Reply plan_reply(const Order& order, const Proposal& proposal, const Situation& 
                      {"pinned", lock.is_pinned()},
                      {"downloads", downloads_json(downloads)},
                      {"steps", steps},
-                     {"environment", environment.flattened(lock.os)}}};
+                     {"environment", variables}}};
 }
 
 }  // namespace gpusetup

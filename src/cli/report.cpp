@@ -61,12 +61,12 @@ Reply report(Context& context) {
   const std::string html = to_html(results);
   const std::string& output = context.options.output;
   Reply reply{.fields = {{"machines", results.size()}, {"totals", totals}}};
-  if (output.empty() || output == "-") {
+  if (output.empty() || output == "-" || platform::is_standard_output(output)) {
     reply.text = html;
     reply.fields["html"] = html;
     return reply;
   }
-  if (try_read_file(output) != html) replace_file(output, html);
+  update_file(output, html);
   Strings counts;
   for (const auto& [state, count] : totals) {
     counts.push_back(fmt::format("{} {}", count, replace_all(state, "-", " ")));

@@ -7,35 +7,10 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "claims/claims.h"
-#include "plan/folders.h"
-#include "store/outline.h"
+#include "store/condition.h"
 
 namespace gpusetup {
 namespace {
-
-/// Nothing if a part of the generation is gone that only building a new one brings back.
-std::optional<Lock> lock_of_usable(const Generation& generation) {
-  auto lock = load_lock(generation.lock_file());
-  const StackFolders folders{generation.root};
-  if (!lock || !fs::exists(generation.record_file()) ||
-      (lock->python.is_wanted() && !fs::exists(folders.python().interpreter())) ||
-      (!lock->compiler.artifacts.empty() && !fs::exists(folders.compiler_names() / "g++")) ||
-      (!lock->java.artifacts.empty() && !fs::exists(folders.java().program("java"))) ||
-      (!lock->opencl.artifacts.empty() && !fs::exists(folders.opencl_runtime()))) {
-    return std::nullopt;
-  }
-  return lock;
-}
-
-bool is_damaged(const Generation& generation, const Lock& lock, Scrutiny scrutiny) {
-  if (!lock.links_files()) return false;
-  if (scrutiny == Scrutiny::dates && fs::exists(generation.contents_file()) &&
-      matches_outline(generation.root, generation.outline_file())) {
-    return false;
-  }
-  const auto contents = load_contents(generation.contents_file());
-  return !contents || !find_damage(generation.root, *contents, scrutiny).empty();
-}
 
 bool same_toolkit(const Lock& left, const Lock& right) {
   return std::ranges::equal(left.toolkit.artifacts, right.toolkit.artifacts, {}, &Artifact::digest,
@@ -60,7 +35,7 @@ void check_not_taken(const Home& home, const Lock& lock, const std::string& path
   const Stacks stacks(home);
   for (const std::string& name : stacks.names()) {
     const auto other = stacks.current(name);
-    const auto other_lock = name != lock.name && other ? lock_of_usable(*other) : std::nullopt;
+    const auto other_lock = name != lock.name && other ? lock_of(*other) : std::nullopt;
     if (!other_lock || same_toolkit(*other_lock, lock) || !lock.toolkit.pinned) continue;
     for (const Copy& copy : other->record().copies) {
       if (comparable(copy.to) != comparable(path)) continue;
@@ -127,12 +102,19 @@ Target survey(Context& context, const Recipe& recipe, const Machine& machine, co
   const Stacks stacks(home);
   const Claims claims(home);
   const auto current = stacks.current(lock.name);
-  const auto installed = current ? lock_of_usable(*current) : std::nullopt;
-  const bool is_installed = current && installed && same_stack(*installed, lock);
+  const auto installed = current ? lock_of(*current) : std::nullopt;
+  const bool is_same = current && installed && same_stack(*installed, lock);
+  const bool is_quick = options.no_verify || options.dry_run || !is_same;
+  Condition condition;
+  if (current && installed) {
+    condition = find_condition(*current, *installed, is_quick ? Scrutiny::dates : Scrutiny::hashes);
+  }
+  const bool is_installed = is_same && condition.beyond_repair.empty();
 
-  Target target{.generation = is_installed ? *current : stacks.next(lock.name)};
+  Target target{.generation = current && is_installed ? *current : stacks.next(lock.name)};
   Situation& situation = target.situation;
-  situation = {.root = target.generation.root,
+  situation = {.beyond_repair = condition.beyond_repair,
+               .root = target.generation.root,
                .verify = !options.no_verify,
                .studio = context.studio_plan(lock, options.dry_run ? machine : context.host())};
   add_copies(context, recipe, lock, situation);
@@ -148,10 +130,8 @@ Target survey(Context& context, const Recipe& recipe, const Machine& machine, co
   }
 
   if (is_installed) {
-    const bool is_quick = options.no_verify || options.dry_run;
-    situation.installed = is_damaged(*current, lock, is_quick ? Scrutiny::dates : Scrutiny::hashes)
-                              ? Situation::Installed::damaged
-                              : Situation::Installed::whole;
+    situation.installed =
+        condition.is_damaged ? Situation::Installed::damaged : Situation::Installed::whole;
     return target;
   }
   for (const Artifact& file : lock.artifacts()) {

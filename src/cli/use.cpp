@@ -2,20 +2,41 @@
 #include <fmt/core.h>
 
 #include "base/collections.h"
+#include "base/files.h"
 #include "base/programs.h"
 #include "claims/claims.h"
 #include "cli/commands.h"
 #include "machine/machine_file.h"
 #include "plan/modulefile.h"
 #include "plan/shell.h"
+#include "store/outer_stacks.h"
 
 namespace gpusetup::commands {
 
+namespace {
+
+Environment entered(const Generation& generation) {
+  Environment environment = generation.environment();
+  if (!platform::is_windows()) environment.variables[entered_variable] = generation.root.string();
+  return environment;
+}
+
+std::string script_to_enter(const Generation& generation, Shell shell, const Variables& callers) {
+  // Git's shells on Windows spell PATH in their own way, which this process does not see.
+  const bool can_leave =
+      !platform::is_windows() || shell == Shell::cmd || shell == Shell::powershell;
+  const bool is_inside = value_of(callers, stack_variable) == generation.root.string();
+  return (can_leave && !is_inside ? to_script(callers, outside_stacks(callers), shell) : "") +
+         to_script(entered(generation), shell);
+}
+
+}  // namespace
+
 Reply run(Context& context) {
-  const Generation generation = context.named_stack(context.readable_homes());
+  const Generation generation = context.stack_to_use(context.readable_homes());
   platform::Command command{
       .arguments = context.options.program,
-      .environment = generation.environment().applied_to(context.environment)};
+      .environment = entered(generation).applied_to(outside_stacks(context.environment))};
   const std::string name = command.arguments.front();
   std::string cause = "it is neither in the stack nor on PATH";
   if (const auto program = find_program(name, command.environment)) {
@@ -31,14 +52,14 @@ Reply run(Context& context) {
 }
 
 Reply env(Context& context) {
-  const Generation generation = context.named_stack(context.readable_homes());
+  const Generation generation = context.stack_to_use(context.readable_homes());
   const Environment environment = generation.environment();
   const std::string& named = context.options.shell;
   const Shell shell = named.empty() ? users_shell(context.environment) : shell_named(named);
   return {.text = named == "modulefile"
                       ? to_modulefile(environment, generation.name + ": " +
                                                        describe(generation.record().versions))
-                      : to_script(environment, shell),
+                      : script_to_enter(generation, shell, context.environment),
           .fields = {{"name", generation.name},
                      {"path", generation.root.string()},
                      {"environment", environment.flattened(platform::host().os)}}};
@@ -53,7 +74,11 @@ Reply list(Context& context) {
     for (const std::string& name : stacks.names()) {
       try {
         const Generation generation = stacks.current(name).value_or(Generation{.name = name});
-        const Record record = generation.record();
+        Record record = generation.record();
+        if (const auto move = generation.find_move(record)) {
+          reply.findings.push_back(as_warning(*move));
+          record.status = Status::failed;
+        }
         reply.fields["stacks"].push_back({{"name", name},
                                           {"path", generation.root.string()},
                                           {"stack", record.versions},
@@ -63,10 +88,15 @@ Reply list(Context& context) {
                         to_string(record.status), describe(record.versions),
                         generation.root.string()});
       } catch (const Failure& failure) {  // One damaged stack must not hide the others.
-        reply.findings.push_back(failure.findings().front());
-        reply.findings.back().severity = Severity::warning;
+        reply.findings.push_back(as_warning(failure.findings().front()));
+      } catch (const std::filesystem::filesystem_error& error) {
+        reply.findings.push_back({.code = "file-error",
+                                  .severity = Severity::warning,
+                                  .summary = fmt::format("cannot read the stack `{}`", name),
+                                  .cause = describe(error)});
       }
     }
+    append(reply.findings, stacks.find_lost_states());
   }
   if (rows.size() > 1) {
     reply.text = to_columns(rows);

@@ -1,18 +1,17 @@
-
 #include "base/collections.h"
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/result_view.h"
 #include "doctor/search_paths.h"
-#include "install/python_packages.h"
+#include "packages/drift.h"
 
 namespace gpusetup::commands {
 namespace {
 
 /// Null for a home that this user may only read, whose stacks can be verified all the same.
-std::unique_ptr<platform::FileLock> lock_if_writable(const Home& home, Progress& progress) {
+std::unique_ptr<platform::FileLock> lock_if_writable(const Context& context) {
   try {
-    return home.lock(progress);
+    return context.lock_home();
   } catch (const Failure& failure) {
     if (failure.exit() != Exit::privilege) throw;
     return nullptr;
@@ -52,16 +51,20 @@ Reply verify(Context& context) {
   if (context.options.name.empty()) return verify_environment(context);
   const Home home = context.home();
   (void)context.named_stack({home});  // A misspelt name must not create a home.
-  const auto home_lock = lock_if_writable(home, context.progress());
+  const auto home_lock = lock_if_writable(context);
   const Generation generation = context.named_stack({home});
   const auto lock = load_lock(generation.lock_file());
   if (!lock) fail(Exit::verification, generation.missing(generation.lock_file()));
-  const Variables variables = generation.record().environment.applied_to(context.environment);
+  const Record record = generation.record();
+  if (const auto move = generation.find_move(record)) fail(Exit::verification, *move);
+  if (!home_lock) platform::hold_shared_lock(generation.use_file());
+  const Variables variables = variables_for_checks(record.environment, context.environment);
   const Verification verification = verify_stack(
       {.lock = *lock,
        .generation = generation,
        .catalog = context.catalog(),
        .studio = context.studio_plan(*lock, context.host()),
+       .python_packages = record.python_packages,
        .may_write = home_lock != nullptr,
        .checks_copies = true},
       make_bench(context, variables, home_lock ? home.scratch() : fs::temp_directory_path()));

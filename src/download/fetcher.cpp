@@ -33,6 +33,7 @@ HttpResult read_local(const fs::path& file, const HttpRequest& request) {
     try {
       block = (input ? *input : input.emplace(file)).read();
     } catch (const fs::filesystem_error& error) {
+      if (is_system_limit(error.code())) throw;
       return {Kind::unreachable, error.code().message()};
     }
     if (block.empty() || !request.on_data(block)) return {};

@@ -10,7 +10,7 @@ void Follower::start(const fs::path& file) {
   state_ = State::growing;
   file_ = file;
   size_ = position_ = 0;
-  done_ = std::async(std::launch::async, work_, ByteSource([this] { return read(); }));
+  done_ = std::async(in_background, work_, ByteSource([this] { return read(); }));
 }
 
 void Follower::grew_to(std::uint64_t size) {

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "base/collections.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 namespace gpusetup {
@@ -32,11 +33,12 @@ std::string system_certificates() {
 class Transfer {
  public:
   Transfer(const HttpRequest& request, const Variables& environment) : request_(request) {
+    if (!curl_) throw std::bad_alloc();
     const auto chosen = parse_number(value_of(environment, "GPUSETUP_HTTP_TIMEOUT"));
     const auto patience =
         static_cast<long>(chosen ? std::clamp<std::uint64_t>(*chosen, 1, 86400)
                                  : static_cast<std::uint64_t>(request.patience.count()));
-    set(CURLOPT_URL, replace_all(request.url, " ", "%20").c_str());
+    set(CURLOPT_URL, replace_all(with_escaped_logins(request.url), " ", "%20").c_str());
     set(CURLOPT_USERAGENT, "gpusetup/" GPUSETUP_VERSION);
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     // A manifest is trusted for having come over TLS, so a redirect must not drop it.

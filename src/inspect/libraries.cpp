@@ -34,11 +34,22 @@ std::optional<Version> reported_version(const std::string& name, const platform:
   return Version({number / 1000, number % 1000 / 10});
 }
 
+/// cuSOLVER 8.0 and 9.0 call OpenMP without linking it, and leave that to the program.
+platform::Library open_library(const std::string& name) {
+  using Binding = platform::Library::Binding;
+  platform::Library library(name);
+  if (!has(library.problem(), "symbol: GOMP_") && !has(library.problem(), "symbol: omp_")) {
+    return library;
+  }
+  const bool has_openmp = platform::Library("libgomp.so.1", Binding::global).problem().empty();
+  return platform::Library(name, has_openmp ? Binding::now : Binding::lazy);
+}
+
 std::string load(const fs::path& stack, const std::string& item) {
   // With no stack it is a path, which may hold any letter.
   const std::size_t equals = stack.empty() ? item.size() : std::min(item.find('='), item.size());
   const std::string name = item.substr(0, equals);
-  const platform::Library library(name);
+  const platform::Library library = open_library(name);
   if (!library.problem().empty()) throw Defect(library.problem());
   require_from(stack, library.file());
   const auto version = reported_version(name, library);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/parallel.h"
 #include "platform.h"
 
 namespace gpusetup {
@@ -22,7 +23,7 @@ void Arrivals::start(const std::vector<Artifact>& files, Scrutiny scrutiny) {
     (for_tools.contains(file.digest.hex) ? first : later).push_back(file);
   }
   if (first.empty() || later.empty()) return tools_.store.acquire(files, scrutiny);
-  archives_ = std::async(std::launch::async, [this, later, scrutiny] {
+  archives_ = std::async(in_background, [this, later, scrutiny] {
     // Decoders fill every core, and would starve micromamba and pip, which run one after another.
     platform::lower_thread_priority();
     tools_.store.acquire(later, scrutiny);

@@ -5,7 +5,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "install/python_packages.h"
+#include "packages/installed.h"
 #include "plan/folders.h"
 
 namespace gpusetup {
@@ -25,11 +25,11 @@ void tell_python_of_dlls(const Lock& lock, const fs::path& root, const ExtraFold
   }
   std::string list = relative.dump(-1, ' ', /*ensure_ascii=*/true);
   if (has(list, "\\u")) list = fmt::format("__import__('json').loads({})", Json(list).dump());
-  write_file(site_packages(lock, root) / "gpusetup-dlls.pth",
-             fmt::format("import os, sys; [os.add_dll_directory(folder) for folder in "
-                         "(os.path.abspath(os.path.join(sys.prefix, way)) for way in {}) "
-                         "if hasattr(os, 'add_dll_directory') and os.path.isdir(folder)]\n",
-                         list));
+  update_file(site_packages(lock, root) / "gpusetup-dlls.pth",
+              fmt::format("import os, sys; [os.add_dll_directory(folder) for folder in "
+                          "(os.path.abspath(os.path.join(sys.prefix, way)) for way in {}) "
+                          "if hasattr(os, 'add_dll_directory') and os.path.isdir(folder)]\n",
+                          list));
 }
 
 }  // namespace gpusetup

@@ -8,15 +8,20 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/parallel.h"
+#include "base/secrets.h"
 #include "claims/claims.h"
 #include "install/arrivals.h"
 #include "install/dll_folders.h"
 #include "install/host_compiler.h"
 #include "install/linker.h"
 #include "install/opencl.h"
-#include "install/python_packages.h"
+#include "install/repair.h"
+#include "packages/damage.h"
+#include "packages/drift.h"
+#include "packages/executable_stack.h"
 #include "plan/folders.h"
-#include "store/outline.h"
+#include "store/condition.h"
+#include "store/outer_stacks.h"
 #include "studio/installer.h"
 
 namespace gpusetup {
@@ -69,13 +74,12 @@ class Installer {
 
   Applied run() {
     if (unfinished_) {
-      applied_.findings = stacks_.begin(job_.generation);
-      has_begun_ = true;
+      begin_generation();
     } else {
-      applied_.status = job_.generation.record().status;
-      applied_.findings = find_drift(lock_, job_.generation);
-      expose_platforms();
+      revisit_generation();
     }
+    if (!job_.is_shared && has_secret_variable(lock_.env))
+      make_private(job_.generation.own_folder());
     const std::vector<Step> steps = plan_steps(lock_, job_.situation);
     for (std::size_t index = 0; index < steps.size(); ++index) {
       const Step& step = steps[index];
@@ -98,6 +102,39 @@ class Installer {
   }
 
  private:
+  void begin_generation() {
+    if (before_ && !job_.situation.beyond_repair.empty()) {
+      before_->set_status(Status::failed);
+      // Its packages are hard links into this cache, which would pass the damage on.
+      tools_.home.drop_tool("micromamba");
+    }
+    has_begun_ = true;
+    Stacks::begin(job_.generation);
+  }
+
+  /// Brings up to date what depends on the machine or on the recipe's spelling.
+  void revisit_generation() {
+    fs::remove(job_.generation.unfinished_file());  // A kill may have come just after the switch.
+    // The first release made none, and other users cannot.
+    if (!fs::exists(job_.generation.use_file())) write_file(job_.generation.use_file(), "");
+    save_requests(job_.generation.lock_file(), lock_);
+    applied_.status = job_.generation.record().status;
+    applied_.findings = find_drift(lock_, job_.generation);
+    expose_platforms();
+    if (job_.situation.installed == Situation::Installed::whole) applied_.changed = suit_glibc();
+  }
+
+  /// Returns whether it has changed a file.
+  bool suit_glibc() const {
+    return (refuses_executable_stacks(job_.host) || refuses_executable_stacks(job_.machine)) &&
+           clear_executable_stacks(site_packages(lock_, folders_.root));
+  }
+
+  void create(const fs::path& prefix, const Part& part) {
+    tools_.micromamba.create(prefix, part.artifacts);
+    settle_conda_lists(prefix);
+  }
+
   void carry_out(Action action) {
     switch (action) {
       case Action::change_driver:
@@ -113,21 +150,21 @@ class Installer {
         return arrivals_.start(lock_.artifacts(),
                                job_.situation.verify ? Scrutiny::hashes : Scrutiny::dates);
       case Action::create_python:
-        return tools_.micromamba.create(folders_.python().root, lock_.python.artifacts);
+        return create(folders_.python().root, lock_.python);
       case Action::create_compiler:
-        tools_.micromamba.create(folders_.compiler(), lock_.compiler.artifacts);
+        create(folders_.compiler(), lock_.compiler);
         return finish_compiler(folders_, lock_.arch);
       case Action::create_java:
-        return tools_.micromamba.create(folders_.java().root, lock_.java.artifacts);
+        return create(folders_.java().root, lock_.java);
       case Action::create_opencl:
-        tools_.micromamba.create(folders_.opencl_runtime(), lock_.opencl.artifacts);
+        create(folders_.opencl_runtime(), lock_.opencl);
         return expose_platforms();
       case Action::link_files:
         return link();
       case Action::install_wheels:
         return install_wheels();
       case Action::repair_files:
-        return repair();
+        return restore_files();
       case Action::verify:
         return verify();
       case Action::make_current:
@@ -154,11 +191,8 @@ class Installer {
             .status = applied_.status,
             .environment =
                 stack_environment(lock_, folders_.root, find_extra_folders(lock_, folders_.root)),
-            .python_packages = installed_packages(lock_, folders_.root)};
-  }
-
-  [[nodiscard]] Variables stack_variables() const {
-    return record().environment.applied_to(user_variables());
+            .python_packages = installed_packages(lock_, folders_.root),
+            .recipe = job_.recipe};
   }
 
   void expose_platforms() const {
@@ -169,44 +203,42 @@ class Installer {
   void link() {
     if (std::exchange(is_linked_, true)) return;
     arrivals_.wait_for_archives();
-    const Contents contents = link_files(lock_, tools_.store, folders_.root);
-    replace_file(job_.generation.contents_file(), to_text(contents));
-    write_file(job_.generation.outline_file(), to_outline(contents));
+    save_contents(job_.generation, link_files(lock_, tools_.store, folders_.root));
+    append(applied_.findings, repair_sharing_generations(job_.generation, tools_));
     tell_python_of_dlls(lock_, folders_.root, find_extra_folders(lock_, folders_.root));
   }
 
   void install_wheels() {
     // A package with no wheel may be built against the toolkit.
     if (!std::ranges::all_of(lock_.wheels.artifacts, is_wheel) && lock_.links_files()) link();
-    tools_.uv.install(folders_.python().interpreter(),
-                      Version::leading(lock_.python.versions.at("python")).value_or(Version()),
-                      lock_.wheels.artifacts, stack_variables());
+    tools_.uv.install(lock_, folders_.root, lock_.wheels.artifacts,
+                      record().environment.applied_to(outside_stacks(user_variables())));
+    for (const InstalledPackage& package : list_packages(site_packages(lock_, folders_.root))) {
+      settle_wheel_list(package);
+    }
+    suit_glibc();
   }
 
-  /// In place, so that what the user has installed in the Python environment stays.
-  void repair() {
-    std::vector<Artifact> archives = lock_.artifacts();
-    std::erase_if(archives, [](const Artifact& file) { return file.layout == Layout::none; });
-    // An edit through a hard link changes the store's copy too.
-    tools_.store.acquire(archives, Scrutiny::hashes);
-    if (const auto contents = load_contents(job_.generation.contents_file())) {
-      append(applied_.findings, stacks_.keep(job_.generation, find_damage(folders_.root, *contents,
-                                                                          Scrutiny::hashes)));
-    }
-    link();
-    platform::sync_tree(folders_.root);
+  void restore_files() {
+    append(applied_.findings, repair(job_.generation, lock_, job_.host, tools_));
+    suit_glibc();
+    tell_python_of_dlls(lock_, folders_.root, find_extra_folders(lock_, folders_.root));
     applied_.changed = true;
   }
 
   void verify() {
-    applied_.variables = stack_variables();
-    const Verification verification = verify_stack(
-        {.lock = lock_, .generation = job_.generation, .catalog = job_.catalog, .studio = studio_},
-        {.host = job_.host,
-         .variables = applied_.variables,
-         .scratch = tools_.home.scratch(),
-         .time_limit = job_.time_limit,
-         .progress = tools_.progress});
+    const Record built = record();
+    applied_.variables = variables_for_checks(built.environment, user_variables());
+    const Verification verification = verify_stack({.lock = lock_,
+                                                    .generation = job_.generation,
+                                                    .catalog = job_.catalog,
+                                                    .studio = studio_,
+                                                    .python_packages = built.python_packages},
+                                                   {.host = job_.host,
+                                                    .variables = applied_.variables,
+                                                    .scratch = tools_.home.scratch(),
+                                                    .time_limit = job_.time_limit,
+                                                    .progress = tools_.progress});
     applied_.checks = verification.checks;
     applied_.status = verification.status();
     append(applied_.findings, verification.findings(job_.strict));
@@ -215,9 +247,7 @@ class Installer {
   }
 
   void make_current() {
-    const auto old_lock = before_ && fs::exists(before_->record_file())
-                              ? load_lock(before_->lock_file())
-                              : std::nullopt;
+    const auto old_lock = before_ ? lock_of(*before_) : std::nullopt;
     if (rejected_ && old_lock && before_->record().status != Status::failed) {
       applied_.generation = *before_;
       applied_.discarded = true;

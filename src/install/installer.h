@@ -17,8 +17,11 @@ struct Job {
   std::function<void()> run_next_driver_step;
   /// Looks at the machine afresh, once Visual Studio has been added to.
   std::function<StudioPlan()> plan_studio_again;
-  const Machine& host;  ///< The computer that the checks run on.
+  const Machine& host;     ///< The computer that the checks run on.
+  const Machine& machine;  ///< The one that the stack is for: the host, or that of `--machine`.
   const Catalog& catalog;
+  std::string recipe;      ///< As a Record has it.
+  bool is_shared = false;  ///< It is meant for all users, and so are any secrets of its `env`.
   std::optional<std::chrono::seconds> time_limit;
   bool strict = false;  ///< A skipped check keeps a new generation from replacing a working one.
 };

@@ -10,6 +10,7 @@
 #include "install/profiler_scripts.h"
 #include "install/toolkit_layout.h"
 #include "plan/folders.h"
+#include "store/outline.h"
 
 namespace gpusetup {
 namespace {
@@ -104,6 +105,11 @@ Contents link_files(const Lock& lock, const Store& store, const fs::path& root) 
           .cause = error.what(),
           .remedy = "give each of `files` a folder of its own with `into`"});
   }
+}
+
+void save_contents(const Generation& generation, const Contents& contents) {
+  replace_file(generation.contents_file(), to_text(contents));
+  write_file(generation.outline_file(), to_outline(contents));
 }
 
 }  // namespace gpusetup

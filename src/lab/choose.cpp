@@ -26,6 +26,7 @@ std::string find_misfit(const LockedStack& stack, Lock locked, Order order) {
     return fmt::format("its packages are for glibc {} or newer", glibc->text());
   }
   order.installed = locked;
+  order.is_locked = true;
   Lock draft = propose(order).lock;
   const std::vector<Part*> drafted = parts_of(draft);
   const std::vector<Part*> pinned = parts_of(locked);

@@ -33,11 +33,12 @@ std::string laid_out(const Json& json, const std::string& indent) {
                      json.is_object() ? '}' : ']');
 }
 
-[[noreturn]] void refuse(const fs::path& file, const std::string& cause) {
+[[noreturn]] void refuse(const fs::path& file, const std::string& cause,
+                         const char* remedy = "restore it, or delete it and run `gpusetup lock`") {
   fail(Exit::bad_input, {.code = "bad-lock",
                          .summary = fmt::format("cannot read the lock `{}`", file.string()),
                          .cause = cause,
-                         .remedy = "restore it, or delete it and run `gpusetup lock`"});
+                         .remedy = remedy});
 }
 
 /// Its names and hashes become paths in the home.
@@ -120,6 +121,9 @@ std::optional<LockFile> load_lock_file(const fs::path& file, const Catalog& cata
     }
   } catch (const Json::exception& error) {
     refuse(file, error.what());
+  } catch (const UnknownValue& unknown) {
+    refuse(file, unknown.what(),
+           "use the gpusetup that wrote it, or delete it and run `gpusetup lock`");
   }
   return stacks;
 }

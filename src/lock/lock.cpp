@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/collections.h"
 #include "base/url.h"
@@ -52,6 +53,13 @@ Json part_json(const Part& part) {
           {"artifacts", artifacts}};
 }
 
+Layout read_layout(const Json& json) {
+  const auto layout = json.get<Layout>();
+  if (Json(layout) != json)
+    throw UnknownValue("layout", json.is_string() ? json.get<std::string>() : json.dump());
+  return layout;
+}
+
 Part read_part(const Json& json) {
   Part part{.request = json.at("request"),
             .versions = json.at("versions").get<Versions>(),
@@ -65,7 +73,7 @@ Part read_part(const Json& json) {
          .url = item.at("url"),
          .digest = Digest::parse(item.at("digest").get<std::string>()).value_or(Digest()),
          .size = optional_field<std::uint64_t>(item, "size"),
-         .layout = item.at("layout").get<Layout>(),
+         .layout = read_layout(item.at("layout")),
          .into = item.at("into")});
   }
   return part;
@@ -88,7 +96,12 @@ Json identity(const Lock& lock) {
                lock.windows_sdk.bounds()};
   for (const auto& [name, member] : parts) {
     json.push_back((lock.*member).provides);
-    for (const Artifact& artifact : (lock.*member).artifacts) {
+    std::vector<Artifact> files = (lock.*member).artifacts;
+    // A later archive wins over an earlier one, but solvers list packages in no fixed order.
+    if (member != &Lock::toolkit && member != &Lock::files) {
+      std::ranges::sort(files, {}, [](const Artifact& file) { return file.digest.hex; });
+    }
+    for (const Artifact& artifact : files) {
       json.push_back({artifact.digest.hex, artifact.layout, artifact.into});
     }
   }
@@ -190,14 +203,28 @@ Lock read_lock(const Json& json) {
   for (const std::string& target : json.at("targets").get<Strings>()) {
     lock.targets.push_back(Version::parse(target).value_or(Version()));
   }
-  for (const auto& [name, member] : parts) {
-    if (json.at("parts").contains(name)) lock.*member = read_part(json.at("parts").at(name));
+  for (const auto& item : json.at("parts").items()) {
+    const auto part =
+        std::ranges::find_if(parts, [&](const auto& known) { return known.first == item.key(); });
+    if (part == parts.end()) throw UnknownValue("part", item.key());
+    lock.*part->second = read_part(item.value());
   }
   return lock;
 }
 
 void save_lock(const std::filesystem::path& file, const Lock& lock) {
   save_json(file, lock_json(lock));
+}
+
+void save_requests(const std::filesystem::path& file, const Lock& lock) {
+  std::optional<Lock> saved = load_lock(file);
+  if (!saved) return;
+  bool changed = false;
+  for (const auto& [name, member] : parts) {
+    const std::string& request = (lock.*member).request;
+    changed = std::exchange(((*saved).*member).request, request) != request || changed;
+  }
+  if (changed) save_lock(file, *saved);
 }
 
 std::optional<Lock> load_lock(const std::filesystem::path& file) {

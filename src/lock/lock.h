@@ -78,6 +78,8 @@ struct Lock {
 
 /// Credentials in addresses are not saved.
 void save_lock(const std::filesystem::path& file, const Lock& lock);
+/// Notes in the saved lock of the same stack what is now asked of it, which gave the same files.
+void save_requests(const std::filesystem::path& file, const Lock& lock);
 [[nodiscard]] std::optional<Lock> load_lock(const std::filesystem::path& file);
 
 }  // namespace gpusetup

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/collections.h"
 #include "base/url.h"
 #include "pin/draft_toolkit.h"
-
 #include "pin/draft_tools.h"
 #include "resolve/suits.h"
 
@@ -55,9 +56,16 @@ Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& reso
   return part;
 }
 
+/// The order of `packages` decides nothing.
+Strings sorted_lines(const std::string& request) {
+  Strings lines = split(request, "\n");
+  std::ranges::sort(lines);
+  return lines;
+}
+
 bool wheels_still_suit(const Part& installed, const Part& draft, const Recipe& recipe,
                        const FrameworkBuild* build) {
-  if (installed.request != draft.request) return false;
+  if (sorted_lines(installed.request) != sorted_lines(draft.request)) return false;
   if (build == nullptr) return true;
   // Where a wheel accepts a range of CUDA or cuDNN, the resolver's choice was its upper limit.
   const auto within_limit = [&](const char* component, const VersionRange& accepted) {
@@ -98,7 +106,9 @@ void add_toolkit_parts(const Order& order, const Resolution& resolution, const L
     lock.source = installed.source;
   }
   lock.samples = draft_samples(order, *resolution.stack.cuda, lock.toolkit);
-  if (!lock.samples.pinned && installed.samples.request == lock.samples.request) {
+  const bool is_retried =
+      order.retries_samples && !order.is_locked && !installed.samples.gap.empty();
+  if (!lock.samples.pinned && installed.samples.request == lock.samples.request && !is_retried) {
     lock.samples = installed.samples;
   }
   lock.compiler = draft_compiler(order, *resolution.stack.cuda, lock, installed);
@@ -117,7 +127,34 @@ void add_catalog_facts(const Order& order, const Stack& stack, Lock& lock) {
   lock.suits = describe_what_it_suits(stack, order.machine.driver_os(), order.catalog);
 }
 
+/// uv knows no compiled wheel of Python 2, and the frameworks' checks need 3.5. `check` still
+/// judges such stacks, so this is no rule of the resolver's.
+void require_installable_python(const Order& order, const Stack& stack) {
+  const Version oldest({3, 5});
+  if (stack.framework == nullptr || stack.python->version >= oldest) return;
+  Findings findings = {
+      {.code = "python-too-old",
+       .summary = fmt::format("cannot install {} on Python {}", title(*stack.framework),
+                              stack.python->version.text()),
+       .cause = fmt::format("gpusetup installs frameworks on Python {} or newer", oldest.text()),
+       .remedy = "name a newer `python`, or leave it out"}};
+  Recipe newer = order.recipe;
+  newer.pins.erase("python");
+  const Resolution other = resolve(newer, order.machine, order.catalog, {.allowed = order.allowed});
+  if (!other.works() || other.stack.python->version < oldest)
+    throw Conflict(findings, std::nullopt);
+  const Nearest nearest{versions_of(other.stack, newer),
+                        {"python: " + other.stack.python->version.text()}};
+  findings.push_back(nearest.advice());
+  throw Conflict(findings, nearest.stack);
+}
+
 }  // namespace
+
+bool is_other_build(const std::string& version, const FrameworkBuild& build) {
+  return build.framework == "pytorch" && build.build != custom_build && has(version, "+") &&
+         !has(version, "+" + build.build);
+}
 
 Lock draft_lock(const Order& order, const Resolution& resolution, const std::string& source) {
   const Recipe& recipe = order.recipe;
@@ -168,6 +205,7 @@ Proposal propose(const Order& order) {
     if (nearest) findings.push_back(nearest->advice());
     throw Conflict(findings, nearest ? std::optional(nearest->stack) : std::nullopt);
   }
+  require_installable_python(order, resolution.stack);
   return {resolution,
           draft_lock(order, resolution, order.source.empty() ? nvidia_source : order.source),
           order.notes};
@@ -194,6 +232,16 @@ Findings Proposal::findings() const {
   add_gap(lock.compiler, "compiler-unavailable", "pass nvcc a compiler of your own with `-ccbin`");
   add_gap(lock.java, "source-lacks", "start nvvp with `-vm` and the path of such a Java");
   add_gap(lock.opencl, "source-lacks", "the loader that comes with a GPU's driver is used instead");
+  const FrameworkBuild* build = resolution.stack.framework;
+  if (const std::string version = value_of(lock.wheels.versions, lock.framework);
+      build != nullptr && is_other_build(version, *build)) {
+    all.push_back(
+        {.code = "other-build",
+         .severity = Severity::warning,
+         .summary = fmt::format("the stack was chosen for {}, but has {}", title(*build), version),
+         .cause = "your Python index gives that build",
+         .remedy = fmt::format("to have that one judged, write `pytorch: {}`", version)});
+  }
   for (const Artifact& artifact : lock.artifacts()) {
     if (artifact.digest.algorithm != "md5") continue;
     all.push_back({.code = "weak-digest",

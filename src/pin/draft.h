@@ -21,6 +21,8 @@ struct Order {
   Findings notes;  ///< From reading the recipe's wheel.
   std::vector<Version> driver_offers;
   bool is_locked = false;  ///< `installed` is from the recipe's lock.
+  /// Whether to ask again for samples that could not be had before. A lock is followed as it is.
+  bool retries_samples = false;
 
   [[nodiscard]] Preferences preferences() const {
     return {.keep = installed ? installed->versions() : Versions(),
@@ -55,6 +57,9 @@ class Conflict : public Failure {
 
 /// Resolves and drafts, or throws a Conflict.
 [[nodiscard]] Proposal propose(const Order& order);
+
+/// Whether a wheel's version names a build, as 2.8.0+cpu does, and not this one.
+[[nodiscard]] bool is_other_build(const std::string& version, const FrameworkBuild& build);
 
 /// Why the stack has this version of a component, in a few words.
 [[nodiscard]] std::string explain_choice(const std::string& component, const Order& order,

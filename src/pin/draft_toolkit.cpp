@@ -38,7 +38,9 @@ void add_with_needs(const std::string& name, const Catalog& catalog, std::set<st
   for (const std::string& need : component->needs) add_with_needs(need, catalog, names);
 }
 
-Strings wanted_components(const Order& order, const Resolution& resolution, bool with_cudnn) {
+/// With those that this release or this system does not have as parts of their own.
+std::set<std::string> asked_components(const Order& order, const Resolution& resolution,
+                                       bool with_cudnn) {
   const Recipe& recipe = order.recipe;
   const Stack& stack = resolution.stack;
   const bool under_framework =
@@ -59,7 +61,12 @@ Strings wanted_components(const Order& order, const Resolution& resolution, bool
   std::set<std::string> names;
   for (const std::string& name : asked) add_with_needs(name, order.catalog, names);
   if (names.contains("nvcc")) names.erase("ptxas");
+  return names;
+}
 
+Strings wanted_components(const Order& order, const Resolution& resolution, bool with_cudnn) {
+  const Stack& stack = resolution.stack;
+  const std::set<std::string> names = asked_components(order, resolution, with_cudnn);
   Strings wanted;
   for (const Component& component : order.catalog.components) {
     const bool exists_here = component.os.empty() || component.os == order.machine.package_os();
@@ -83,11 +90,19 @@ std::vector<const Download*> downloads_for(const std::string& component, const O
                                     order.machine.package_arch());
 }
 
-void add_nvidia_toolkit(const Order& order, const CudaRelease& cuda, Part& part) {
+void add_nvidia_toolkit(const Order& order, const Resolution& resolution, Part& part) {
+  const CudaRelease& cuda = *resolution.stack.cuda;
   if (cuda.has_archives) {
     for (const std::string& name : part.provides) {
       if (name != "cudnn" && !order.recipe.artifacts.contains(name)) {
         part.artifacts.push_back({.name = name});
+      }
+    }
+    for (const std::string& name : asked_components(order, resolution, false)) {
+      const Component& component = *order.catalog.component(name);
+      if (cuda.version < component.since && !component.earlier_in.empty() &&
+          !contains(part.provides, component.earlier_in)) {
+        part.artifacts.push_back({.name = component.earlier_in});
       }
     }
     return;
@@ -123,7 +138,7 @@ std::optional<Artifact> nvidia_cudnn(const Order& order, const Resolution& resol
 
 void add_from_nvidia(const Order& order, const Resolution& resolution, Part& part) {
   if (!order.recipe.artifacts.contains("cuda")) {
-    add_nvidia_toolkit(order, *resolution.stack.cuda, part);
+    add_nvidia_toolkit(order, resolution, part);
   }
   if (!contains(part.provides, "cudnn") || order.recipe.artifacts.contains("cudnn")) return;
   if (const auto cudnn = nvidia_cudnn(order, resolution)) {

@@ -35,6 +35,9 @@ void pin_environment(const Machine& machine, Micromamba& micromamba, Part& part,
                      const std::string& if_lacking);
 void pin_python(const Order& order, const Stack& stack, Micromamba& micromamba, Part& python);
 
+/// `build` is the stack's framework, if it has one.
+[[nodiscard]] Solution solve_wheels(WheelQuery query, const FrameworkBuild* build,
+                                    const Machine& machine, Uv& uv);
 void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lock);
 
 }  // namespace gpusetup

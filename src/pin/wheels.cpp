@@ -86,7 +86,7 @@ void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lo
     }
   }
 
-  const Solution solution = tools.uv.solve(query, order.machine);
+  const Solution solution = solve_wheels(query, build, order.machine, tools.uv);
   if (!solution.conflict.empty()) {
     fail(Exit::no_stack,
          {.code = "package-conflict",

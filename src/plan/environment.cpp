@@ -9,6 +9,9 @@
 namespace gpusetup {
 namespace {
 
+/// Every stack with Python sets it.
+constexpr const char* no_user_site = "PYTHONNOUSERSITE";
+
 void add_compilers(const Lock& lock, const StackFolders& folders, Environment& environment) {
   Variables& variables = environment.variables;
   if (contains(lock.toolkit.provides, "nvcc")) {
@@ -55,12 +58,26 @@ void add_toolkit(const Lock& lock, const StackFolders& folders, Environment& env
   if (lock.os == "macos") {
     environment.search_paths["DYLD_LIBRARY_PATH"].emplace_back("/usr/local/cuda/lib");
   }
-  if (lock.framework == "tensorflow" || lock.framework == "jax") {
-    // XLA looks for libdevice under /usr/local/cuda, whatever CUDA_HOME says. It would take a
-    // backslash for an escape.
-    variables["XLA_FLAGS"] =
-        fmt::format("--xla_gpu_cuda_data_dir=\"{}\"", folders.cuda().generic_string());
+}
+
+/// XLA looks for ptxas and libdevice in the machine's own CUDA before the wheels', whatever
+/// CUDA_HOME says.
+void add_xla_folder(const Lock& lock, const StackFolders& folders, Environment& environment) {
+  if (lock.framework != "tensorflow" && lock.framework != "jax") return;
+  const auto cuda = Version::leading(value_of(lock.wheels.versions, "cuda"));
+  const auto python = Version::leading(value_of(lock.python.versions, "python"));
+  const bool is_in_wheels =
+      cuda && python && (!lock.wheels.pinned || contains(lock.wheels.provides, "ptxas"));
+  if (!is_in_wheels && !lock.toolkit.is_wanted()) return;
+  std::filesystem::path folder = folders.cuda();
+  if (is_in_wheels) {
+    // From CUDA 13, all of NVIDIA's wheels share one folder.
+    folder = folders.python().site_packages(python->line().text()) / "nvidia" /
+             (cuda->part(0) < 13 ? "cuda_nvcc" : fmt::format("cu{}", cuda->part(0)));
   }
+  // It would take a backslash for an escape.
+  environment.variables[flags_variable] =
+      fmt::format("--xla_gpu_cuda_data_dir=\"{}\"", folder.generic_string());
 }
 
 void add_opencl(const Lock& lock, const StackFolders& folders, Environment& environment) {
@@ -85,11 +102,32 @@ std::string library_variable(const std::string& os) {
   return os == "macos" ? "DYLD_LIBRARY_PATH" : "LD_LIBRARY_PATH";
 }
 
+Variables without_python_settings(Variables variables) {
+  std::erase_if(variables, [](const auto& variable) {
+    const std::string& name = variable.first;
+    return name.starts_with("PYTHON") || name.starts_with("_PYTHON") ||
+           name.starts_with("_CONDA") || name == "__PYVENV_LAUNCHER__" || name == "VIRTUAL_ENV" ||
+           name == "CONDA_PREFIX";
+  });
+  return variables;
+}
+
+Strings Environment::unset() const {
+  if (!variables.contains(no_user_site)) return {};
+  Strings names = {"PYTHONHOME", "_PYTHON_SYSCONFIGDATA_NAME", "_CONDA_PYTHON_SYSCONFIGDATA_NAME"};
+  std::erase_if(names, [&](const std::string& name) { return variables.contains(name); });
+  return names;
+}
+
 Variables Environment::applied_to(Variables base) const {
+  for (const std::string& name : unset()) base.erase(name);
   for (const auto& [name, value] : variables) {
+    const std::string earlier = name == flags_variable ? value_of(base, name) : "";
     if (platform::is_windows()) base.erase(upper(name));
-    base[name] = value;
+    base[name] = earlier.empty() ? value : fmt::format("{} {}", earlier, value);
   }
+  // A PATH of the stack's folders alone would hide the system's programs.
+  if (!base.contains("PATH")) base["PATH"] = platform::default_search_path();
   for (const auto& [name, folders] : search_paths) {
     Strings all = folders;
     for (const std::string& folder : split(base[name], path_separator())) add_once(all, folder);
@@ -107,7 +145,7 @@ Variables Environment::flattened(const std::string& os) const {
 Environment stack_environment(const Lock& lock, const std::filesystem::path& root,
                               const ExtraFolders& extra) {
   const StackFolders folders{root, lock.os};
-  Environment environment{.variables = {{"GPUSETUP_STACK", folders.text(root)}}};
+  Environment environment{.variables = {{stack_variable, folders.text(root)}}};
   Strings& programs = environment.search_paths["PATH"];
   Strings& libraries = environment.search_paths[library_variable(lock.os)];
 
@@ -116,7 +154,7 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
       programs.push_back(folders.text(folder));
     }
     // Packages under ~/.local would otherwise win over the stack's.
-    environment.variables["PYTHONNOUSERSITE"] = "1";
+    environment.variables[no_user_site] = "1";
   }
   if (std::ranges::any_of(launched_profilers, [&](auto name) { return lock.provides(name); })) {
     programs.push_back(folders.text(folders.profilers()));
@@ -129,11 +167,14 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
   // A framework's own copy of a library comes before the toolkit's.
   append(libraries, extra.libraries);
   if (lock.toolkit.is_wanted()) add_toolkit(lock, folders, environment);
+  add_xla_folder(lock, folders, environment);
 
   for (const auto& [name, value] : lock.env) {
     if (const auto path = environment.search_paths.find(lock.os == "windows" ? upper(name) : name);
         path != environment.search_paths.end()) {
       append(path->second, split(value, path_separator(lock.os)));
+    } else if (name == flags_variable && environment.variables.contains(name)) {
+      environment.variables[name] += " " + value;
     } else {
       environment.variables[name] = value;
     }

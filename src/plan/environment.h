@@ -14,16 +14,31 @@ namespace gpusetup {
 /// Where NVIDIA's projects look for the toolkit's MSBuild files, if not in Visual Studio.
 constexpr const char* msbuild_variable = "CUDAPropsPath";
 
+/// Holds the folder of the generation.
+constexpr const char* stack_variable = "GPUSETUP_STACK";
+/// The same, but set only by `run` and `env`. A nested shell's profile then leaves that stack be.
+constexpr const char* entered_variable = "GPUSETUP_ENTERED";
+/// A list of options, which a stack adds to and does not replace. Of two alike, the last counts.
+constexpr const char* flags_variable = "XLA_FLAGS";
+/// Every variable that a stack may put folders in front of.
+inline constexpr std::array<const char*, 6> search_path_variables = {
+    "PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "OCL_ICD_FILENAMES"};
+
 /// What a stack adds to the variables of a process.
 struct Environment {
   Variables variables;
   /// Folders that go in front of what each variable already lists.
   std::map<std::string, Strings> search_paths;
 
+  /// The variables to take away, which would lead the stack's Python to another one's files.
+  [[nodiscard]] Strings unset() const;
   [[nodiscard]] Variables applied_to(Variables base) const;
   /// Every variable, a search path as just the stack's own folders.
   [[nodiscard]] Variables flattened(const std::string& os) const;
 };
+
+/// Without the settings of the caller's own Python, virtual environment and conda environment.
+[[nodiscard]] Variables without_python_settings(Variables variables);
 
 /// The variable that lists where programs look for shared libraries.
 [[nodiscard]] std::string library_variable(const std::string& os);

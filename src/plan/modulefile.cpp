@@ -2,11 +2,20 @@
 
 #include <fmt/core.h>
 
+#include "base/finding.h"
+
 namespace gpusetup {
 namespace {
 
 /// The shell must get the same bytes. Lmod always writes UTF-8, and Modules the locale's encoding.
 std::string tcl_word(const std::string& text) {
+  // Environment Modules would have the shell run the next line as a command.
+  if (text.find_first_of("\r\n") != std::string::npos) {
+    fail(Exit::bad_input,
+         {.code = "bad-value",
+          .summary = "a modulefile cannot set a variable whose value has a line break",
+          .remedy = "put the value on one line, or use `gpusetup run`"});
+  }
   std::string word = "\"";
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -24,6 +33,7 @@ std::string tcl_word(const std::string& text) {
 std::string to_modulefile(const Environment& environment, const std::string& description) {
   std::string text =
       fmt::format("#%Module1.0\nmodule-whatis {}\nconflict gpusetup\n", tcl_word(description));
+  for (const std::string& name : environment.unset()) text += fmt::format("unsetenv {}\n", name);
   for (const auto& [name, value] : environment.variables) {
     text += fmt::format("setenv {} {}\n", name, tcl_word(value));
   }

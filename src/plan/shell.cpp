@@ -62,6 +62,34 @@ std::string assignment(const std::string& name, const std::string& value, Shell 
   return fmt::format("export {}={}\n", name, shell_word(value, shell));
 }
 
+std::string removal(const std::string& name, Shell shell) {
+  switch (shell) {
+    case Shell::fish:
+      return fmt::format("set -e {}\n", name);
+    case Shell::powershell:
+      return fmt::format("$env:{} = $null\n", name);
+    case Shell::cmd:
+      return fmt::format("@set \"{}=\"\r\n", name);
+    case Shell::sh:
+      break;
+  }
+  return fmt::format("unset {}\n", name);
+}
+
+/// Only where a stack can have XLA on a GPU; the shells of Windows just set it.
+std::string addition_of_flags(const std::string& name, const std::string& flags, Shell shell) {
+  const std::string word = shell_word(flags, shell);
+  if (shell == Shell::sh) {
+    return fmt::format(
+        "case \"${{{0}-}}\" in *{1}) ;; *) export {0}=\"${{{0}:+${0} }}\"{1} ;; esac\n", name,
+        word);
+  }
+  if (shell != Shell::fish) return assignment(name, flags, shell);
+  return fmt::format(
+      "set -gx {0} (string trim -- (string replace -- {1} '' \"${0}\" | string trim)' '{1})\n",
+      name, word);
+}
+
 std::string prepend_in_sh(const std::string& name, Strings folders) {
   for (std::string& folder : folders) folder = for_sh(folder);
   return fmt::format(
@@ -128,14 +156,47 @@ std::string shell_word(const std::string& text, Shell shell) {
   return "'" + replace_all(text, "'", "'\\''") + "'";
 }
 
+std::string as_typed(const std::filesystem::path& path) {
+  const std::string text = path.string();
+  if (platform::is_windows()) {
+    return text.find_first_of(" '$`(){}&;,=^@") == std::string::npos ? text : '"' + text + '"';
+  }
+  const bool is_plain = text.find_first_of(" \t\n'\"\\$`*?[]{}()<>|&;#!~") == std::string::npos;
+  return is_plain ? text : shell_word(text, Shell::sh);
+}
+
 std::string to_script(const Environment& environment, Shell shell) {
   std::string script;
-  for (const auto& [name, value] : environment.variables) script += assignment(name, value, shell);
+  for (const std::string& name : environment.unset()) script += removal(name, shell);
+  for (const auto& [name, value] : environment.variables) {
+    script += (name == flags_variable ? addition_of_flags : assignment)(name, value, shell);
+  }
   for (const auto& [name, folders] : environment.search_paths) {
     if (shell == Shell::sh) script += prepend_in_sh(name, folders);
     if (shell == Shell::fish) script += prepend_in_fish(name, folders);
     if (shell == Shell::powershell) script += prepend_in_powershell(name, folders);
     if (shell == Shell::cmd) script += prepend_in_cmd(name, folders);
+  }
+  return shell == Shell::cmd && !is_ascii(script) ? read_as_utf8(script) : script;
+}
+
+std::string to_default_script(const Environment& environment, Shell shell) {
+  const std::string root = shell_word(value_of(environment.variables, stack_variable), shell);
+  const std::string script = to_script(environment, shell);
+  if (shell == Shell::fish) {
+    return fmt::format("if contains -- \"${}\" '' {}\n{}end\n", entered_variable, root, script);
+  }
+  return fmt::format("case \"${{{}-}}\" in '' | {})\n{};; esac\n", entered_variable, root, script);
+}
+
+std::string to_script(const Variables& before, const Variables& after, Shell shell) {
+  std::string script;
+  for (const auto& [name, value] : before) {
+    if (!after.contains(name)) {
+      script += removal(name, shell);
+    } else if (after.at(name) != value) {
+      script += assignment(name, after.at(name), shell);
+    }
   }
   return shell == Shell::cmd && !is_ascii(script) ? read_as_utf8(script) : script;
 }

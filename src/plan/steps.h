@@ -51,6 +51,7 @@ struct Activation {
 struct Situation {
   enum class Installed { no, whole, damaged };
   Installed installed = Installed::no;
+  std::string beyond_repair;      ///< Why the current generation is built anew, if it is broken.
   std::filesystem::path root;     ///< Of the generation to build or to keep.
   std::vector<Artifact> missing;  ///< Files that are not in the home yet.
   bool verify = true;

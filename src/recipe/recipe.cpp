@@ -107,6 +107,10 @@ std::string read_cuda_path(const YamlNode& node, const fs::path& file, const std
   std::string path =
       is_whole ? typed : read_path(node, fs::absolute(file).parent_path()).generic_string();
   while (path.size() > 3 && path.ends_with('/')) path.pop_back();
+  if (os != "windows" && split(path, "/").empty()) {
+    node.refuse("the toolkit's `bin` and `lib` would take the place of the system's",
+                "name a folder of its own, such as `/usr/local/cuda`");
+  }
   return spelt_for(os, path);
 }
 

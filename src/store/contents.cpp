@@ -11,16 +11,22 @@ bool is_intact(const fs::path& path, const TreeEntry& entry, Scrutiny scrutiny) 
   if (entry.kind == TreeEntry::Kind::file && scrutiny == Scrutiny::dates) {
     return looks_untouched(path, entry);
   }
-  std::error_code missing;
-  const fs::file_status status = fs::symlink_status(path, missing);
-  if (entry.kind == TreeEntry::Kind::folder) return fs::is_directory(status);
-  if (entry.kind == TreeEntry::Kind::link) return fs::read_symlink(path, missing) == entry.target;
-  if (!fs::is_regular_file(status)) return false;
   try {
-    return hash_file(path).hex == entry.sha256;
-  } catch (const fs::filesystem_error&) {
+    return has_rights(path, entry) && has_content(path, entry);
+  } catch (const fs::filesystem_error& error) {
+    if (is_system_limit(error.code())) throw;
     return false;
   }
+}
+
+bool has_content(const fs::path& path, const TreeEntry& entry) {
+  const fs::file_status status = fs::symlink_status(path);
+  if (entry.kind == TreeEntry::Kind::folder) return fs::is_directory(status);
+  if (entry.kind == TreeEntry::Kind::link) {
+    return fs::is_symlink(status) && fs::read_symlink(path) == entry.target;
+  }
+  const bool is_readable = (status.permissions() & fs::perms::owner_read) != fs::perms::none;
+  return fs::is_regular_file(status) && is_readable && hash_file(path).hex == entry.sha256;
 }
 
 std::string to_text(const Contents& contents) {
@@ -31,6 +37,7 @@ std::string to_text(const Contents& contents) {
       if (entry.kind == TreeEntry::Kind::file) {
         item["sha256"] = entry.sha256;
         item["size"] = entry.size;
+        if (entry.executable) item["executable"] = true;
       }
       add(item);
     }
@@ -43,7 +50,9 @@ bool read_entries(const fs::path& file, const EachEntry& visit) {
     if (item.contains("target")) {
       entry = {.kind = TreeEntry::Kind::link, .target = item.at("target")};
     } else if (item.contains("sha256")) {
-      entry = {.sha256 = item.at("sha256"), .size = item.at("size")};
+      entry = {.sha256 = item.at("sha256"),
+               .size = item.at("size"),
+               .executable = item.value("executable", false)};
     }
     visit(item.at("path"), entry);
   });
@@ -55,6 +64,14 @@ std::optional<Contents> load_contents(const fs::path& file) {
     contents.emplace_hint(contents.end(), path, entry);
   });
   return found ? std::optional(std::move(contents)) : std::nullopt;
+}
+
+std::optional<Contents> try_load_contents(const fs::path& file) {
+  try {
+    return load_contents(file);
+  } catch (const Failure&) {
+    return std::nullopt;
+  }
 }
 
 Strings find_damage(const fs::path& root, const Contents& contents, Scrutiny scrutiny) {

@@ -21,9 +21,13 @@ using EachEntry = std::function<void(const std::string& path, const TreeEntry& e
 /// One at a time, in order of path. False if there is no such file.
 bool read_entries(const std::filesystem::path& file, const EachEntry& visit);
 [[nodiscard]] std::optional<Contents> load_contents(const std::filesystem::path& file);
+/// Also nothing if the file is damaged.
+[[nodiscard]] std::optional<Contents> try_load_contents(const std::filesystem::path& file);
 
 [[nodiscard]] bool is_intact(const std::filesystem::path& path, const TreeEntry& entry,
                              Scrutiny scrutiny);
+/// By its hash. A fault of the disk is thrown, since it does not show that the file has changed.
+[[nodiscard]] bool has_content(const std::filesystem::path& path, const TreeEntry& entry);
 /// The paths under `root` that are missing or changed.
 [[nodiscard]] Strings find_damage(const std::filesystem::path& root, const Contents& contents,
                                   Scrutiny scrutiny);

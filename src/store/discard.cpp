@@ -5,9 +5,11 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/parallel.h"
 #include "plan/folders.h"
 #include "store/contents.h"
 #include "store/stacks.h"
+#include "store/usage.h"
 
 namespace gpusetup {
 namespace {
@@ -22,25 +24,27 @@ bool is_filled_by_tools(const fs::path& path) {
          path.filename() == "__pycache__";
 }
 
+/// What the user has added to a generation, or changed in it.
 Strings find_foreign_files(const Generation& generation) {
-  // Until it has a record, no user has been given it.
-  if (!fs::exists(generation.record_file())) return {};
-  Contents own;
-  try {
-    own = load_contents(generation.contents_file()).value_or(Contents());
-  } catch (const Failure&) {
-    // With no list to go by, every file may be the user's.
-  }
-  Strings foreign;
+  // With no list to go by, every file may be the user's.
+  const Contents own = try_load_contents(generation.contents_file()).value_or(Contents());
+  Strings paths;
   for (fs::recursive_directory_iterator entry(generation.root), end; entry != end; ++entry) {
     const fs::path path = entry->path().lexically_relative(generation.root);
     if (is_filled_by_tools(path)) {
       entry.disable_recursion_pending();
-    } else if (!fs::is_directory(entry->symlink_status()) && !own.contains(path.generic_string())) {
-      foreign.push_back(path.generic_string());
+    } else if (!fs::is_directory(entry->symlink_status())) {
+      paths.push_back(path.generic_string());
     }
   }
-  return foreign;
+  parallel_for(paths.size(), processor_count(), [&](std::size_t index) {
+    const auto listed = own.find(paths[index]);
+    if (listed != own.end() && has_content(generation.root / paths[index], listed->second)) {
+      paths[index].clear();
+    }
+  });
+  std::erase(paths, "");
+  return paths;
 }
 
 /// The folder of records marks a generation as gpusetup's, so it goes last.
@@ -48,25 +52,14 @@ void delete_files(const Generation& generation) {
   for (const fs::path& entry : list_folder(generation.root)) {
     if (entry != generation.own_folder()) platform::remove_tree(entry);
   }
+  // With these left but its mark gone, an unfinished generation would pass for a finished one.
+  for (const fs::path& file : {generation.record_file(), generation.lock_file()}) fs::remove(file);
   platform::remove_tree(generation.root);
   std::error_code not_empty;
   fs::remove(generation.root.parent_path(), not_empty);
 }
 
 }  // namespace
-
-std::vector<Generation> Stacks::generations(const std::string& name) const {
-  std::vector<Generation> found;
-  for (const fs::path& folder : list_folder(folder_ / name)) {
-    const Generation each =
-        generation(name, static_cast<int>(parse_number(folder.filename().string()).value_or(0)));
-    if (each.number > 0 && each.root == folder && fs::is_directory(fs::symlink_status(folder)) &&
-        (fs::exists(each.own_folder()) || fs::is_empty(folder))) {
-      found.push_back(each);
-    }
-  }
-  return found;
-}
 
 Findings Stacks::keep(const Generation& generation, const Strings& paths) const {
   const fs::path folder = kept_ / fmt::format("{}-{}", generation.name, generation.number);
@@ -76,22 +69,29 @@ Findings Stacks::keep(const Generation& generation, const Strings& paths) const 
     fs::path place = folder / path;
     while (fs::exists(fs::symlink_status(place))) place += "+";
     fs::create_directories(place.parent_path());
-    platform::move(generation.root / path, place);
+    move_to_any_disk(generation.root / path, place);
     moved.push_back(path);
   }
   if (moved.empty()) return {};
   return {{.code = "files-kept",
            .severity = Severity::warning,
-           .summary = fmt::format("`{}` held {} that gpusetup did not write",
+           .summary = fmt::format("`{}` held {} that you added or changed",
                                   generation.root.string(), counted(moved.size(), "file")),
            .cause = moved.front() + (moved.size() > 1 ? ", ..." : ""),
            .remedy = fmt::format("see `{}`, which gpusetup never deletes", folder.string())}};
 }
 
-Findings Stacks::discard(const Generation& generation) const {
+Findings Stacks::discard(const Generation& generation, Usage& usage) const {
   Findings findings;
   try {
-    findings = keep(generation, find_foreign_files(generation));
+    if (const std::string user = usage.user_of(generation); !user.empty()) {
+      return {{.code = "in-use",
+               .severity = Severity::warning,
+               .summary = fmt::format("`{}` is in use, and was spared", generation.root.string()),
+               .cause = "it is used by " + user,
+               .remedy = "run `gpusetup gc` once that has ended"}};
+    }
+    if (!is_unfinished(generation)) findings = keep(generation, find_foreign_files(generation));
     delete_files(generation);
   } catch (const fs::filesystem_error& error) {
     findings.push_back(
@@ -99,19 +99,15 @@ Findings Stacks::discard(const Generation& generation) const {
          .severity = Severity::warning,
          .summary = fmt::format("some files of `{}` could not be deleted", generation.name),
          .cause = describe(error),
-         .remedy = "end the programs that run in the stack, then run `gpusetup gc`"});
+         .remedy = remedy_for(error.code()) + ", then run `gpusetup gc`"});
   }
   return findings;
 }
 
-Findings Stacks::begin(const Generation& generation) const {
-  Findings findings;
-  if (fs::exists(generation.root)) {
-    findings = keep(generation, find_foreign_files(generation));
-    delete_files(generation);
-  }
-  fs::create_directories(generation.own_folder());
-  return findings;
+void Stacks::begin(const Generation& generation) {
+  if (fs::exists(generation.root)) delete_files(generation);
+  write_file(generation.unfinished_file(), "");
+  write_file(generation.use_file(), "");
 }
 
 void Stacks::abandon(const Generation& generation) const {
@@ -124,15 +120,12 @@ void Stacks::abandon(const Generation& generation) const {
 }
 
 Findings Stacks::discard_old() const {
-  Findings findings;
-  for (const fs::path& stack : list_folder(folder_)) {
-    if (!fs::is_directory(stack)) continue;
-    const std::string name = stack.filename().string();
-    const State kept = state(name);
-    for (const Generation& each : generations(name)) {
-      if (each.number != kept.current && each.number != kept.previous) {
-        append(findings, discard(each));
-      }
+  Findings findings = find_lost_states();
+  Usage usage;
+  for (const Generation& each : all()) {
+    const State kept = state(each.name);
+    if (each.number != kept.current && each.number != kept.previous && !has_lost_state(each.name)) {
+      append(findings, discard(each, usage));
     }
   }
   return findings;

@@ -1,6 +1,7 @@
 #include "store/home.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "base/collections.h"
 #include "base/files.h"
@@ -67,6 +68,40 @@ Home Home::of_system(const Variables& environment) {
               "gpusetup");
 }
 
+fs::path Home::scratch_for(const fs::path& folder) const {
+  return platform::is_same_disk(scratch(), folder) ? scratch() : folder;
+}
+
+bool Home::exists() const {
+  if (fs::exists(root_ / marker_name)) return true;
+  check_not_foreign(*this);
+  return false;
+}
+
+void Home::drop_tool(const std::string& name) const {
+  if (!fs::exists(tools() / name)) return;
+  const ScratchFolder bin(scratch_for(tools()));
+  platform::move(tools() / name, bin.path() / name);
+}
+
+// conda writes the path, unescaped, between quotes in Python's own source files.
+void require_place_for_python(const Home& home) {
+  const std::string path = home.root().string();
+  static const std::map<char, const char*> names = {{'\'', "an apostrophe"},
+                                                    {'"', "a quote"},
+                                                    {'\\', "a backslash"},
+                                                    {'\n', "a line break"},
+                                                    {'\r', "a line break"}};
+  const auto found = std::ranges::find_if(path, [](char letter) { return names.contains(letter); });
+  if (platform::is_windows() || (found == path.end() && is_utf8(path))) return;
+  fail(Exit::bad_input,
+       {.code = "bad-home",
+        .summary = fmt::format("cannot install Python in `{}`", path),
+        .cause = fmt::format("pip and sysconfig do not work in a folder with {} in its path",
+                             found == path.end() ? "bytes that are not UTF-8" : names.at(*found)),
+        .remedy = "give `--home` or GPUSETUP_HOME another folder"});
+}
+
 std::unique_ptr<platform::FileLock> Home::lock(Progress& progress) const {
   if (has(root_.string(), path_separator())) {
     fail(Exit::bad_input,
@@ -76,7 +111,7 @@ std::unique_ptr<platform::FileLock> Home::lock(Progress& progress) const {
               fmt::format("a folder with `{}` in its path cannot be put on PATH", path_separator()),
           .remedy = "give `--home` another folder"});
   }
-  if (!fs::exists(root_ / marker_name)) check_not_foreign(*this);
+  (void)exists();
   std::unique_ptr<platform::FileLock> lock;
   try {
     fs::create_directories(downloads());  // Users are told to put files there.
@@ -98,8 +133,10 @@ std::unique_ptr<platform::FileLock> Home::lock(Progress& progress) const {
   if (!load_json(root_ / marker_name, [](const Json& /*fields*/) {})) {
     save_json(root_ / marker_name, Json::object());
   }
-  for (const fs::path& leftover : list_folder(scratch())) {
-    if (leftover.filename().string().starts_with("gpusetup-")) try_remove_tree(leftover);
+  fs::create_directories(scratch());
+  for (const fs::path& folder : {scratch(), downloads(), store(), tools()}) {
+    if (folder == scratch() || scratch_for(folder) == folder)
+      ScratchFolder::clear_leftovers(folder);
   }
   return lock;
 }

@@ -25,9 +25,19 @@ class Home {
   [[nodiscard]] std::filesystem::path stacks() const { return root_ / "stacks"; }
   [[nodiscard]] std::filesystem::path tools() const { return root_ / "tools"; }
   [[nodiscard]] std::filesystem::path claims() const { return root_ / "claims"; }
+  [[nodiscard]] std::filesystem::path kept() const { return root_ / "kept"; }
   [[nodiscard]] std::filesystem::path logs() const { return root_ / "logs"; }
   /// Work in progress, which whoever takes the lock clears away.
   [[nodiscard]] std::filesystem::path scratch() const { return root_ / "scratch"; }
+
+  /// Where to prepare what is then renamed into `folder`: `scratch`, unless that is on another
+  /// disk.
+  [[nodiscard]] std::filesystem::path scratch_for(const std::filesystem::path& folder) const;
+
+  /// False for a folder that gpusetup has not made a home of. Fails if it could not, either.
+  [[nodiscard]] bool exists() const;
+  /// Deletes a folder of `tools` in one step, since half of one would pass for all of it.
+  void drop_tool(const std::string& name) const;
 
   /// Creates the home if need be, and waits until no other process is changing it.
   [[nodiscard]] std::unique_ptr<platform::FileLock> lock(Progress& progress) const;
@@ -37,6 +47,9 @@ class Home {
 
   std::filesystem::path root_;
 };
+
+/// Fails with exit code 2 if the home's path has a character that Python's settings cannot hold.
+void require_place_for_python(const Home& home);
 
 /// The user's own folder, `~`.
 [[nodiscard]] std::filesystem::path user_folder(const Variables& environment);

@@ -8,7 +8,8 @@ namespace gpusetup {
 
 [[nodiscard]] std::string to_outline(const Contents& contents);
 
-/// Whether every file has its size and date. False too if there is no outline that can be read.
+/// Whether every file has its size, date and rights. False too if there is no outline that can be
+/// read.
 [[nodiscard]] bool matches_outline(const std::filesystem::path& root,
                                    const std::filesystem::path& outline_file);
 

@@ -4,72 +4,44 @@
 #include <filesystem>
 #include <optional>
 
-#include "base/finding.h"
-#include "base/text.h"
-#include "base/version.h"
-#include "plan/copy.h"
-#include "plan/environment.h"
+#include "store/generation.h"
 #include "store/home.h"
 
 namespace gpusetup {
 
-enum class Status { unverified, partly_verified, verified, failed };
-[[nodiscard]] std::string to_string(Status status);
-
-/// What `run`, `env` and `list` need of a generation, small enough to read at once.
-struct Record {
-  Versions versions;
-  Status status = Status::unverified;
-  Environment environment;
-  Versions python_packages;      ///< As installed, to tell later what the user has added.
-  std::vector<Copy> copies;      ///< Held while this generation is current.
-  bool copies_are_whole = true;  ///< Until they are, the stack goes by its own files.
-};
-
-struct Generation {
-  std::string name;
-  int number = 0;
-  std::filesystem::path root;
-
-  [[nodiscard]] std::filesystem::path own_folder() const { return root / ".gpusetup"; }
-  [[nodiscard]] std::filesystem::path lock_file() const { return own_folder() / "lock.json"; }
-  [[nodiscard]] std::filesystem::path contents_file() const {
-    return own_folder() / "contents.json";
-  }
-  [[nodiscard]] std::filesystem::path record_file() const {
-    return own_folder() / "generation.json";
-  }
-  /// A short form of the contents, which is quick to check. It may be absent.
-  [[nodiscard]] std::filesystem::path outline_file() const { return own_folder() / "outline"; }
-  /// What to say when one of those files is gone.
-  [[nodiscard]] Finding missing(const std::filesystem::path& file) const;
-
-  [[nodiscard]] Record record() const;
-  /// The record's, with the toolkit's copy at `cuda_path`, once that is whole, in place of its own.
-  [[nodiscard]] Environment environment() const;
-  void save(const Record& record) const;
-  /// Writes nothing if that is its status already.
-  void set_status(Status status) const;
-};
+class Usage;
 
 class Stacks {
  public:
-  explicit Stacks(const Home& home) : folder_(home.stacks()), kept_(home.root() / "kept") {}
+  explicit Stacks(const Home& home)
+      : folder_(home.stacks()), kept_(home.kept()), removed_(home.root() / "removed") {}
 
   [[nodiscard]] Strings names() const;
   [[nodiscard]] std::optional<Generation> current(const std::string& name) const;
   [[nodiscard]] std::optional<Generation> previous(const std::string& name) const;
-  /// Where the next generation will be built. Nothing is created.
+  /// Where the next generation will be built: at a path that none has had. Nothing is created.
   [[nodiscard]] Generation next(const std::string& name) const;
 
   /// The one atomic switch. The generation that was current becomes the previous one.
   void make_current(const Generation& generation) const;
-  /// Clears its folder of what a killed run left, and marks it as gpusetup's.
-  [[nodiscard]] Findings begin(const Generation& generation) const;
+  /// For the one that `next` gave: clears away what a killed run left, and marks it as gpusetup's.
+  static void begin(const Generation& generation);
   /// Deletes as much as it can of one that did not become current. Never throws.
   void abandon(const Generation& generation) const;
 
-  // These move what the user has put in a generation to the home's `kept`, and say so.
+  /// Whether the stack has generations, but has lost the file that says which is current.
+  [[nodiscard]] bool has_lost_state(const std::string& name) const;
+  /// A warning for each such stack.
+  [[nodiscard]] Findings find_lost_states() const;
+  [[nodiscard]] Finding lost_state(const std::string& name) const;
+  /// Makes such a stack's newest generation current again.
+  [[nodiscard]] Findings restore_state(const std::string& name) const;
+
+  /// Every generation on the disk that gpusetup made, whatever its state.
+  [[nodiscard]] std::vector<Generation> all() const;
+
+  // These move what the user has added or edited to the home's `kept`, and spare a generation that
+  // a running program uses. They say so.
 
   /// Deletes the generations that are neither current nor previous, unfinished ones included.
   [[nodiscard]] Findings discard_old() const;
@@ -90,10 +62,17 @@ class Stacks {
   [[nodiscard]] Generation generation(const std::string& name, int number) const;
   /// Those on disk that gpusetup made, whatever their state.
   [[nodiscard]] std::vector<Generation> generations(const std::string& name) const;
-  [[nodiscard]] Findings discard(const Generation& generation) const;
+  /// Those that a user can have seen, and has not removed; the oldest first.
+  [[nodiscard]] std::vector<Generation> finished_since_removal(const std::string& name) const;
+  [[nodiscard]] bool is_unfinished(const Generation& generation) const;
+  /// The highest number that a removed stack of this name had reached.
+  [[nodiscard]] int highest_removed(const std::string& name) const;
+  void save_state(const std::string& name, const State& state) const;
+  [[nodiscard]] Findings discard(const Generation& generation, Usage& usage) const;
 
   std::filesystem::path folder_;
   std::filesystem::path kept_;
+  std::filesystem::path removed_;
 };
 
 }  // namespace gpusetup

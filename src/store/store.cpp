@@ -5,7 +5,6 @@
 #include <set>
 
 #include "base/files.h"
-#include "base/finding.h"
 #include "base/parallel.h"
 #include "download/follower.h"
 
@@ -29,6 +28,25 @@ std::vector<std::vector<Artifact>> largest_first(const std::vector<Artifact>& ar
   std::ranges::stable_sort(groups, std::greater(),
                            [](const auto& group) { return group.front().size.value_or(0); });
   return groups;
+}
+
+/// The digest that a folder of the store or of the downloads is named after.
+std::optional<Digest> digest_in_name(const fs::path& folder) {
+  const std::string name = folder.filename().string();
+  for (const std::string algorithm : {"sha256:", "sha512:", "md5:"}) {
+    if (auto digest = Digest::parse(algorithm + name.substr(0, name.find('-')))) return digest;
+  }
+  return std::nullopt;
+}
+
+/// Other programs name folders by a hash too, so a name alone does not show whose a file is.
+bool is_download(const fs::path& file, const Digest& digest) {
+  return fs::is_regular_file(fs::symlink_status(file)) &&
+         (file.extension() == ".part" || hash_file(file, digest.algorithm) == digest);
+}
+
+bool is_of_tree(const fs::path& entry, const Digest& /*digest*/) {
+  return entry.filename() == tree_name || entry.filename() == contents_name;
 }
 
 class UnpackingTurn {
@@ -72,13 +90,9 @@ void Store::for_each_entry(const Artifact& artifact, const EachEntry& visit) con
 }
 
 bool Store::has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const {
-  try {
-    const fs::path folder = folder_of(artifact);
-    const auto contents = load_contents(folder / contents_name);
-    return contents && find_damage(folder / tree_name, *contents, scrutiny).empty();
-  } catch (const Failure&) {
-    return false;  // Its record is damaged, and the download gives a new one.
-  }
+  const fs::path folder = folder_of(artifact);
+  const auto contents = try_load_contents(folder / contents_name);
+  return contents && find_damage(folder / tree_name, *contents, scrutiny).empty();
 }
 
 void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
@@ -97,14 +111,18 @@ void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
 }
 
 /// All together, so that the disk is waited for once.
-void Store::publish(const fs::path& drafts) const {
+void Store::publish(const fs::path& drafts) {
   const std::vector<fs::path> trees = list_folder(drafts);
   if (trees.empty()) return;
   platform::sync_tree(drafts);
   fs::create_directories(home_.store());
   for (const fs::path& draft : trees) {
     const fs::path folder = home_.store() / draft.filename();
-    if (fs::exists(folder)) platform::move(folder, draft.string() + "-damaged");
+    if (fs::exists(folder)) {
+      platform::move(folder, draft.string() + "-damaged");
+      const std::lock_guard lock(mutex_);
+      replaced_.insert(folder);
+    }
     platform::move(draft, folder);
   }
 }
@@ -112,7 +130,7 @@ void Store::publish(const fs::path& drafts) const {
 void Store::acquire(const std::vector<Artifact>& artifacts, Scrutiny scrutiny) {
   if (artifacts.empty()) return;
   const auto groups = largest_first(artifacts);
-  const ScratchFolder drafts(home_.scratch());
+  const ScratchFolder drafts(home_.scratch_for(home_.store()));
   const auto acquire_group = [&](std::size_t index) {
     for (const Artifact& artifact : groups[index]) {
       const fs::path draft = drafts.path() / folder_of(artifact).filename();
@@ -127,20 +145,32 @@ void Store::acquire(const std::vector<Artifact>& artifacts, Scrutiny scrutiny) {
   publish(drafts.path());
 }
 
+bool Store::was_damaged(const Artifact& artifact) const {
+  const std::lock_guard lock(mutex_);
+  return artifact.layout != Layout::none && replaced_.contains(folder_of(artifact));
+}
+
+bool Store::has_found_damage() const {
+  const std::lock_guard lock(mutex_);
+  return !replaced_.empty();
+}
+
 void Store::keep_only(const std::vector<Artifact>& artifacts) const {
   std::set<fs::path> kept;
   for (const Artifact& artifact : artifacts) {
     kept.insert(folder_of(artifact));
     kept.insert(file_of(artifact).parent_path());
   }
-  for (const fs::path& parent : {home_.store(), home_.downloads()}) {
+  for (const auto& [parent, is_ours] :
+       {std::pair(home_.store(), &is_of_tree), std::pair(home_.downloads(), &is_download)}) {
     for (const fs::path& folder : list_folder(parent)) {
-      // What is not named by a hash was put there by the user.
-      const std::string name = folder.filename().string();
-      const bool is_ours = std::min(name.find_first_not_of("0123456789abcdef"), name.size()) >= 32;
-      if (is_ours && fs::is_directory(folder) && !kept.contains(folder)) {
-        platform::remove_tree(folder);
+      const auto digest = digest_in_name(folder);
+      if (!digest || kept.contains(folder) || !fs::is_directory(fs::symlink_status(folder)))
+        continue;
+      for (const fs::path& entry : list_folder(folder)) {
+        if (is_ours(entry, *digest)) platform::remove_tree(entry);
       }
+      if (fs::is_empty(folder)) platform::remove_tree(folder);
     }
   }
 }

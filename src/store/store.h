@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <mutex>
+#include <set>
 
 #include "download/fetcher.h"
 #include "store/contents.h"
@@ -29,6 +31,10 @@ class Store {
   [[nodiscard]] std::filesystem::path tree_of(const Artifact& artifact) const;
   void for_each_entry(const Artifact& artifact, const EachEntry& visit) const;
 
+  /// Whether `acquire` has found its tree damaged. So is every generation that shares its files.
+  [[nodiscard]] bool was_damaged(const Artifact& artifact) const;
+  [[nodiscard]] bool has_found_damage() const;
+
   /// Deletes every download and tree that is not one of these.
   void keep_only(const std::vector<Artifact>& artifacts) const;
 
@@ -36,11 +42,13 @@ class Store {
   [[nodiscard]] std::filesystem::path folder_of(const Artifact& artifact) const;
   [[nodiscard]] bool has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const;
   void draft_tree(const Artifact& artifact, const std::filesystem::path& draft) const;
-  void publish(const std::filesystem::path& drafts) const;
+  void publish(const std::filesystem::path& drafts);
 
   Home home_;
   Fetcher& fetcher_;
   Progress& progress_;
+  mutable std::mutex mutex_;
+  std::set<std::filesystem::path> replaced_;
 };
 
 }  // namespace gpusetup

@@ -8,8 +8,6 @@
 namespace gpusetup {
 namespace {
 
-constexpr const char* channel_name = "conda-forge";
-
 /// Where conda and mamba look for settings, the weakest first.
 std::vector<fs::path> settings_files(const Variables& environment) {
   std::vector<fs::path> files = {"/etc/conda/.condarc", "/etc/conda/condarc"};
@@ -43,6 +41,16 @@ void read_channels(const Strings& channels, Settings& settings) {
   }
 }
 
+/// micromamba reads `${NAME}` in its files, and that is how a password is kept out of them.
+YamlNode expanded(YamlNode node, const Variables& environment) {
+  if (has(node.value, "${")) {
+    for (const auto& [name, value] : environment)
+      node.value = replace_all(node.value, "${" + name + "}", value);
+  }
+  for (YamlNode& child : node.children) child = expanded(child, environment);
+  return node;
+}
+
 void read_setting(const YamlNode& setting, Settings& settings) {
   if (setting.key == "channel_alias") settings.alias = setting.value;
   Strings values;
@@ -64,7 +72,9 @@ CondaChannel find_conda_channel(const Variables& environment) {
   for (const fs::path& file : settings_files(environment)) {
     std::error_code unreadable;
     if (!fs::is_regular_file(file, unreadable)) continue;
-    for (const YamlNode& setting : load_yaml(file).children) read_setting(setting, settings);
+    for (const YamlNode& setting : load_yaml(file, RepeatedKeys::first_counts).children) {
+      read_setting(expanded(setting, environment), settings);
+    }
   }
   for (const std::string prefix : {"CONDA_", "MAMBA_"}) {
     const std::string alias = value_of(environment, prefix + "CHANNEL_ALIAS");
@@ -72,11 +82,10 @@ CondaChannel find_conda_channel(const Variables& environment) {
     read_channels(split(value_of(environment, prefix + "CHANNELS"), ","), settings);
   }
 
-  CondaChannel channel;
-  if (!settings.alias.empty()) channel.url = join_url(settings.alias, channel_name);
-  if (!settings.custom.empty()) channel.url = settings.custom;
-  if (!settings.listed.empty()) return {settings.listed, settings.listed};
-  return channel;
+  std::string url = settings.alias.empty() ? "" : join_url(settings.alias, channel_name);
+  if (!settings.custom.empty()) url = settings.custom;
+  if (!settings.listed.empty()) url = settings.listed;
+  return {with_escaped_logins(url), !settings.listed.empty()};
 }
 
 std::string conda_subdir(const std::string& os, const std::string& arch) {

@@ -6,12 +6,14 @@
 
 namespace gpusetup {
 
+constexpr const char* channel_name = "conda-forge";
+
 /// conda-forge, where the user's conda settings say it is.
 struct CondaChannel {
-  /// For micromamba, which applies aliases and mirrors to a bare name itself.
-  std::string argument = "conda-forge";
   /// Its address, if the settings give one. Otherwise only micromamba knows it.
   std::string url;
+  /// micromamba must be given that address. It applies aliases and mirrors to a bare name itself.
+  bool is_listed_by_address = false;
 };
 
 [[nodiscard]] CondaChannel find_conda_channel(const Variables& environment);

@@ -7,30 +7,60 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/log.h"
 #include "base/programs.h"
 #include "base/url.h"
+#include "plan/environment.h"
 
 namespace gpusetup {
 namespace {
 
-/// With --json, micromamba's messages are in the document rather than on standard error.
-std::string first_errors(const Json& answer) {
+/// Earlier ones take the SHA-256 of a local package for an MD5, or look for it in another folder.
+const Version oldest_micromamba({2, 1});
+
+/// With --json, newer releases put their messages in the document and not on standard error.
+Strings messages_of(const Json& answer, const platform::Outcome& outcome) {
+  if (!answer.contains("log_history")) return {last_lines(outcome.errors, 20)};
   Strings messages;
-  for (const Json& entry : answer.value("log_history", Json::array())) {
+  for (const Json& entry : answer["log_history"]) {
     const std::string level = entry.value("level", "");
     const std::string message = join(split(entry.value("message", ""), "\n"), "\n");
-    if (level != "info" && level != "debug" && messages.size() < 2 &&
-        !has(join(messages), message)) {
+    if (level != "info" && level != "debug" && !has(join(messages), message)) {
       messages.push_back(message);
     }
   }
-  return join(messages, "\n");
+  return messages;
+}
+
+bool mentions_any(const std::string& text, const Strings& cues) {
+  return std::ranges::any_of(cues, [&](const std::string& cue) { return has(text, cue); });
+}
+
+/// Where the channel is, and how to reach it. The other settings say how to solve and to install,
+/// and are meant for the user's own environments.
+bool is_about_channel(const std::string& name) {
+  return mentions_any(
+      name, {"CHANNEL", "SSL", "CERT", "PROXY", "REMOTE", "REPODATA", "SHARD", "TOKEN", "TIMEOUT",
+             "RETRIES", "ROOT_PREFIX", "LOCKFILES", "_OVERRIDE_"});
+}
+
+bool is_conda_setting(const std::string& name) {
+  return name.starts_with("CONDA_") || name.starts_with("MAMBA_");
+}
+
+/// micromamba hides the login and the token in the addresses that it prints.
+std::string package_address(const Json& record, const std::string& channel_url) {
+  const std::string url = record.at("url");
+  const Strings parts = split(url, "/");
+  if (!has(url, "/t/*") || channel_url.empty()) return with_credentials_of(channel_url, url);
+  return fmt::format("{}{}/{}", join_url(channel_url, ""), parts.at(parts.size() - 2),
+                     parts.back());
 }
 
 Artifact read_package(const Json& record, const std::string& channel_url) {
   Artifact package{.name = record.at("name"),
                    .version = record.at("version"),
-                   .url = with_credentials_of(channel_url, record.at("url")),
+                   .url = package_address(record, channel_url),
                    .size = optional_field<std::uint64_t>(record, "size")};
   package.file_name = url_file_name(package.url);
   auto digest = Digest::parse(optional_field<std::string>(record, "sha256").value_or(""));
@@ -82,19 +112,24 @@ Artifact Micromamba::download_for(const std::string& os, const std::string& arch
     if (!file.url.empty()) choices.push_back(file);
   }
   if (choices.empty()) {
-    fail(Exit::download, {.code = "no-download",
-                          .summary = "this recipe needs micromamba, and there is none on PATH",
-                          .cause = fmt::format("the catalog has none for {} on {}", os, arch),
-                          .remedy = "install micromamba and put it on PATH"});
+    fail(Exit::download,
+         {.code = "no-download",
+          .summary = fmt::format("this recipe needs micromamba {} or newer, and PATH has none",
+                                 oldest_micromamba.text()),
+          .cause = fmt::format("the catalog has none for {} on {}", os, arch),
+          .remedy = "install micromamba and put it on PATH"});
   }
   return choices.front();
 }
 
 std::string Micromamba::channel_address() {
   if (!channel().url.empty()) return channel().url;
-  const platform::Outcome outcome = run_logged(
-      {.arguments = {program().string(), "config", "list", "--json", "--all", "channel_alias"},
-       .environment = environment()});
+  // Even one that is too old to install with knows that.
+  const auto on_path = find_program("micromamba", settings_.environment);
+  const platform::Outcome outcome =
+      run_logged({.arguments = {(on_path ? *on_path : program()).string(), "config", "list",
+                                "--json", "--all", "channel_alias"},
+                  .environment = environment()});
   const Json answer = Json::parse(outcome.output, nullptr, /*allow_exceptions=*/false);
   const std::string alias = answer.is_object() ? answer.value("channel_alias", "") : "";
   if (alias.empty()) {
@@ -103,12 +138,19 @@ std::string Micromamba::channel_address() {
                           .cause = describe_failure(outcome),
                           .remedy = "set `channel_alias` in `~/.condarc`"});
   }
-  channel_ = {channel().argument, join_url(alias, "conda-forge")};
+  channel_ = {join_url(alias, channel_name)};
   return channel_->url;
 }
 
+bool Micromamba::is_on_path() {
+  const auto found = find_program("micromamba", settings_.environment);
+  if (!found) return false;
+  const platform::Outcome outcome = run_logged({{found->string(), "--version"}, environment()});
+  return Version::leading(trim(outcome.output)) >= oldest_micromamba;
+}
+
 const fs::path& Micromamba::program() {
-  if (!program_) program_ = find_program("micromamba", settings_.environment);
+  if (!program_ && is_on_path()) program_ = find_program("micromamba", settings_.environment);
   if (program_) return *program_;
 
   const platform::Host host = platform::host();
@@ -123,9 +165,11 @@ const fs::path& Micromamba::program() {
 }
 
 Variables Micromamba::environment() const {
-  Variables variables = settings_.environment;
+  Variables variables = without_python_settings(settings_.environment);
+  std::erase_if(variables, [](const auto& variable) {
+    return is_conda_setting(variable.first) && !is_about_channel(variable.first);
+  });
   const fs::path folder = home_.tools() / "micromamba";
-  variables.erase("CONDA_PREFIX");
   variables.emplace("MAMBA_ROOT_PREFIX", folder.string());  // The user's own may hold settings.
   variables["CONDA_PKGS_DIRS"] = (folder / "pkgs").string();
   variables["XDG_CACHE_HOME"] = (folder / "cache").string();
@@ -137,12 +181,12 @@ Variables Micromamba::environment() const {
   return variables;
 }
 
-Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
+platform::Command Micromamba::solver(const Strings& specs, const Machine& machine,
+                                     const fs::path& scratch) {
   platform::Command command{
-      .arguments = {program().string(), "create", "--dry-run", "--json", "--yes", "--prefix",
-                    (home_.scratch() / "solve").string(), "--override-channels", "--channel",
-                    channel().argument, "--platform",
-                    conda_subdir(machine.package_os(), machine.package_arch())},
+      .arguments = {program().string(), "create", "--dry-run", "--json", "--yes", "--no-pin",
+                    "--prefix", (home_.scratch() / "solve").string(), "--override-channels",
+                    "--platform", conda_subdir(machine.package_os(), machine.package_arch())},
       .environment = environment(),
       .time_limit = std::chrono::minutes(20)};
   if (settings_.offline) command.arguments.emplace_back("--offline");
@@ -155,11 +199,36 @@ Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
     command.environment["CONDA_OVERRIDE_OSX"] = machine.os_version;
   }
   if (machine.glibc) command.environment["CONDA_OVERRIDE_GLIBC"] = machine.glibc->text();
-  append(command.arguments, specs);
+  if (!channel().is_listed_by_address) {
+    append(command.arguments, {"--channel", channel_name});
+    append(command.arguments, specs);
+    return command;
+  }
+  // In a private file, since every user can read a command line and the address may hold a login.
+  make_private(scratch);
+  const Json request = {{"channels", Strings{channel().url}}, {"dependencies", specs}};
+  write_file(scratch / "request.yaml", request.dump());
+  add_to_log("asking for " + request.dump());
+  append(command.arguments, {"--file", (scratch / "request.yaml").string()});
+  return command;
+}
 
-  const platform::Outcome outcome = run_logged(command);
-  Json answer = Json::parse(outcome.output, nullptr, /*allow_exceptions=*/false);
-  if (!answer.is_object()) answer = Json::object();
+Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
+  const ScratchFolder scratch(home_.scratch());
+  const platform::Command command = solver(specs, machine, scratch.path());
+  platform::Outcome outcome;
+  Json answer;
+  std::string said;
+  // It solves with a part of the index if the rest would not come, and then reports a conflict.
+  const auto had_to_retry = [&] { return has(said, "Retrying in"); };
+  for (int tries = 0;
+       tries == 0 || (tries == 1 && had_to_retry() && answer.contains("solver_problems"));
+       ++tries) {
+    outcome = run_logged(command);
+    answer = Json::parse(outcome.output, nullptr, /*allow_exceptions=*/false);
+    if (!answer.is_object()) answer = Json::object();
+    said = join(messages_of(answer, outcome), "\n");
+  }
   Solution solution;
   if (outcome.succeeded() && answer.contains("actions")) {
     // FETCH would leave out what micromamba has cached.
@@ -168,18 +237,27 @@ Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
     }
     return solution;
   }
-  const std::string errors = first_errors(answer);
-  if (answer.contains("solver_problems") && !settings_.offline) {
-    solution.conflict = errors.empty() ? answer["solver_problems"].dump() : errors;
-    return solution;
+  const bool is_conflict = answer.contains("solver_problems");
+  if (is_conflict && !settings_.offline && !had_to_retry()) return {.conflict = said};
+
+  Finding finding{
+      .code = "index-unreachable",
+      .summary = fmt::format("cannot look up `{}` in conda-forge", join(specs, " ")),
+      .cause = is_conflict ? "the channel gave only a part of its index" : last_lines(said, 12),
+      .remedy = "check the network, the proxy variables and `~/.condarc`"};
+  if (outcome.end != platform::Outcome::End::exited ||
+      !(is_conflict || settings_.offline ||
+        mentions_any(said, {"Download error", "Transfer finalized", "not loaded", "repodata"}))) {
+    finding.code = "helper-failed";
+    finding.cause = "micromamba failed: " + (said.empty() ? describe_failure(outcome) : said);
+    finding.remedy = remedy_for(outcome);
+    fail(Exit::install, finding);
   }
-  fail(Exit::download,
-       {.code = "index-unreachable",
-        .summary = fmt::format("cannot look up `{}` in conda-forge", join(specs, " ")),
-        .cause = errors.empty() ? "micromamba failed: " + describe_failure(outcome) : errors,
-        .remedy = settings_.offline ? "choosing packages needs their index: run `gpusetup bundle` "
-                                      "where there is a network"
-                                    : "check the network, the proxy variables and `~/.condarc`"});
+  if (settings_.offline) {
+    finding.remedy =
+        "choosing packages needs their index: run `gpusetup bundle` where there is a network";
+  }
+  fail(Exit::download, finding);
 }
 
 void Micromamba::create(const fs::path& prefix, const std::vector<Artifact>& packages) {
@@ -217,7 +295,7 @@ void Micromamba::create(const fs::path& prefix, const std::vector<Artifact>& pac
          {.code = "install-failed",
           .summary = fmt::format("micromamba could not create `{}`", prefix.string()),
           .cause = describe_failure(outcome),
-          .remedy = "check that the disk has room, then run the same command"});
+          .remedy = remedy_for(outcome)});
   }
 }
 

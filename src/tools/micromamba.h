@@ -32,12 +32,16 @@ class Micromamba {
   [[nodiscard]] Artifact download_for(const std::string& os, const std::string& arch);
   /// Where conda-forge is for this user.
   [[nodiscard]] std::string channel_address();
+  /// Whether PATH has one that is new enough to be used in place of gpusetup's own.
+  [[nodiscard]] bool is_on_path();
 
  private:
   /// The one on PATH, or else the catalog's, fetched and verified.
   [[nodiscard]] const std::filesystem::path& program();
   [[nodiscard]] const CondaChannel& channel();
   [[nodiscard]] Variables environment() const;
+  [[nodiscard]] platform::Command solver(const Strings& specs, const Machine& machine,
+                                         const std::filesystem::path& scratch);
 
   Home home_;
   const FetchSettings& settings_;

@@ -13,7 +13,7 @@ struct Toolbox {
         fetcher(std::move(settings), progress),
         store(home, fetcher, progress),
         micromamba(home, fetcher.settings(), catalog, store),
-        uv(home, fetcher.settings(), micromamba, store, progress) {}
+        uv(home, fetcher.settings(), catalog, micromamba, store, progress) {}
 
   Home home;
   Progress& progress;

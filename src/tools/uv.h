@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "lock/lock.h"
 #include "plan/folders.h"
 #include "tools/micromamba.h"
 #include "tools/pip_settings.h"
@@ -12,8 +13,11 @@ struct WheelQuery {
   Version python;
   Strings requirements;
   Strings constraints;
-  std::string index;            ///< In place of the user's default index.
-  std::string framework_index;  ///< Searched before it.
+  std::string index;  ///< In place of the user's default index.
+  std::string framework_index;
+  /// The packages that come from that index, which then gives no other. If none is named, it is
+  /// searched first for every package.
+  Strings from_framework_index;
   std::string find_links;
   std::vector<Artifact> installed;  ///< Versions to stay with where possible.
   bool alone = false;               ///< Without what the requirements depend on.
@@ -23,28 +27,39 @@ struct WheelQuery {
 /// installed, and reads wheels' metadata without downloading them.
 class Uv {
  public:
-  Uv(Home home, const FetchSettings& settings, Micromamba& micromamba, Store& store,
-     Progress& progress)
+  Uv(Home home, const FetchSettings& settings, const Catalog& catalog, Micromamba& micromamba,
+     Store& store, Progress& progress)
       : home_(std::move(home)),
         settings_(settings),
+        catalog_(catalog),
         micromamba_(micromamba),
         store_(store),
         progress_(progress) {}
 
   /// Fails with exit code 4 if an index cannot be read.
   [[nodiscard]] Solution solve(const WheelQuery& query, const Machine& machine);
-  /// The packages must be in the store. Fails with exit code 5.
-  void install(const std::filesystem::path& interpreter, const Version& python,
-               const std::vector<Artifact>& packages, const Variables& stack_variables);
+  /// Installs packages of the store for the Python of the generation at `root`: into that Python,
+  /// or else under `prefix`. Fails with exit code 5.
+  void install(const Lock& lock, const std::filesystem::path& root,
+               const std::vector<Artifact>& packages, const Variables& stack_variables,
+               const std::filesystem::path& prefix = {});
 
  private:
-  /// An environment with uv, and with a Python and pip for it to use; made at first need.
+  /// The user's variables, less those that would point an installer at another Python or folder.
+  [[nodiscard]] static Variables isolated(const Variables& users);
+  /// An environment with the catalog's uv, and with a Python and pip for it to use; made at first
+  /// need, and again when the catalog names another uv.
   [[nodiscard]] CondaFolders programs();
+  [[nodiscard]] bool has_programs() const;
+  /// This system's files of the newest release, as `component` of the catalog.
+  [[nodiscard]] std::vector<const Download*> pinned(const std::string& component) const;
+  [[nodiscard]] std::string pinned_version() const;
   void fetch_from_index(const CondaFolders& folders);
   [[nodiscard]] PipSettings pip_settings();
 
   Home home_;
   const FetchSettings& settings_;
+  const Catalog& catalog_;
   Micromamba& micromamba_;
   Store& store_;
   Progress& progress_;

@@ -4,6 +4,7 @@
 
 #include "base/collections.h"
 #include "claims/claimed_files.h"
+#include "packages/damage.h"
 #include "store/contents.h"
 #include "verify/checks.h"
 
@@ -32,17 +33,25 @@ Check compare_hashes(const Subject& subject) {
         *contents, [](const auto& entry) { return entry.second.kind == TreeEntry::Kind::file; });
     return check.passed(counted(static_cast<std::size_t>(files), "file") + " as unpacked, by hash");
   }
-  constexpr std::size_t most_named = 5;
-  const std::size_t total = damaged.size();
-  damaged.resize(std::min(total, most_named));
-  return check.failed(fmt::format("{} changed or missing: {}{}", counted(total, "file"),
-                                  join(damaged), total > most_named ? ", ..." : ""));
+  return check.failed(
+      fmt::format("{} changed or missing: {}", counted(damaged.size(), "file"), abridged(damaged)));
 }
 
 }  // namespace
 
 void check_files(const Subject& subject, Bench& bench) {
   if (subject.lock.links_files()) bench.add(compare_hashes(subject));
+
+  const Check check{"packages"};
+  const PackageDamage damage = find_package_damage(subject.lock, subject.generation.root,
+                                                   subject.python_packages, Scrutiny::hashes);
+  Strings problems = damage.of_conda;
+  append(problems, damage.of_wheels);
+  if (!problems.empty()) {
+    bench.add(check.failed(abridged(problems)));
+  } else if (damage.files_checked > 0) {
+    bench.add(check.passed(counted(damage.files_checked, "file") + " as installed"));
+  }
 }
 
 }  // namespace gpusetup

@@ -6,6 +6,7 @@
 
 #include "base/collections.h"
 #include "base/programs.h"
+#include "store/outer_stacks.h"
 #include "verify/checks.h"
 
 namespace gpusetup {
@@ -16,7 +17,8 @@ bool any_result(const Checks& checks, Result result) {
 }
 
 std::string remedy_for(const Check& check, const std::string& name) {
-  if (check.name == "files") return "apply the recipe again to restore them";
+  if (check.name == "files" || check.name == "packages")
+    return "apply the recipe again to restore them";
   const std::string again = fmt::format("then run `{}`", trim("gpusetup verify " + name));
   if (check.stage != Stage::ran_on_gpu) return "correct what it names, " + again;
   return "check that `nvidia-smi` works and that CUDA_VISIBLE_DEVICES hides no card, " + again;
@@ -89,6 +91,18 @@ Findings Verification::findings(bool strict) const {
                         .remedy = suits.empty() ? "" : "the stack suits " + suits});
   }
   return findings;
+}
+
+Variables variables_for_checks(const Environment& environment, const Variables& callers) {
+  Variables variables = without_python_settings(outside_stacks(callers));
+  // An active conda environment with compilers sets most of these.
+  for (const char* name :
+       {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CUDAFLAGS", "NVCC_PREPEND_FLAGS",
+        "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "XLA_FLAGS",
+        "TF_XLA_FLAGS", "JAX_PLATFORMS", "JAX_PLATFORM_NAME"}) {
+    variables.erase(name);
+  }
+  return environment.applied_to(variables);
 }
 
 Verification verify_stack(const Subject& subject, Bench bench) {

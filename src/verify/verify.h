@@ -15,6 +15,7 @@ struct Subject {
   Generation generation;
   const Catalog& catalog;
   StudioPlan studio;
+  Versions python_packages;    ///< As they were installed.
   bool may_write = true;       ///< Whether built samples may be left in the stack.
   bool checks_copies = false;  ///< `apply` does not, since it is about to renew them.
 };
@@ -46,6 +47,11 @@ struct Verification {
   [[nodiscard]] bool is_rejected(bool strict) const;
   [[nodiscard]] Findings findings(bool strict) const;
 };
+
+/// Those of a process inside the stack, less what the caller has set for another stack, Python or
+/// compiler: the checks judge the stack, and not the shell that they were started from.
+[[nodiscard]] Variables variables_for_checks(const Environment& environment,
+                                             const Variables& callers);
 
 /// Runs every check that applies. The bench's variables are those of a process inside the stack.
 [[nodiscard]] Verification verify_stack(const Subject& subject, Bench bench);

@@ -101,6 +101,32 @@ TEST(Urls, LoseASecretInTheQueryAndAPasswordThatWasNotEscaped) {
   EXPECT_EQ(without_credentials("https://a.test:8/f@1"), "https://a.test:8/f@1");
 }
 
+TEST(Urls, LoseAPasswordHoweverItIsSpelt) {
+  for (const std::string password :
+       {"a b", "12/34", "12 34", "p@ss/word", "p@s.s/word", "a`b\"c", "a://b", "%zz", "a:b@"}) {
+    EXPECT_EQ(without_credentials("get `https://me:" + password + "@a.test/f`: no"),
+              "get `https://a.test/f`: no");
+  }
+}
+
+TEST(Urls, GetTheirLoginEscapedOnlyIfItNeedsThat) {
+  EXPECT_EQ(with_escaped_logins("x @ https://me:a/b@c%20%@a.test/f"),
+            "x @ https://me:a%2Fb%40c%20%25@a.test/f");
+  for (const std::string sound : {"https://me:a%2Fb@a.test/f@1", "http://mirror:8080/a@b/f"}) {
+    EXPECT_EQ(with_escaped_logins(sound), sound);
+  }
+}
+
+TEST(SecretVariables, AreKnownByAWholeWordOfTheNameOrByAnAddress) {
+  for (const char* name : {"HF_TOKEN", "wandb_api_key", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY"}) {
+    EXPECT_TRUE(is_secret_variable(name, "x")) << name;
+  }
+  for (const char* name : {"TOKENIZERS_PARALLELISM", "HF_TOKEN_PATH", "KERAS_BACKEND"}) {
+    EXPECT_FALSE(is_secret_variable(name, "x")) << name;
+  }
+  EXPECT_TRUE(is_secret_variable("https_proxy", "http://me:pw@proxy:3128"));
+}
+
 TEST(Urls, LendCredentialsOnlyToTheSameServer) {
   const std::string index = "https://me:secret@a.test/simple";
   EXPECT_EQ(with_credentials_of(index, "https://a.test/x.whl"), "https://me:secret@a.test/x.whl");

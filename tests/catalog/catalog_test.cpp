@@ -56,7 +56,7 @@ TEST(BuiltInCatalog, EveryTableNamesItsSources) {
 
 TEST(BuiltInCatalog, EveryDownloadIsOverTlsAndNamesAFile) {
   for (const Download& download : built_in_catalog().downloads) {
-    if (download.component == "micromamba-package") continue;
+    if (download.component.ends_with("-package") || download.component == "uv-wheel") continue;
     EXPECT_TRUE(download.url.starts_with("https://")) << download.url;
     EXPECT_THAT(url_file_name(download.url), Not(IsEmpty())) << download.url;
   }

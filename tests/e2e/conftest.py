@@ -1,18 +1,22 @@
+import fcntl
 import json
 import os
 import pathlib
 import shutil
 import signal
 import subprocess
+import tempfile
 
 import pytest
 from support.servers import FileServer, dead_port
-from support.user import User, keep_downloads
+from support.user import BINARY, User, keep_downloads
 from support.vendors import Channel, NvidiaSite
 from support.wine import WindowsUser, Wine
 
 # What lets a machine reach the package registries.
 NETWORK_VARIABLES = ("proxy", "cert", "_ca_", "pip_", "condarc", "channel")
+# The tests that use one of these run in one process, so that it is set up once.
+COSTLY_FIXTURES = ("online_user", "wine", "python_user", "powershell")
 
 
 def pytest_configure():
@@ -20,6 +24,26 @@ def pytest_configure():
     for number in (signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the tests that are marked slow")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("full"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+    def group_of(item):
+        return next((name for name in COSTLY_FIXTURES if name in item.fixturenames), None)
+
+    # The long groups start first, and the short tests fill the time that is left.
+    items.sort(key=lambda item: [*COSTLY_FIXTURES, None].index(group_of(item)))
+    for item in items:
+        if group_of(item):
+            item.add_marker(pytest.mark.xdist_group(group_of(item)))
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +56,7 @@ def cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def micromamba():
-    return pathlib.Path(shutil.which("micromamba") or pytest.fail("put micromamba on PATH"))
+    return pathlib.Path(shutil.which("micromamba") or pytest.fail("run the tests with ./dev"))
 
 
 @pytest.fixture(scope="session")
@@ -55,14 +79,36 @@ def offline():
         yield {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "127.0.0.1"}
 
 
-@pytest.fixture(scope="session")
-def online_user(tmp_path_factory, cache, online):
+def user_with_the_registries(folder, cache, online):
     """Has no micromamba, compiler or CUDA of their own."""
     variables = {"GPUSETUP_SOURCE": "conda-forge", "GPUSETUP_MIRROR": str(cache / "mirror")}
-    user = User(tmp_path_factory.mktemp("online") / "Zoë Doe", online | variables)
+    user = User(folder, online | variables)
     yield user
     keep_downloads(user.home, cache)
     shutil.rmtree(user.folder)
+
+
+@pytest.fixture(scope="session")
+def online_user(tmp_path_factory, cache, online):
+    """Their home holds the large stacks, which many tests share."""
+    folder = tmp_path_factory.mktemp("online") / "Zoë Doe"
+    yield from user_with_the_registries(folder, cache, online)
+
+
+@pytest.fixture(scope="session")
+def python_user(tmp_path_factory, cache, online):
+    """Their home holds small stacks of Python, which a test may break."""
+    yield from user_with_the_registries(tmp_path_factory.mktemp("python") / "user", cache, online)
+
+
+@pytest.fixture
+def open_user(offline):
+    """In a folder that other users can enter, which pytest's own are not, with the binary."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        user = User(pathlib.Path(folder, "user"), offline)
+        shutil.copy(BINARY, user.programs)
+        yield user
 
 
 @pytest.fixture
@@ -73,6 +119,11 @@ def user(tmp_path, offline):
 @pytest.fixture(scope="session")
 def conda_environment(micromamba):
     def create(folder, *arguments):
+        with open(folder.parent / "conda.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return create_alone(folder, *arguments)
+
+    def create_alone(folder, *arguments):
         if not (folder / "finished").exists():
             shutil.rmtree(folder, ignore_errors=True)
             command = [

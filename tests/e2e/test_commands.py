@@ -169,3 +169,35 @@ def test_every_finding_code_is_in_the_manual():
 
     assert len(in_code) > 30
     assert in_code <= in_manual
+
+
+@pytest.mark.parametrize(
+    ("keys", "folder"),
+    [
+        ({"tensorflow": "2.18"}, "site-packages/nvidia/cuda_nvcc"),
+        ({"jax": "0.7", "cuda": "13"}, "site-packages/nvidia/cu13"),
+        ({"tensorflow": "2.10"}, "1/cuda"),
+    ],
+)
+def test_xla_is_led_to_the_stacks_ptxas_and_the_recipes_flags_are_added(user, keys, folder):
+    recipe = user.recipe(**keys, env={"XLA_FLAGS": "--mine"})
+
+    flags = user.json("plan", recipe)["environment"]["XLA_FLAGS"]
+
+    assert re.fullmatch(f'--xla_gpu_cuda_data_dir="{user.home}/.*/{folder}" --mine', flags)
+
+
+def test_a_framework_on_python_2_is_refused_by_plan_with_a_python_that_works(user):
+    reply = user.json("plan", user.recipe(tensorflow="1.14", python="2.7"), code=3)
+
+    assert codes(reply) == ["python-too-old", "nearest-stack"]
+    user.run("plan", user.recipe(**reply["nearest"]))
+
+
+@pytest.mark.parametrize("system", ["linux", "macos\nos_version: 10.12"])
+def test_the_root_cannot_be_cuda_path(user, system):
+    recipe = user.recipe(cuda="8.0", cuda_path="/")
+
+    reply = user.json("plan", recipe, "--machine", user.machine(f"os: {system}"), code=2)
+
+    assert codes(reply) == ["bad-value"]

@@ -178,3 +178,65 @@ def test_the_driver_of_the_machine_that_solves_does_not_sway_the_choice(user, ch
     reply = user.json("apply", user.recipe(**CUDA10), "--source", "conda-forge", "--no-verify")
 
     assert reply["stack"]["cudnn"] == "7.6.5.32"
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("version", ["1.5.12", "2.0.5", "2.1.0"])
+def test_a_micromamba_on_path_is_used_only_if_it_is_new_enough(
+    user, nvidia, channel, micromamba, cache, conda_environment, version
+):
+    folder = conda_environment(
+        cache / f"micromamba-{version}", "--no-deps", f"micromamba={version}=0"
+    )
+    (user.programs / "micromamba").unlink()
+    (user.programs / "micromamba").symlink_to(folder / "bin/micromamba")
+    package = tar({"bin/micromamba": Program(micromamba.read_bytes())})
+    channel.add_file("micromamba-9.tar", package)
+    row = ["micromamba-package", "9", "-", "linux", "x86_64", "linux-64/micromamba-9.tar"]
+    nvidia.downloads.append("\t".join([*row, sha256(package)]))
+    nvidia.point_at(nvidia.server.url)
+    channel.add_cuda12()
+    user.environment["GPUSETUP_SOURCE"] = "conda-forge"
+
+    assert results(user.json("apply", "cuda12-dev"))["kernel.build"] == "passed"
+
+    assert any("micromamba-9" in path for path in channel.server.paths()) == (version < "2.1")
+    lacking = finding(user.json("apply", user.recipe(cuda="12.4"), code=4), "not-available")
+    assert "Could not solve" in lacking["cause"]
+
+
+@pytest.mark.parametrize(("subdir", "status"), [("linux-64", 503), ("noarch", 401)])
+def test_a_channel_that_fails_is_not_said_to_lack_the_package(user, channel, subdir, status):
+    channel.add_cuda10()
+    path = f"/conda-forge/{subdir}/repodata.json"
+    channel.server.behaviours[path] = lambda handler: handler.reply(status)
+    options = ["--source", "conda-forge"]
+
+    reply = user.json(
+        "apply", user.recipe(cuda="10.0"), *options, code=4, MAMBA_REMOTE_BACKOFF_FACTOR="0"
+    )
+
+    assert codes(reply) == ["index-unreachable"]
+
+
+@pytest.mark.parametrize(
+    ("step", "script", "code", "cause"),
+    [
+        ("--dry-run", "kill -SEGV $$", "helper-failed", "signal 11"),
+        ("--dry-run", "echo 'bad conversion' >&2; exit 1", "helper-failed", "bad conversion"),
+        ("--no-rc", "echo 'Permission denied' >&2; exit 1", "install-failed", "Permission denied"),
+    ],
+)
+def test_a_failure_of_micromamba_is_blamed_on_neither_the_network_nor_the_disk(
+    user, channel, micromamba, step, script, code, cause
+):
+    channel.add_cuda12()
+    (user.programs / "micromamba").unlink()
+    user.add_program(
+        "micromamba", f'case "$*" in *{step}*) {script} ;; esac; exec {micromamba} "$@"'
+    )
+
+    failure = finding(user.json("apply", "cuda12-dev", "--source", "conda-forge", code=5), code)
+
+    assert cause in failure["cause"]
+    assert not any(word in failure["remedy"] for word in ("network", "disk", "room"))

@@ -154,6 +154,16 @@ def try_share(folder, offline, scenario, fault, share, shares):
     return len(struck), set(seen.values())
 
 
+@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize(("start", "fault"), list(enumerate(["killed", "broken-once"])))
+def test_a_sample_of_the_faults_leaves_a_whole_stack(tmp_path, offline, name, start, fault):
+    _, states = try_share(tmp_path, offline, SCENARIOS[name], FAULTS[fault], start, shares=7)
+
+    assert states
+    assert states <= SCENARIOS[name].states
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_the_stack_is_the_old_or_the_new_and_the_job_can_be_finished(

@@ -7,16 +7,12 @@ import threading
 
 import pytest
 from support.archives import Link, Program, conda_metadata, conda_package, noise, tar, zipped
-from support.user import BINARY, codes, detail, finding, results, served, snapshot
+from support.user import BINARY, codes, detail, finding, results, served, snapshot, tool_says
 
 
 def tool_recipe(user, server, version, name="demo"):
     archive = tar({"bin/tool": Program(f"#!/bin/sh\necho {version}\n")}, "gz")
     return user.recipe(name, files=[served(server, f"tool-{version}.tgz", archive, into="tool")])
-
-
-def tool_says(user, name="demo"):
-    return user.run("run", name, "--", "tool").stdout.strip()
 
 
 def test_archives_of_every_kind_land_in_their_folders(user, server):

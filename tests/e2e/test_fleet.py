@@ -7,7 +7,7 @@ from support.lab import MIRROR, Lab
 from support.system import KERNEL, System
 from support.user import REPOSITORY, User, codes, snapshot
 
-pytestmark = pytest.mark.fleet
+pytestmark = [pytest.mark.fleet, pytest.mark.slow, pytest.mark.xdist_group("fleet")]
 
 
 @pytest.fixture

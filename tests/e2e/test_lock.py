@@ -8,8 +8,8 @@ import pytest
 from support.archives import Program, conda_package, sha256, tar, under
 from support.servers import FileServer
 from support.system import KERNEL, System
-from support.user import User, codes, finding, served, snapshot
-from support.vendors import NvidiaSite, cuda10_libraries
+from support.user import User, codes, finding, results, served, snapshot
+from support.vendors import NvidiaSite, cuda10_libraries, samples
 
 OLD = "os: linux\ndriver: 535.183.01\ngpus: [{name: GeForce GTX 1080}]\n"
 NEW = "os: linux\ndriver: 580.95.05\ngpus: [{name: GeForce RTX 4090}]\n"
@@ -102,6 +102,8 @@ def test_a_lock_that_is_out_of_date_is_refused_or_passed_over(user, nvidia, reci
         (lambda text: text.replace("\n", "\n<<<<<<< HEAD\n", 1), "merge conflict"),
         (lambda text: text.replace('"format": 1', '"format": 2'), "newer gpusetup"),
         (lambda text: text.replace('"file":"', '"file":"../'), "not a file's name"),
+        (lambda text: text.replace('"compiler"', '"builds"'), "the part `builds`"),
+        (lambda text: text.replace('"layout":"plain"', '"layout":"wheel"'), "the layout `wheel`"),
         (lambda text: "[" * 100_000, "nesting"),
     ],
 )
@@ -113,6 +115,45 @@ def test_a_lock_that_cannot_be_read_is_named_with_the_cause(user, recipe, edit, 
     lock.write_text(edit(lock.read_text(encoding="utf-8-sig")))
 
     assert cause in finding(user.json("apply", recipe, code=2), "bad-lock")["cause"]
+
+
+def test_an_installed_lock_with_an_unknown_part_is_refused_and_left(user, recipe):
+    user.run("apply", recipe)
+    lock = user.home / "stacks/demo/1/.gpusetup/lock.json"
+    lock.write_text(lock.read_text().replace('"compiler"', '"builds"'))
+    before = snapshot(user.home)
+
+    for command in (["apply", recipe], ["verify", "demo"], ["gc"]):
+        assert "`builds`" in finding(user.json(*command, code=2), "newer-format")["cause"]
+
+    assert snapshot(user.home) == before
+
+
+def test_samples_that_timed_out_are_asked_for_again_but_a_lock_is_followed(user, nvidia):
+    nvidia.add_cuda12()
+    nvidia.add_download("samples", "12.9", "v12.9.tar.gz", tar(under("top", samples())))
+    recipe = user.recipe(cuda="12.9.1", components="nvcc", samples="vectorAdd")
+    nvidia.server.behaviours["/files/v12.9.tar.gz"] = lambda handler: handler.reply(408)
+    assert "samples-unavailable" in codes(user.json("apply", recipe))
+    assert not user.json("apply", recipe)["changed"]
+    user.run("lock", recipe)
+    nvidia.server.behaviours.clear()
+
+    assert "samples-unavailable" in codes(user.json("apply", recipe, "--locked"))
+    assert user.json("lock", recipe)["changed"]
+    (user.folder / "demo.lock").unlink()
+
+    assert results(user.json("apply", recipe))["sample.vectorAdd.build"] == "passed"
+
+
+def test_an_upgrade_that_finds_the_same_packages_in_another_order_changes_nothing(user, recipe):
+    user.run("apply", recipe)
+    file = user.home / "stacks/demo/1/.gpusetup/lock.json"
+    lock = json.loads(file.read_text())
+    lock["parts"]["compiler"]["artifacts"].reverse()
+    file.write_text(json.dumps(lock))
+
+    assert not user.json("apply", recipe, "--upgrade")["changed"]
 
 
 def test_one_lock_serves_each_kind_of_machine_with_its_own_stack(user, nvidia):

@@ -5,7 +5,7 @@ import pathlib
 import pytest
 from support.archives import Link, old_makeself, real_makeself, tar, under
 from support.user import codes, detail, finding, results, served, snapshot
-from support.vendors import FAKE_NVCC, cuda10_libraries, library, samples
+from support.vendors import FAKE_NVCC, compiled, cuda10_libraries, library, samples
 
 BOTH_SAMPLES = ["deviceQuery", "vectorAdd"]
 OLD_SAMPLES = samples("common/inc", ("1_Utilities", "0_Simple"))
@@ -214,3 +214,35 @@ def test_apply_says_what_it_will_do_before_it_downloads(user, nvidia):
     ):
         assert expected in before_downloads
     assert "https://docs.nvidia.com/cuda/eula/" in before_downloads
+
+
+def test_before_11_8_the_profilers_header_comes_from_the_archive_of_nvprof(user, nvidia):
+    nvidia.add_cuda12(
+        "11.7.1",
+        more={
+            "cuda_profiler_api": {"wrong": ""},
+            "cuda_nvprof": {"include/cuda_profiler_api.h": ""},
+        },
+    )
+    recipe = user.recipe(cuda="11.7.1", components=["cudart", "profiler_api"])
+
+    root = pathlib.Path(user.json("apply", recipe, "--no-verify")["path"])
+
+    assert (root / "cuda/include/cuda_profiler_api.h").exists()
+    assert not (root / "cuda/wrong").exists()
+
+
+@pytest.mark.parametrize(
+    ("function", "result"), [("GOMP_critical_end", "passed"), ("absent", "failed")]
+)
+def test_a_library_may_leave_openmp_to_the_program_but_nothing_else(
+    user, channel, function, result
+):
+    source = f"void {function}(void); void solve(void) {{ {function}(); }}"
+    libraries = cuda10_libraries() | {"libcusolver.so.10.0.130": compiled(source, "-Wl,-z,now")}
+    channel.add("cudatoolkit", "10.0.130", under("lib", libraries))
+
+    code = 0 if result == "passed" else 6
+    reply = user.json("apply", user.recipe(cuda="10.0"), "--source", "conda-forge", code=code)
+
+    assert results(reply)["libraries"] == result

@@ -12,6 +12,8 @@ from support.manual import blocks, run_lines
 from support.servers import FileServer, self_signed
 from support.user import REPOSITORY, User, keep_downloads, served
 
+pytestmark = pytest.mark.slow
+
 PACKAGES = REPOSITORY / "build/packages"
 GLIBC = {"libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "ld-linux-x86-64.so.2"}
 LINKED = ["curl", "libarchive", "openssl", "yaml-cpp", "cli11", "bzip2", "libzstd", "xz-utils"]

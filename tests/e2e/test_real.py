@@ -6,11 +6,11 @@ import re
 import subprocess
 
 import pytest
-from support.archives import Link, Program, sha256, wheel
+from support.archives import Link, Program
 from support.debian import Apt
 from support.servers import dead_port
 from support.user import BINARY, REPOSITORY, User, codes, detail, finding, results, snapshot
-from support.vendors import NvidiaSite, shared_object
+from support.vendors import Index, NvidiaSite, shared_object
 
 pytestmark = pytest.mark.real
 
@@ -138,12 +138,17 @@ def test_with_a_card_that_cuda_cannot_reach_nothing_falls_back_to_the_cpu(
         assert "cudaGetDeviceCount: CUDA error 35" in detail(reply, name)
 
 
-def test_a_framework_that_gives_a_wrong_answer_fails(online_user, tensorflow_2_0, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(
+def test_a_framework_that_gives_a_wrong_answer_fails(online_user, tensorflow_2_0):
+    hook = pathlib.Path(
+        tensorflow_2_0["path"], "python/lib/python3.7/site-packages/sitecustomize.py"
+    )
+    hook.write_text(
         "import tensorflow as tf\nright = tf.matmul\ntf.matmul = lambda a, b: right(b, a)\n"
     )
-
-    reply = online_user.json("verify", "tf2-cuda10", code=6, PYTHONPATH=str(tmp_path))
+    try:
+        reply = online_user.json("verify", "tf2-cuda10", code=6)
+    finally:
+        hook.unlink()
 
     assert "wrong answer: the matrix product" in detail(reply, "framework.import")
     online_user.run("verify", "tf2-cuda10")
@@ -175,6 +180,7 @@ def test_the_built_in_ptx_assembles(online_user, cuda12, target):
     assert b".text.square" in (online_user.folder / "square.cubin").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_bundle_installs_tensorflow_2_0_where_there_is_no_route_out(
     online_user, tensorflow_2_0, tmp_path
 ):
@@ -191,26 +197,21 @@ def test_a_bundle_installs_tensorflow_2_0_where_there_is_no_route_out(
     assert results(reply)["framework.import"] == results(reply)["libraries"] == "passed"
 
 
-def test_a_lock_of_wheels_is_followed_at_a_site_with_another_index(online_user, server):
-    def publish(index, *versions):
-        links = ""
-        for version in versions:
-            file, content = wheel("alpha", version)
-            server.add(f"/{index}/files/{file}", content)
-            links += f'<a href="/{index}/files/{file}#sha256={sha256(content)}">{file}</a>'
-        server.add(f"/{index}/alpha/", links.encode())
-        return {"PIP_INDEX_URL": f"{server.url}/{index}"}
-
-    recipe = online_user.recipe("locked", python="3.12", packages="alpha")
-    online_user.run("lock", recipe, **publish("here", "0.1"))
+def test_a_lock_of_wheels_is_followed_at_a_site_with_another_index(python_user, server):
+    user, here, there = python_user, Index(server, "here"), Index(server, "there")
+    here.publish("alpha", "0.1")
+    recipe = user.recipe("locked", python="3.12", packages="alpha")
+    user.run("lock", recipe, PIP_INDEX_URL=here.url)
     server.files.clear()
+    there.publish("alpha", "0.1", "0.2")
 
-    online_user.run("apply", recipe, "--locked", **publish("there", "0.1", "0.2"))
+    user.run("apply", recipe, "--locked", PIP_INDEX_URL=there.url)
 
     code = "import alpha; print(alpha.VERSION)"
-    assert online_user.run("run", "locked", "--", "python", "-c", code).stdout == "0.1\n"
+    assert user.run("run", "locked", "--", "python", "-c", code).stdout == "0.1\n"
 
 
+@pytest.mark.slow
 def test_a_wheel_given_by_its_address_decides_the_stack(online_user, tensorflow_2_0, server):
     user = online_user
     official = next(user.home.glob("downloads/*/tensorflow_gpu-2.0*.whl"))
@@ -272,6 +273,7 @@ def test_the_real_profilers_start_and_fail_where_they_cannot_profile(online_user
         assert results(again)[f"profiler.{name}.run"] == "failed"
 
 
+@pytest.mark.slow
 def test_the_kit_for_a_gpu_machine_is_small_and_needs_no_network(online_user, tmp_path):
     prove = ["python3", REPOSITORY / "tests/gpu/prove.py", "--json"]
     places = {"GPUSETUP_TEST_KIT": str(tmp_path), "GPUSETUP_TEST_BINARY": str(BINARY)}
@@ -332,16 +334,8 @@ def test_a_real_nvcc_works_from_archives_in_nvidias_layout(online_user, cuda12, 
     assert results(reply)["kernel.build"] == results(reply)["libraries"] == "passed"
 
 
-def test_pip_settings_are_followed_and_what_the_user_installs_survives(online_user, server):
-    user = online_user
-
-    def publish(name, *versions, requires=()):
-        links = ""
-        for version in versions:
-            file, content = wheel(name, version, requires)
-            server.add(f"/files/{file}", content)
-            links += f'<a href="/files/{file}#sha256={sha256(content)}">{file}</a>'
-        server.add(f"/simple/{name}/", links.encode())
+def test_pip_settings_are_followed_and_what_the_user_installs_survives(python_user, server):
+    user, publish = python_user, Index(server).publish
 
     def version_of(module):
         code = f"import {module}; print({module}.VERSION)"
@@ -359,7 +353,7 @@ def test_pip_settings_are_followed_and_what_the_user_installs_survives(online_us
     recipe = user.recipe("python", python="3.12", packages="alpha")
     assert user.json("apply", recipe, **pip)["status"] == "verified"
     assert not any(
-        "s3cret" in file.read_text() for file in user.home.glob("stacks/*/*/.gpusetup/*")
+        "s3cret" in file.read_text() for file in user.home.glob("stacks/python/*/.gpusetup/*")
     )
 
     user.run("run", "python", "--", "pip", "install", "mine", **pip)

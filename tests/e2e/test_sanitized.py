@@ -1,4 +1,4 @@
-"""The unit tests under ASan and UBSan, and a short seeded run of libFuzzer on each parser."""
+"""The unit tests under ASan and UBSan, and a seeded run of libFuzzer on each parser."""
 
 import json
 import os
@@ -70,9 +70,10 @@ def test_the_unit_tests_pass_with_no_report_from_a_sanitizer():
     assert result.returncode == 0, result.stdout[-6000:]
 
 
+@pytest.mark.parametrize("percent", [10, pytest.param(100, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("parser", PARSERS)
-def test_a_parser_takes_any_input(parser, tmp_path):
-    runs, seeds = PARSERS[parser]
+def test_a_parser_takes_any_input(parser, percent, tmp_path):
+    runs, seeds = PARSERS[parser][0] * percent // 100, PARSERS[parser][1]
     for index, seed in enumerate(seeds):
         (tmp_path / str(index)).write_bytes(as_bytes(seed))
     options = [f"-runs={runs}", "-seed=1", "-timeout=60", "-max_len=8192"]

@@ -79,6 +79,19 @@ def test_env_gives_a_shell_the_same_variables_as_run_however_often_it_is_read(us
     assert not (user.folder / "ran").exists()
 
 
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_stacks_flags_for_xla_are_added_once_to_the_callers(user, install, shell):
+    install(XLA_FLAGS='--folder="/a b" --[x]*')
+    user.environment["XLA_FLAGS"] = "--mine"
+    (user.folder / "env").write_text(user.run("env", "demo", "--shell", shell).stdout * 2)
+    read = "source ./env" if shell == "fish" else ". ./env"
+
+    in_shell = user.command([shell, "-c", f"{read}; printenv XLA_FLAGS"]).stdout
+
+    in_run = user.run("run", "demo", "--", "printenv", "XLA_FLAGS").stdout
+    assert in_shell == in_run == '--mine --folder="/a b" --[x]*\n'
+
+
 def test_env_speaks_the_users_own_shell_by_default(user, install):
     install()
 

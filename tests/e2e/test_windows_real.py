@@ -5,7 +5,7 @@ from support import windows_site
 from support.archives import tar, under
 from support.user import REPOSITORY, detail, results, served
 
-pytestmark = [pytest.mark.windows, pytest.mark.real]
+pytestmark = [pytest.mark.windows, pytest.mark.real, pytest.mark.slow]
 
 
 @pytest.fixture

@@ -1,24 +1,33 @@
-"""Checks that this Python is the version given, and that its compiled modules load.
+"""Checks that this Python is the version given, that its compiled modules load, and that it is at
+home in its folder. Any further arguments are libraries that it must find by their names alone.
 
-Any further arguments are libraries that it must find by their names alone.
-
-Like the other checks it must run on Python 3.5, and its last line of output is the verdict.
+It must run on Python 2.7, and so has no function that would need annotations. As in the other
+checks, its last line of output is the verdict.
 """
 
+import ctypes
 import importlib
+import os
 import platform
+import subprocess
 import sys
+import sysconfig
 
+EXPECTED, LIBRARIES = sys.argv[1], sys.argv[2:]
 
-def main(expected: str) -> None:
-    if platform.python_version() != expected:
-        sys.exit("this is Python {}, not {}".format(platform.python_version(), expected))
-    for module in ("ctypes", "ssl", "zlib"):
-        importlib.import_module(module)
-    for library in sys.argv[2:]:
-        importlib.import_module("ctypes").CDLL(library)
-    found = ", and finds the stack's DLLs" if sys.argv[2:] else ""
-    print("Python {} runs{}".format(expected, found))
+if platform.python_version() != EXPECTED:
+    sys.exit("this is Python {}, not {}".format(platform.python_version(), EXPECTED))
+for module in ("ssl", "zlib"):
+    importlib.import_module(module)
+for library in LIBRARIES:
+    ctypes.CDLL(library)
 
+# conda writes the folder into these settings and into each script, and pip relies on both.
+BUILT_FOR = sysconfig.get_config_var("BINDIR")
+PROGRAMS = os.path.dirname(sys.executable)
+if os.name == "posix" and not (os.path.isdir(BUILT_FOR) and os.path.samefile(BUILT_FOR, PROGRAMS)):
+    sys.exit("this Python is in {}, but was installed for {}".format(PROGRAMS, BUILT_FOR))
+if os.path.exists(os.path.join(PROGRAMS, "pip")):
+    subprocess.check_output([os.path.join(PROGRAMS, "pip"), "--version"])
 
-main(sys.argv[1])
+print("Python {} runs{}".format(EXPECTED, ", and finds the stack's DLLs" if LIBRARIES else ""))

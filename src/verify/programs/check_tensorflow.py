@@ -1,11 +1,29 @@
 """Computes in TensorFlow 1 or 2, as sums.py describes."""
 
+import os
+import re
 import sys
 from typing import List
 
 import sums
 import tensorflow as tf
 from tensorflow.python.client import device_lib
+
+
+def has_ptxas() -> bool:
+    """Whether the stack gives XLA a compiler for the GPU, which Keras 3 needs in `fit`."""
+    folders = re.findall(r'cuda_data_dir="([^"]*)"', os.environ.get("XLA_FLAGS", ""))
+    return bool(folders) and os.path.exists(os.path.join(folders[-1], "bin", "ptxas"))
+
+
+USES_XLA = has_ptxas() and [int(part) for part in tf.__version__.split(".")[:2]] >= [2, 5]
+
+
+def add_with_xla(device: str) -> sums.Matrix:
+    with tf.device(device):
+        add = tf.function(lambda left, right: left + right, jit_compile=True)
+        total = add(tf.constant(sums.LEFT), tf.constant(sums.RIGHT))
+    return list(total.numpy().tolist())
 
 
 def compute(device: str) -> List[sums.Matrix]:
@@ -23,7 +41,10 @@ def compute(device: str) -> List[sums.Matrix]:
             convolution = v1.nn.conv2d(image, kernel, [1, 1, 1, 1], "VALID")
         results.append(convolution[0, :, :, 0])
         fed = {left: sums.LEFT, right: sums.RIGHT, weights: sums.FILTER}
-        return [result.tolist() for result in session.run(results, fed)]
+        answers = [result.tolist() for result in session.run(results, fed)]
+    if USES_XLA:
+        answers[0] = add_with_xla(device)
+    return answers
 
 
 def main() -> None:
@@ -32,7 +53,7 @@ def main() -> None:
     devices = ["/cpu:0"]
     if sums.ON_GPU:
         devices = [d.name for d in device_lib.list_local_devices() if d.device_type == "GPU"]
-    sums.check("TensorFlow " + tf.__version__, devices, compute)
+    sums.check("TensorFlow " + tf.__version__ + (" with XLA" if USES_XLA else ""), devices, compute)
 
 
 main()

@@ -1,5 +1,6 @@
 """Archives in memory. Members are a dict of path to content: text, bytes, Program or Link."""
 
+import base64
 import hashlib
 import io
 import json
@@ -119,7 +120,13 @@ def real_makeself(members, folder):
     return (folder / "made.run").read_bytes()
 
 
-def wheel(name, version, requires=()):
+def record_hash(content):
+    return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip(
+        "="
+    )
+
+
+def wheel(name, version, requires=(), files=None):
     """A pure-Python wheel whose module holds its version. Returns the file's name and bytes."""
     info = f"{name}-{version}.dist-info"
     metadata = [
@@ -132,6 +139,7 @@ def wheel(name, version, requires=()):
         f"{name}.py": f"VERSION = {version!r}\n",
         f"{info}/METADATA": "\n".join(metadata) + "\n",
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    }
-    members[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*members, f"{info}/RECORD"])
+    } | (files or {})
+    lines = [f'"{path}",{record_hash(as_bytes(content))},' for path, content in members.items()]
+    members.setdefault(f"{info}/RECORD", "\n".join([*lines, f"{info}/RECORD,,"]) + "\n")
     return f"{name}-{version}-py3-none-any.whl", zipped(members)

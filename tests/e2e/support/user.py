@@ -7,11 +7,17 @@ import pathlib
 import shutil
 import subprocess
 
-from .archives import sha256
+import pytest
+
+from .archives import Link, Program, sha256, tar
 from .vendors import shared_object
 
 REPOSITORY = pathlib.Path(__file__).parents[3]
 BINARY = pathlib.Path(os.environ.get("GPUSETUP_TEST_BINARY", REPOSITORY / "build/release/gpusetup"))
+
+NOBODY = 65534
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
 
 class User:
@@ -110,6 +116,28 @@ def keep_downloads(home, cache):
 def served(server, name, content, **more):
     """An entry for `files` or `artifacts`."""
     return {"url": server.add(f"/{name}", content), "sha256": sha256(content)} | more
+
+
+def tool_recipe(user, word, name="demo", stem=None, **keys):
+    """A stack of one archive, with a program `tool` that says the word."""
+    members = {
+        "bin/tool": Program(f"#!/bin/sh\necho {word}\n"),
+        "lib/libtool.so.1.0": word,
+        "lib/libtool.so.1": Link("libtool.so.1.0"),
+    }
+    content = tar(members)
+    (user.folder / f"{word}.tar").write_bytes(content)
+    files = {"url": str(user.folder / f"{word}.tar"), "sha256": sha256(content)}
+    return user.recipe(stem or name, name=name, files=files, **keys)
+
+
+def apply_tool(user, word, *options, **keys):
+    """Returns the generation's folder."""
+    return pathlib.Path(user.json("apply", tool_recipe(user, word, **keys), *options)["path"])
+
+
+def tool_says(user, name="demo"):
+    return user.run("run", name, "--", "tool").stdout.strip()
 
 
 def finding(reply, code):

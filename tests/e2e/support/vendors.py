@@ -1,4 +1,4 @@
-"""NVIDIA's download site and a conda channel, on loopback, with small files in the real layouts."""
+"""NVIDIA's site, a conda channel and a Python index, on loopback, in the real layouts."""
 
 import functools
 import json
@@ -6,7 +6,7 @@ import pathlib
 import subprocess
 import tempfile
 
-from .archives import Link, Program, conda_package, sha256, tar, under
+from .archives import Link, Program, conda_package, sha256, tar, under, wheel
 
 # What nvcc cannot be had for here. Its output is a script made of the sources' `//run:` lines.
 FAKE_NVCC = Program(
@@ -36,6 +36,15 @@ def shared_object(version):
         source = pathlib.Path(__file__).with_name("fake_cuda.c")
         command = ["gcc", "-shared", "-fPIC", f"-DVERSION={version}", source, "-o", output]
         subprocess.run(command, check=True)
+        return output.read_bytes()
+
+
+def compiled(source, *options):
+    """A shared library of this C source."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = pathlib.Path(folder, "library.so")
+        command = ["gcc", "-shared", "-fPIC", *options, "-xc", "-", "-o", output]
+        subprocess.run(command, input=source, text=True, check=True)
         return output.read_bytes()
 
 
@@ -198,3 +207,23 @@ class Channel:
         self.add("cuda-nvvm-dev_linux-64", "12.8.93", {f"{target}/nvvm": Link("../../nvvm")}, line)
         self.add("cuda-nvcc-tools", "12.8.93", {"bin/nvcc": FAKE_NVCC, "nvvm/bin/cicc": ""}, line)
         self.add("cuda-nvcc-impl", "12.8.93", {}, ["cuda-nvcc-tools", "cuda-nvvm-dev_linux-64"])
+
+
+class Index:
+    """A Python index that the real uv and pip read."""
+
+    def __init__(self, server, name="simple"):
+        self.server, self.name = server, name
+        self.url = f"{server.url}/{name}"
+
+    def publish(self, project, *versions, requires=(), files=None):
+        self.add(project, *(wheel(project, version, requires, files) for version in versions))
+
+    def add(self, project, *files):
+        links = ""
+        for name, content in files:
+            url = self.server.add(f"/{self.name}/files/{name}", content).removeprefix(
+                self.server.url
+            )
+            links += f'<a href="{url}#sha256={sha256(content)}">{name}</a>'
+        self.server.add(f"/{self.name}/{project}/", links.encode())

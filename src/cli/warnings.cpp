@@ -1,0 +1,128 @@
+#include "cli/warnings.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/secrets.h"
+
+namespace gpusetup {
+namespace {
+
+/// Whether a shell would put something else in the place of a part of it.
+bool looks_like_shell(const std::string& value, const std::string& os) {
+  if (value == "~" || value.starts_with("~/") || has(value, ":~/")) return true;
+  const char mark = os == "windows" && has(value, "%") ? '%' : '$';
+  for (std::size_t at = value.find(mark); at != std::string::npos; at = value.find(mark, at + 1)) {
+    const std::string_view rest = std::string_view(value).substr(at + 1);
+    if (rest.empty() || rest.starts_with("ORIGIN") || (mark == '%' && !has(rest, "%"))) continue;
+    if (rest[0] == '{' || std::isalpha(static_cast<unsigned char>(rest[0])) != 0) return true;
+  }
+  return false;
+}
+
+Findings warn_of_variables(const Lock& lock, bool is_shared) {
+  Strings literal;
+  Strings secret;
+  for (const auto& [name, value] : lock.env) {
+    if (is_secret_variable(name, value)) {
+      secret.push_back(name);
+    } else if (looks_like_shell(value, lock.os)) {
+      literal.push_back(name);
+    }
+  }
+  Findings findings;
+  if (!literal.empty()) {
+    findings.push_back(
+        {.code = "env-not-expanded",
+         .severity = Severity::warning,
+         .summary = fmt::format("`env` sets {} to exactly what is written", join(literal)),
+         .cause = "`$NAME`, `%NAME%` and `~` are the shell's, and mean nothing in a recipe",
+         .remedy = "write paths out in full. PATH and LD_LIBRARY_PATH keep what they "
+                   "had without being told to"});
+  }
+  if (is_shared && !secret.empty()) {
+    findings.push_back({.code = "secret-shared",
+                        .severity = Severity::warning,
+                        .summary = "every user can read the value of " + join(secret),
+                        .cause = "the stack is for all users, and so are its variables",
+                        .remedy = "leave it out of `env`, unless it is meant for them all"});
+  }
+  return findings;
+}
+
+/// Files of one folder may well be versions of one recipe, and one that is gone may have moved
+/// here.
+Findings warn_of_other_recipe(const Context& context, const Lock& lock) {
+  const auto current = Stacks(context.home_on(lock.os)).current(lock.name);
+  if (!current || !fs::exists(current->record_file())) return {};
+  const fs::path earlier = current->record().recipe;
+  const fs::path now = recipe_origin(context.options);
+  std::error_code unreadable;
+  if (earlier.empty() || earlier.parent_path() == now.parent_path() ||
+      (earlier.is_absolute() && !fs::exists(earlier, unreadable))) {
+    return {};
+  }
+  return {{.code = "stack-replaced",
+           .severity = Severity::warning,
+           .summary = fmt::format("this replaces the stack `{}` of another recipe", lock.name),
+           .cause = fmt::format("it was made from {}`{}`",
+                                earlier.is_absolute() ? "" : "the built-in ", earlier.string()),
+           .remedy = fmt::format("to keep both, run `gpusetup rollback {}` and give this recipe a "
+                                 "`name` of its own",
+                                 lock.name)}};
+}
+
+}  // namespace
+
+std::string recipe_origin(const Options& options) {
+  if (!is_recipe_file(options.recipe)) return options.recipe;
+  std::error_code is_a_pipe;
+  return fs::weakly_canonical(fs::absolute(options.recipe), is_a_pipe).string();
+}
+
+bool is_for_all_users(const Options& options, const Recipe& recipe) {
+  return options.system || options.activate == to_string(Scope::system) ||
+         recipe.activate == Scope::system;
+}
+
+Findings forewarn(const Context& context, const Recipe& recipe, const Proposal& proposal,
+                  const Situation& situation) {
+  const Options& options = context.options;
+  Findings findings = proposal.findings();
+  // The plan for Visual Studio says the same, and what is done about it.
+  if (!situation.studio.obstacle.code.empty()) {
+    std::erase_if(findings, [](const Finding& found) { return found.code == "compiler-cuda"; });
+    if (!situation.studio.addition) findings.push_back(situation.studio.obstacle);
+  }
+  const bool is_for_all = situation.activation && situation.activation->scope == Scope::system;
+  if (is_for_all && !options.system && options.home.empty()) {
+    findings.push_back(
+        {.code = "private-home",
+         .severity = Severity::warning,
+         .summary = "the stack is activated for all users, but lies in your own folder",
+         .cause = "others cannot read it there",
+         .remedy = "pass `--system` as well"});
+  }
+  if (!recipe.cuda_path.empty() && !proposal.lock.toolkit.is_wanted()) {
+    findings.push_back({.code = "cuda-path-unused",
+                        .severity = Severity::warning,
+                        .summary = "`cuda_path` has no effect, since the stack has no toolkit",
+                        .remedy = "name `components`, such as `[nvcc]`, to have one"});
+  }
+  append(findings, warn_of_variables(proposal.lock, is_for_all_users(options, recipe)));
+  if (situation.installed == Situation::Installed::no) {
+    append(findings, warn_of_other_recipe(context, proposal.lock));
+  }
+  if (!situation.beyond_repair.empty()) {
+    findings.push_back({.code = "stack-rebuilt",
+                        .severity = Severity::warning,
+                        .summary = "the installed generation is broken, so a new one is built",
+                        .cause = situation.beyond_repair});
+  }
+  return findings;
+}
+
+}  // namespace gpusetup

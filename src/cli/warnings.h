@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/context.h"
+#include "pin/draft.h"
+#include "plan/steps.h"
+
+namespace gpusetup {
+
+/// The recipe's absolute path, or the name of a built-in one.
+[[nodiscard]] std::string recipe_origin(const Options& options);
+/// Whether the stack is meant for every user of the machine.
+[[nodiscard]] bool is_for_all_users(const Options& options, const Recipe& recipe);
+
+/// All that is known before the first step.
+[[nodiscard]] Findings forewarn(const Context& context, const Recipe& recipe,
+                                const Proposal& proposal, const Situation& situation);
+
+}  // namespace gpusetup

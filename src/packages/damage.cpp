@@ -1,0 +1,213 @@
+#include "packages/damage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/parallel.h"
+#include "plan/folders.h"
+
+namespace gpusetup {
+namespace {
+
+using platform::FileFacts;
+
+enum class Harm { none, missing, edited, lost_rights };
+
+std::string describe(Harm defect, const fs::path& file, const fs::path& root) {
+  const char* words = defect == Harm::missing ? "is missing" : "has changed";
+  return fmt::format("{} {}", file.lexically_relative(root).generic_string(),
+                     defect == Harm::lost_rights ? "has lost its mode" : words);
+}
+
+/// Python writes and deletes these by itself.
+bool is_bytecode(const std::string& path) {
+  return path.ends_with(".pyc") || path.ends_with(".pyo");
+}
+
+bool is_present(const fs::path& file) { return fs::exists(fs::symlink_status(file)); }
+
+bool has_changed_since(const FileFacts& list, const FileFacts& file, Scrutiny scrutiny) {
+  if (scrutiny == Scrutiny::dates) return file.modified > list.modified;
+  // A copy or a chown of the whole home marks the list as changed too, but keeps its date.
+  const std::chrono::nanoseconds written =
+      list.modified.time_since_epoch() + std::chrono::seconds(1);
+  return file.changed > std::min(list.changed, written);
+}
+
+/// The lists give no modes, so a program is known by its folder and its first bytes.
+bool has_lost_rights(const fs::path& file, const FileFacts& facts, const FileFacts& list) {
+  if (!facts.is_readable) return true;
+  if (facts.is_executable || file.parent_path().filename() != "bin" ||
+      !has_changed_since(list, facts, Scrutiny::hashes)) {
+    return false;
+  }
+  InputFile input(file);
+  const std::string_view start = input.read(4);
+  return start.starts_with("#!") || start == "\177ELF";
+}
+
+Harm find_defect(const fs::path& file, const std::string& hash, const FileFacts& list,
+                 Scrutiny scrutiny) {
+  const auto facts = platform::file_facts(file);
+  if (!facts) return fs::exists(file) ? Harm::none : Harm::missing;
+  if (facts->is_readable && hash.starts_with("sha256=") &&
+      has_changed_since(list, *facts, scrutiny) && hash_file(file).record_text() != hash) {
+    return Harm::edited;
+  }
+  return has_lost_rights(file, *facts, list) ? Harm::lost_rights : Harm::none;
+}
+
+/// Packages may hold the same path, and the one that was installed last wins.
+bool is_of_another(const fs::path& file, const std::vector<InstalledPackage>& packages) {
+  const std::string hash = hash_file(file).record_text();
+  return std::ranges::any_of(packages, [&](const InstalledPackage& package) {
+    return std::ranges::any_of(package.files(), [&](const RecordedFile& other) {
+      return other.hash == hash && package.place_of(other) == file;
+    });
+  });
+}
+
+void check_wheel(const InstalledPackage& package, const std::vector<InstalledPackage>& all,
+                 const fs::path& root, Scrutiny scrutiny, PackageDamage& damage) {
+  const auto list = platform::file_facts(package.record_file());
+  std::vector<RecordedFile> files = package.files();
+  if (!list || files.empty()) {
+    return damage.of_wheels.push_back(describe(Harm::missing, package.record_file(), root));
+  }
+  std::erase_if(files, [](const RecordedFile& file) { return is_bytecode(file.path); });
+  std::vector<Harm> defects(files.size());
+  parallel_for(files.size(), processor_count(), [&](std::size_t index) {
+    defects[index] =
+        find_defect(package.place_of(files[index]), files[index].hash, *list, scrutiny);
+  });
+  damage.files_checked += files.size();
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    if (defects[index] == Harm::none) continue;
+    const fs::path file = package.place_of(files[index]);
+    if (defects[index] == Harm::edited) {
+      if (is_of_another(file, all)) continue;
+      damage.edited.push_back(file);
+    }
+    damage.of_wheels.push_back(describe(defects[index], file, root));
+  }
+}
+
+void check_wheels(const Lock& lock, const fs::path& root, const Versions& built, Scrutiny scrutiny,
+                  PackageDamage& damage) {
+  const fs::path site = site_packages(lock, root);
+  const std::vector<InstalledPackage> packages = list_packages(site);
+  for (const Artifact& wheel : lock.wheels.artifacts) {
+    const std::size_t known = damage.of_wheels.size();
+    const auto package = std::ranges::find_if(packages, [&](const InstalledPackage& each) {
+      return normalized_name(each.name) == normalized_name(wheel.name);
+    });
+    if (package == packages.end()) {
+      // That is all which an old `setup.py develop` leaves here of the user's own copy.
+      const bool is_replaced = fs::exists(site / (wheel.name + ".egg-link"));
+      if (!is_replaced) damage.of_wheels.push_back(wheel.name + " is not installed");
+    } else if (package->is_from_wheel() && value_of(built, package->name) == package->version) {
+      check_wheel(*package, packages, root, scrutiny, damage);
+    }
+    if (damage.of_wheels.size() > known) damage.wheels.push_back(wheel);
+  }
+}
+
+/// Nothing if it cannot be read. The long list of hashes is left out.
+Json read_conda_list(const fs::path& file) {
+  const auto is_kept = [](int depth, Json::parse_event_t event, const Json& parsed) {
+    return depth != 1 || event != Json::parse_event_t::key || parsed == "files";
+  };
+  return Json::parse(read_file(file), is_kept, /*allow_exceptions=*/false);
+}
+
+bool is_metadata(const std::string& path) {
+  return has(path, "site-packages/") && (has(path, ".dist-info/") || has(path, ".egg-info"));
+}
+
+/// pip may have upgraded or removed what conda installed, and it tells conda nothing.
+bool is_taken_over_by_pip(const fs::path& prefix, const Strings& files) {
+  return std::ranges::any_of(files, [&](const std::string& path) {
+    if (!is_metadata(path)) return false;
+    const std::string installer =
+        path.ends_with("/INSTALLER") ? try_read_file(prefix / path).value_or("") : "";
+    return !is_present(prefix / path) || trim(installer) == "pip" || trim(installer) == "uv";
+  });
+}
+
+Harm find_conda_defect(const fs::path& file, const FileFacts& list) {
+  if (const auto facts = platform::file_facts(file)) {
+    return has_lost_rights(file, *facts, list) ? Harm::lost_rights : Harm::none;
+  }
+  if (!is_present(file)) return Harm::missing;
+  // With conda's `always_softlink`, earlier releases made links into a cache that `gc` deletes.
+  const bool is_in_cache =
+      fs::is_symlink(file) && has(fs::read_symlink(file).generic_string(), "/micromamba/pkgs/");
+  return is_in_cache ? Harm::missing : Harm::none;
+}
+
+void check_conda(const fs::path& prefix, const Part& part, const fs::path& root,
+                 PackageDamage& damage) {
+  for (const Artifact& package : part.artifacts) {
+    const std::string stem =
+        fs::path(replace_all(package.file_name, ".tar.bz2", ".conda")).stem().string();
+    const fs::path list_file = prefix / "conda-meta" / (stem + ".json");
+    const auto list = platform::file_facts(list_file);
+    if (!list) continue;  // The user has replaced it with conda.
+    const Json json = read_conda_list(list_file);
+    if (!json.is_object()) {
+      damage.of_conda.push_back(describe(Harm::edited, list_file, root));
+      continue;
+    }
+    Strings files = json.value("files", Strings());
+    std::erase_if(files, is_bytecode);
+    if (is_taken_over_by_pip(prefix, files)) continue;
+    damage.files_checked += files.size();
+    for (const std::string& path : files) {
+      if (const Harm defect = find_conda_defect(prefix / path, *list); defect != Harm::none) {
+        damage.of_conda.push_back(describe(defect, prefix / path, root));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+PackageDamage find_package_damage(const Lock& lock, const fs::path& root, const Versions& built,
+                                  Scrutiny scrutiny) {
+  const StackFolders folders{root};
+  PackageDamage damage;
+  check_conda(folders.python().root, lock.python, root, damage);
+  check_conda(folders.compiler(), lock.compiler, root, damage);
+  check_conda(folders.java().root, lock.java, root, damage);
+  check_conda(folders.opencl_runtime(), lock.opencl, root, damage);
+  check_wheels(lock, root, built, scrutiny, damage);
+  return damage;
+}
+
+void settle_wheel_list(const InstalledPackage& package) {
+  if (!package.is_from_wheel()) return;
+  std::vector<RecordedFile> files = package.files();
+  std::erase_if(files,
+                [&](const RecordedFile& file) { return !is_present(package.place_of(file)); });
+  if (!files.empty()) package.save_files(files);
+}
+
+void settle_conda_lists(const fs::path& prefix) {
+  const auto is_absent = [&](const std::string& path) {
+    return !is_bytecode(path) && !is_present(prefix / path);
+  };
+  for (const fs::path& file : list_folder(prefix / "conda-meta")) {
+    const Json list = file.extension() == ".json" ? read_conda_list(file) : Json();
+    Strings files = list.is_object() ? list.value("files", Strings()) : Strings();
+    if (std::erase_if(files, is_absent) == 0) continue;
+    Json whole = Json::parse(read_file(file));
+    whole["files"] = files;
+    write_file(file, to_text(whole));
+  }
+}
+
+}  // namespace gpusetup

@@ -1,0 +1,86 @@
+#include "packages/executable_stack.h"
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "packages/installed.h"
+
+namespace gpusetup {
+namespace {
+
+constexpr char executable_flag = 1;  // PF_X
+
+std::uint64_t little_endian(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
+    number = number << 8U | static_cast<unsigned char>(*byte);
+  }
+  return number;
+}
+
+/// Where the flags of a 64-bit ELF file's PT_GNU_STACK are, if they ask for an executable stack.
+std::optional<std::uint64_t> find_stack_request(const fs::path& library) {
+  constexpr std::size_t header_size = 64;
+  constexpr std::size_t segment_size = 56;
+  constexpr std::uint64_t gnu_stack = 0x6474e551;
+  InputFile input(library);
+  const std::string header(input.read(header_size));
+  if (header.size() < header_size || !header.starts_with("\177ELF\2\1")) return std::nullopt;
+  const std::uint64_t table = little_endian(header.substr(32, 8));
+  const std::uint64_t segments = little_endian(header.substr(56, 2));
+  if (input.seek(static_cast<std::int64_t>(table), SEEK_SET) < 0) return std::nullopt;
+  for (std::uint64_t index = 0; index < segments; ++index) {
+    const std::string_view segment = input.read(segment_size);
+    if (segment.size() < segment_size) break;
+    if (little_endian(segment.substr(0, 4)) == gnu_stack && (segment[4] & executable_flag) != 0) {
+      return table + index * segment_size + 4;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Through a copy, so that a running program and a hard link keep the old file.
+Digest clear_flag(const fs::path& library, std::uint64_t offset) {
+  const fs::path draft = library.string() + ".gpusetup-new";
+  OutputFile output(draft);
+  Hasher hasher;
+  std::uint64_t position = 0;
+  read_blocks(library, [&](std::string_view bytes) {
+    std::string block(bytes);
+    if (offset >= position && offset - position < block.size()) {
+      block[offset - position] ^= executable_flag;
+    }
+    position += block.size();
+    hasher.add(block);
+    output.write(block);
+  });
+  output.close();
+  fs::permissions(draft, fs::status(library).permissions());
+  platform::sync_file(draft);
+  platform::move(draft, library);
+  return hasher.finish();
+}
+
+}  // namespace
+
+bool refuses_executable_stacks(const Machine& machine) { return machine.glibc >= Version({2, 41}); }
+
+bool clear_executable_stacks(const fs::path& site) {
+  bool any_changed = false;
+  for (const InstalledPackage& package : list_packages(site)) {
+    if (!package.is_from_wheel()) continue;
+    std::vector<RecordedFile> files = package.files();
+    for (RecordedFile& file : files) {
+      if (!file.path.ends_with(".so") && !has(file.path, ".so.")) continue;
+      const fs::path library = package.place_of(file);
+      if (const auto offset =
+              platform::file_facts(library) ? find_stack_request(library) : std::nullopt) {
+        file.hash = clear_flag(library, *offset).record_text();
+        package.save_files(files);
+        any_changed = true;
+      }
+    }
+  }
+  return any_changed;
+}
+
+}  // namespace gpusetup

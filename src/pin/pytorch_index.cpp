@@ -1,0 +1,62 @@
+// Sees to it that PyTorch is the build that was chosen, whichever index has it.
+#include "base/collections.h"
+#include "packages/installed.h"
+#include "pin/sources.h"
+
+namespace gpusetup {
+namespace {
+
+/// PyTorch's index also has stale copies of common packages, so it is asked only for PyTorch and
+/// for these, which are compiled against one of its builds.
+const Strings pytorch_companions = {"torchvision",    "torchaudio", "torchtext",
+                                    "torchcodec",     "torchao",    "torchrec",
+                                    "torch-tensorrt", "xformers",   "fbgemm-gpu"};
+
+Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, const Machine& machine,
+                                  Uv& uv) {
+  query.from_framework_index = {main};
+  Strings undecided = pytorch_companions;
+  const auto takes_from_index = [&](const std::string& name) {
+    if (std::erase(undecided, name) == 0) return false;
+    const WheelQuery probe{.python = query.python,
+                           .requirements = {name},
+                           .framework_index = query.framework_index,
+                           .from_framework_index = {name},
+                           .alone = true};
+    if (!uv.solve(probe, machine).conflict.empty()) return false;
+    query.from_framework_index.push_back(name);
+    return true;
+  };
+  for (const std::string& requirement : query.requirements) {
+    const std::string name =
+        normalized_name(requirement.substr(0, requirement.find_first_of(" [(<>=!~;@")));
+    if (has(requirement, "@")) std::erase(undecided, name);  // It has an address of its own.
+    if (!has(requirement, ";")) takes_from_index(name);      // A marker may leave it out.
+  }
+  for (;;) {  // One can also arrive through another package.
+    Solution solution = uv.solve(query, machine);
+    bool found_more = false;
+    for (const Artifact& package : solution.packages) found_more |= takes_from_index(package.name);
+    if (!found_more) return solution;
+  }
+}
+
+}  // namespace
+
+Solution solve_wheels(WheelQuery query, const FrameworkBuild* build, const Machine& machine,
+                      Uv& uv) {
+  if (build == nullptr || build->framework != "pytorch" || build->build == custom_build) {
+    return uv.solve(query, machine);
+  }
+  if (!build->index.empty()) return solve_with_pytorch_index(query, build->package, machine, uv);
+  Solution solution = uv.solve(query, machine);
+  const Artifact* main = solution.find(build->package);
+  if (main == nullptr || !is_other_build(main->version, *build)) return solution;
+  // An extra index of the user's has outbid the default build, since 2.8.0+cpu sorts after 2.8.0.
+  query.requirements.push_back(main->name +
+                               "===" + main->version.substr(0, main->version.find('+')));
+  Solution exact = uv.solve(query, machine);
+  return exact.conflict.empty() ? exact : solution;
+}
+
+}  // namespace gpusetup

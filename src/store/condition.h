@@ -1,0 +1,21 @@
+// Whether an installed generation is still as it was built.
+#pragma once
+
+#include "store/contents.h"
+#include "store/generation.h"
+
+namespace gpusetup {
+
+struct Condition {
+  /// It has files to restore, which can be done in place.
+  bool is_damaged = false;
+  /// Why only a new generation will do; empty if this one can stay.
+  std::string beyond_repair;
+};
+
+/// Nothing if its lock or its record is gone.
+[[nodiscard]] std::optional<Lock> lock_of(const Generation& generation);
+[[nodiscard]] Condition find_condition(const Generation& generation, const Lock& lock,
+                                       Scrutiny scrutiny);
+
+}  // namespace gpusetup

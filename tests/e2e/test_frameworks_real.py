@@ -1,0 +1,52 @@
+"""Today's frameworks, and old releases that need help, from PyPI."""
+
+import pathlib
+
+import pytest
+from support.user import detail, results
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture
+def apply(online_user):
+    """Each stack takes gigabytes, and so is removed again."""
+    names = []
+
+    def run(recipe):
+        reply = online_user.json("apply", recipe)
+        names.append(reply["name"])
+        return reply
+
+    yield run
+    online_user.run("remove", names[0])
+
+
+def test_pytorch_installs_computes_and_gets_a_lost_file_back(online_user, apply):
+    reply = apply("pytorch")
+
+    assert [results(reply)[name] for name in ("packages", "libraries")] == ["passed"] * 2
+    assert "added, multiplied and convolved on cpu" in detail(reply, "framework.import")
+    code = "import torch, sympy; print(torch.version.cuda)"
+    next(pathlib.Path(reply["path"]).glob("python/lib/*/site-packages/sympy/__init__.py")).unlink()
+    assert online_user.json("apply", "pytorch", "--no-verify")["path"] == reply["path"]
+    built_for = online_user.run("run", "pytorch", "--", "python", "-c", code).stdout.strip()
+    assert built_for == reply["stack"]["cuda"]
+
+
+@pytest.mark.slow
+def test_todays_tensorflow_compiles_with_xla_and_is_led_to_its_own_ptxas(online_user, apply):
+    assert "with XLA added" in detail(apply("tensorflow"), "framework.import")
+
+    flags = online_user.json("env", "tensorflow")["environment"]["XLA_FLAGS"]
+    assert pathlib.Path(flags.split('"')[1], "nvvm/libdevice/libdevice.10.bc").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("release", "device"), [("0.4.13", "cpu"), ("0.4.25", "cpu"), ("0.4.35", "gpu")]
+)
+def test_an_old_jax_gets_the_packages_that_it_can_compute_with(online_user, apply, release, device):
+    reply = apply(online_user.recipe("jax", jax=release, device=device))
+
+    assert f"JAX {release} added" in detail(reply, "framework.import")
