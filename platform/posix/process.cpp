@@ -175,8 +175,9 @@ Outcome run(const Command& command) {
     const bool closed = output.reader() < 0 && errors.reader() < 0;
     read_pipes(output, errors, outcome, closed ? 1 : poll_milliseconds);
   }
-  if (ended < 0)
+  if (ended < 0) {
     throw std::system_error(errno, std::generic_category(), "cannot wait for a program");
+  }
   while (read_pipes(output, errors, outcome, 0) && std::chrono::steady_clock::now() < deadline) {
   }
 

@@ -268,8 +268,9 @@ bool FileLock::try_acquire() const {
 }
 
 void FileLock::acquire() const {
-  if (!lock(file_, LOCKFILE_EXCLUSIVE_LOCK))
+  if (!lock(file_, LOCKFILE_EXCLUSIVE_LOCK)) {
     throw std::system_error(to_error_code(GetLastError()), "cannot lock");
+  }
 }
 
 }  // namespace gpusetup::platform

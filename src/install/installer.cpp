@@ -78,8 +78,9 @@ class Installer {
     } else {
       revisit_generation();
     }
-    if (!job_.is_shared && has_secret_variable(lock_.env))
+    if (!job_.is_shared && has_secret_variable(lock_.env)) {
       make_private(job_.generation.own_folder());
+    }
     const std::vector<Step> steps = plan_steps(lock_, job_.situation);
     for (std::size_t index = 0; index < steps.size(); ++index) {
       const Step& step = steps[index];

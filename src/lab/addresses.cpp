@@ -71,8 +71,9 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
   std::string conflict;
   const auto look_up = [&] {
     query.requirements.clear();
-    for (const Artifact* file : wanted)
+    for (const Artifact* file : wanted) {
       query.requirements.push_back(file->name + "==" + file->version);
+    }
     const Solution solution = tools.uv.solve(query, machine);
     conflict = solution.conflict;
     std::erase_if(wanted, [&](Artifact* file) {

@@ -55,8 +55,9 @@ Json part_json(const Part& part) {
 
 Layout read_layout(const Json& json) {
   const auto layout = json.get<Layout>();
-  if (Json(layout) != json)
+  if (Json(layout) != json) {
     throw UnknownValue("layout", json.is_string() ? json.get<std::string>() : json.dump());
+  }
   return layout;
 }
 

@@ -11,8 +11,8 @@ constexpr char executable_flag = 1;  // PF_X
 
 std::uint64_t little_endian(std::string_view bytes) {
   std::uint64_t number = 0;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
-    number = number << 8U | static_cast<unsigned char>(*byte);
+  for (std::size_t left = bytes.size(); left > 0; --left) {
+    number = number << 8U | static_cast<unsigned char>(bytes[left - 1]);
   }
   return number;
 }

@@ -144,6 +144,8 @@ void pin_python(const Order& order, const Stack& stack, Micromamba& micromamba, 
   Strings specs = split(python.request, " ");
   specs.front() +=
       VersionRange(stack.python->version).intersection(order.recipe.range("python")).bounds();
+  // conda-forge offers later ones for Python 3.4, and they do not start there.
+  if (stack.python->version == Version({3, 4})) specs.emplace_back("pip<19.2");
   const Solution solution = micromamba.solve(specs, order.machine);
   if (!solution.conflict.empty()) {
     fail(Exit::download,

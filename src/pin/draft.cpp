@@ -141,8 +141,9 @@ void require_installable_python(const Order& order, const Stack& stack) {
   Recipe newer = order.recipe;
   newer.pins.erase("python");
   const Resolution other = resolve(newer, order.machine, order.catalog, {.allowed = order.allowed});
-  if (!other.works() || other.stack.python->version < oldest)
+  if (!other.works() || other.stack.python->version < oldest) {
     throw Conflict(findings, std::nullopt);
+  }
   const Nearest nearest{versions_of(other.stack, newer),
                         {"python: " + other.stack.python->version.text()}};
   findings.push_back(nearest.advice());

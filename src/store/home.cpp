@@ -87,11 +87,9 @@ void Home::drop_tool(const std::string& name) const {
 // conda writes the path, unescaped, between quotes in Python's own source files.
 void require_place_for_python(const Home& home) {
   const std::string path = home.root().string();
-  static const std::map<char, const char*> names = {{'\'', "an apostrophe"},
-                                                    {'"', "a quote"},
-                                                    {'\\', "a backslash"},
-                                                    {'\n', "a line break"},
-                                                    {'\r', "a line break"}};
+  static const std::map<char, const char*> names = {{'\'', "an apostrophe"}, {'"', "a quote"},
+                                                    {'\\', "a backslash"},   {'\n', "a line break"},
+                                                    {'\r', "a line break"},  {'\t', "a tab"}};
   const auto found = std::ranges::find_if(path, [](char letter) { return names.contains(letter); });
   if (platform::is_windows() || (found == path.end() && is_utf8(path))) return;
   fail(Exit::bad_input,
@@ -135,8 +133,9 @@ std::unique_ptr<platform::FileLock> Home::lock(Progress& progress) const {
   }
   fs::create_directories(scratch());
   for (const fs::path& folder : {scratch(), downloads(), store(), tools()}) {
-    if (folder == scratch() || scratch_for(folder) == folder)
+    if (folder == scratch() || scratch_for(folder) == folder) {
       ScratchFolder::clear_leftovers(folder);
+    }
   }
   return lock;
 }

@@ -165,8 +165,9 @@ void Store::keep_only(const std::vector<Artifact>& artifacts) const {
        {std::pair(home_.store(), &is_of_tree), std::pair(home_.downloads(), &is_download)}) {
     for (const fs::path& folder : list_folder(parent)) {
       const auto digest = digest_in_name(folder);
-      if (!digest || kept.contains(folder) || !fs::is_directory(fs::symlink_status(folder)))
+      if (!digest || kept.contains(folder) || !fs::is_directory(fs::symlink_status(folder))) {
         continue;
+      }
       for (const fs::path& entry : list_folder(folder)) {
         if (is_ours(entry, *digest)) platform::remove_tree(entry);
       }

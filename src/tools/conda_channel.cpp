@@ -44,8 +44,9 @@ void read_channels(const Strings& channels, Settings& settings) {
 /// micromamba reads `${NAME}` in its files, and that is how a password is kept out of them.
 YamlNode expanded(YamlNode node, const Variables& environment) {
   if (has(node.value, "${")) {
-    for (const auto& [name, value] : environment)
+    for (const auto& [name, value] : environment) {
       node.value = replace_all(node.value, "${" + name + "}", value);
+    }
   }
   for (YamlNode& child : node.children) child = expanded(child, environment);
   return node;

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/programs.h"
 #include "base/url.h"
+#include "base/yaml.h"
 #include "plan/environment.h"
 
 namespace gpusetup {
@@ -46,6 +47,11 @@ bool is_about_channel(const std::string& name) {
 
 bool is_conda_setting(const std::string& name) {
   return name.starts_with("CONDA_") || name.starts_with("MAMBA_");
+}
+
+/// micromamba reads it as the items of a YAML list, where a comma or a bracket would end the path.
+void set_package_cache(const fs::path& folder, Variables& variables) {
+  variables["CONDA_PKGS_DIRS"] = yaml_scalar(folder.string());
 }
 
 /// micromamba hides the login and the token in the addresses that it prints.
@@ -171,7 +177,7 @@ Variables Micromamba::environment() const {
   });
   const fs::path folder = home_.tools() / "micromamba";
   variables.emplace("MAMBA_ROOT_PREFIX", folder.string());  // The user's own may hold settings.
-  variables["CONDA_PKGS_DIRS"] = (folder / "pkgs").string();
+  set_package_cache(folder / "pkgs", variables);
   variables["XDG_CACHE_HOME"] = (folder / "cache").string();
   // Or it would go by this machine's driver, which may be about to change or not be the one meant.
   variables["CONDA_OVERRIDE_CUDA"] = "";
@@ -247,7 +253,7 @@ Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
       .remedy = "check the network, the proxy variables and `~/.condarc`"};
   if (outcome.end != platform::Outcome::End::exited ||
       !(is_conflict || settings_.offline ||
-        mentions_any(said, {"Download error", "Transfer finalized", "not loaded", "repodata"}))) {
+        mentions_any(said, {"Download error", "Transfer finalized", "not loaded"}))) {
     finding.code = "helper-failed";
     finding.cause = "micromamba failed: " + (said.empty() ? describe_failure(outcome) : said);
     finding.remedy = remedy_for(outcome);
@@ -278,7 +284,7 @@ void Micromamba::create(const fs::path& prefix, const std::vector<Artifact>& pac
   if (platform::is_windows()) {
     workshop.emplace(value_of(variables, "PROGRAMDATA"),
                      "gpusetup-" + sha256_of(home_.root().string()).substr(0, 8));
-    variables["CONDA_PKGS_DIRS"] = workshop->path().string();
+    set_package_cache(workshop->path(), variables);
     command.arguments.emplace_back("--always-copy");  // A hard link would stay private.
   }
   std::string list = "@EXPLICIT\n";

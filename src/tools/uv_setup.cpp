@@ -97,8 +97,9 @@ CondaFolders Uv::programs() {
 /// uv's makers publish it on PyPI too.
 void Uv::fetch_from_index(const CondaFolders& folders) {
   std::string requirement = "uv==" + pinned_version();
-  for (const Download* wheel : pinned(wheel_component))
+  for (const Download* wheel : pinned(wheel_component)) {
     requirement += " --hash=" + wheel->digest.text();
+  }
   const ScratchFolder scratch(home_.scratch());
   write_file(scratch.path() / "uv.txt", requirement + "\n");
   const platform::Outcome outcome = run_logged(

@@ -85,8 +85,9 @@ void point_at_indexes(const PipSettings& pip, const WheelQuery& query, platform:
                   .remedy = remedy_for(outcome)};
   const auto fail_if = [&](const Strings& cues, Exit exit, const char* code, const char* remedy) {
     if (std::ranges::none_of(cues,
-                             [&](const std::string& cue) { return has(outcome.errors, cue); }))
+                             [&](const std::string& cue) { return has(outcome.errors, cue); })) {
       return;
+    }
     finding.code = code;
     finding.remedy = remedy;
     fail(exit, finding);
@@ -99,8 +100,8 @@ void point_at_indexes(const PipSettings& pip, const WheelQuery& query, platform:
   fail_if({"valid authentication credentials", "403 Forbidden"}, Exit::download,
           "index-unreachable", "give the index's login in its address, or in `~/.netrc`");
   fail_if(
-      {"Failed to fetch", "Failed to download", "No solution found", "Network connectivity"},
-      Exit::download, "index-unreachable",
+      {"Failed to fetch", "Failed to download", "No solution found"}, Exit::download,
+      "index-unreachable",
       is_offline
           ? "choosing packages needs their index: run `gpusetup bundle` where there is a network"
           : "check the address that it names, the network and the proxy variables");
@@ -133,11 +134,20 @@ Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
   const ScratchFolder scratch(home_.scratch());
   make_private(scratch.path());
   std::string requirements;
-  for (const std::string& each : query.requirements)
+  for (const std::string& each : query.requirements) {
     requirements += with_escaped_logins(each) + "\n";
+  }
   write_file(scratch.path() / "requirements.in", requirements);
   write_file(scratch.path() / "constraints.in", join(query.constraints, "\n") + "\n");
   write_file(scratch.path() / "pylock.toml", pylock_of_versions(query.installed));
+
+  const fs::path cache = home_.tools() / "uv-cache";
+  const std::string addresses = join(
+      {requirements, pip.index, join(pip.extra_indexes, "\n"), join(pip.find_links, "\n")}, "\n");
+  if (without_credentials(addresses) != addresses) {  // uv keeps an address's query in its cache.
+    fs::create_directories(cache);
+    make_private(cache);
+  }
 
   platform::Command command{
       .arguments = {tools.program("uv").string(), "pip", "compile", "requirements.in", "--quiet",
@@ -145,7 +155,7 @@ Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
                     "--python=" + tools.interpreter().string(),
                     "--python-version=" + query.python.text(),
                     "--python-platform=" + wheel_platform(machine),
-                    "--cache-dir=" + (home_.tools() / "uv-cache").string()},
+                    "--cache-dir=" + cache.string()},
       .environment = isolated(settings_.environment),
       .directory = scratch.path()};
   if (query.alone) command.arguments.emplace_back("--no-deps");

@@ -17,8 +17,9 @@ bool any_result(const Checks& checks, Result result) {
 }
 
 std::string remedy_for(const Check& check, const std::string& name) {
-  if (check.name == "files" || check.name == "packages")
+  if (check.name == "files" || check.name == "packages") {
     return "apply the recipe again to restore them";
+  }
   const std::string again = fmt::format("then run `{}`", trim("gpusetup verify " + name));
   if (check.stage != Stage::ran_on_gpu) return "correct what it names, " + again;
   return "check that `nvidia-smi` works and that CUDA_VISIBLE_DEVICES hides no card, " + again;

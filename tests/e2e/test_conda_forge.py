@@ -129,6 +129,16 @@ def test_with_neither_source_in_reach_both_are_named(user, nvidia):
     assert codes(reply) == ["index-unreachable", "source-fallback"]
 
 
+def test_the_homes_path_stays_one_path_for_micromamba(user, channel):
+    channel.add_cuda12()
+    home = user.folder / "homes/a, [b]?"
+
+    user.run("apply", "cuda12-dev", "--source", "conda-forge", "--home", home)
+
+    assert list(home.parent.iterdir()) == [home]
+    assert list(home.glob("tools/micromamba/pkgs/**/sysroot/2.28"))
+
+
 def test_a_channel_given_by_its_whole_address_is_used(user, channel):
     channel.add_cuda10()
     (user.folder / ".condarc").write_text(f"channels: [{channel.server.url}/conda-forge]\n")

@@ -130,7 +130,7 @@ def test_a_copy_of_a_home_is_not_the_original_but_a_link_to_it_is(user):
     assert (user.json("apply", "demo.yaml")["path"][-2:], tool_says(user)) == ("/1", "one")
 
 
-@pytest.mark.parametrize("name", ["o'brien", 'a"b', "a\\b", "a\nb"])
+@pytest.mark.parametrize("name", ["o'brien", 'a"b', "a\\b", "a\nb", "a\tb"])
 def test_a_path_that_python_cannot_live_in_is_refused_before_anything_is_made(user, name):
     recipe = user.recipe(python="3.12")
 

@@ -167,11 +167,13 @@ def test_each_failure_of_uv_and_pip_is_told_as_what_it_is(user, index, server):
 
     sdist("unread", "raise SystemExit('nvcc not found')")
     server.behaviours["/simple/private/"] = lambda handler: handler.reply(401)
+    server.behaviours["/simple/barred/"] = lambda handler: handler.reply(403)
     user.environment["UV_HTTP_RETRIES"] = "0"
 
     assert failure("a b", 2)[0] == failure("a @ file:///absent-1.0.tar.gz", 2)[0] == "bad-value"
     assert failure("absent", 3)[0] == "package-conflict"
     assert "login" in failure("private", 4)[1]
+    assert "login" in failure("barred", 4)[1]
     with dead_port(listening=False) as nowhere:
         assert failure(f"a @ {nowhere}/a-1-py3-none-any.whl", 4)[0] == "index-unreachable"
     user.environment["PIP_EXTRA_INDEX_URL"] = user.environment.pop("PIP_INDEX_URL")
@@ -179,7 +181,7 @@ def test_each_failure_of_uv_and_pip_is_told_as_what_it_is(user, index, server):
     assert (code, "nvcc not found" in words, "network" in words) == ("build-failed", True, False)
 
 
-def test_a_login_of_find_links_is_on_no_command_line(user, index, server):
+def test_a_secret_of_find_links_is_on_no_command_line_and_in_no_open_cache(user, index, server):
     index.publish("alpha", "1.0")
     server.login = b"me:S3CRET"
     links = f"{index.url}/alpha/?token=S3CRET".replace("://", "://me:S3CRET@")
@@ -188,6 +190,7 @@ def test_a_login_of_find_links_is_on_no_command_line(user, index, server):
     assert apply(user, "alpha")["status"] == "verified"
 
     log = max(user.home.glob("logs/*")).read_text()
+    assert (user.home / "tools/uv-cache").stat().st_mode & 0o077 == 0
     assert "uv pip compile" in log
     assert "alpha/" not in log.split("uv pip compile")[1].splitlines()[0]
 
@@ -286,13 +289,14 @@ def test_on_glibc_2_41_a_library_no_longer_asks_for_an_executable_stack(user, in
     assert python_says(user, f"import ctypes; print(ctypes.CDLL('{file}').answer())") == "42"
 
 
-def test_python_2_7_installs_with_a_package(user, index):
+@pytest.mark.parametrize("python", ["2.7", "3.4"])
+def test_the_oldest_pythons_install_with_a_package(user, index, python):
     name, content = wheel("alpha", "1.0")
     index.add("alpha", (name.replace("py3", "py2.py3"), content))
 
-    assert apply(user, "alpha", python="2.7")["status"] == "verified"
+    assert apply(user, "alpha", python=python)["status"] == "verified"
 
-    assert python_says(user, "import alpha; print alpha.VERSION") == "1.0"
+    assert python_says(user, "import alpha; print(alpha.VERSION)") == "1.0"
 
 
 def test_uv_is_the_catalogs_and_is_refused_with_another_hash(user, index, tmp_path):
