@@ -28,6 +28,7 @@ def opencl(online_user, machine):
 
 def test_a_kernel_is_right_from_source_and_from_its_binary(opencl):
     assert results(opencl) == {
+        "packages": "passed",
         "opencl": "passed",
         "opencl.cpu.0": "passed",
         "opencl.gpu": "skipped",
