@@ -79,8 +79,13 @@ Findings warn_of_other_recipe(const Context& context, const Lock& lock) {
 
 std::string recipe_origin(const Options& options) {
   if (!is_recipe_file(options.recipe)) return options.recipe;
-  std::error_code is_a_pipe;
-  return fs::weakly_canonical(fs::absolute(options.recipe), is_a_pipe).string();
+  std::error_code error;
+  const fs::path origin = fs::weakly_canonical(fs::absolute(options.recipe), error);
+  // A pipe's name leads to no file, so such a recipe has no origin.
+  if (error && error != std::errc::no_such_file_or_directory) {
+    throw fs::filesystem_error("cannot follow the path", options.recipe, error);
+  }
+  return origin.string();
 }
 
 bool is_for_all_users(const Options& options, const Recipe& recipe) {
