@@ -193,10 +193,6 @@ class Unpacker {
 
 }  // namespace
 
-bool is_conda_package(const std::string& file_name) {
-  return file_name.ends_with(".conda") || file_name.ends_with(".tar.bz2");
-}
-
 Contents unpack(const ArrivingFile& file, Layout layout, const fs::path& folder,
                 Progress& progress) {
   return Unpacker(file.name, file.size, layout, folder, progress).run(file.bytes);

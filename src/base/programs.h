@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/text.h"
 #include "platform.h"
 
 namespace gpusetup {
@@ -12,6 +13,11 @@ namespace gpusetup {
 [[nodiscard]] inline const char* path_separator(std::string_view os = platform::os()) {
   return os == "windows" ? ";" : ":";
 }
+/// A path with the separators of the system that it is on, which need not be this one.
+[[nodiscard]] inline std::string spelt_for(std::string_view os, const std::filesystem::path& path) {
+  return os == "windows" ? replace_all(path.string(), "/", "\\") : path.string();
+}
+
 /// The name of a program's file: "nvcc.exe" on Windows.
 [[nodiscard]] inline std::string program_file(const std::string& name,
                                               std::string_view os = platform::os()) {

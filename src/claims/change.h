@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/scope.h"
 #include "base/text.h"
-#include "plan/scope.h"
 #include "platform_registry.h"
 
 namespace gpusetup {

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "claims/change.h"
-#include "plan/environment.h"
+#include "environment/environment.h"
 
 namespace gpusetup {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "plan/shell.h"
+#include "environment/shell.h"
 
 namespace gpusetup {
 

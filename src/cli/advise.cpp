@@ -8,7 +8,7 @@
 #include "check/verdict.h"
 #include "cli/commands.h"
 #include "cli/custom_wheel.h"
-#include "pin/draft.h"
+#include "draft/draft.h"
 #include "resolve/gpu_rules.h"
 
 namespace gpusetup::commands {

@@ -14,10 +14,10 @@
 #include "cli/result_view.h"
 #include "cli/survey.h"
 #include "cli/warnings.h"
-#include "lab/addresses.h"
+#include "environment/folders.h"
 #include "machine/machine_file.h"
+#include "pin/addresses.h"
 #include "pin/pin.h"
-#include "plan/folders.h"
 
 namespace gpusetup::commands {
 namespace {

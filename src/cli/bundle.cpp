@@ -10,7 +10,7 @@
 #include "cli/driver_change.h"
 #include "cli/locking.h"
 #include "cli/offline.h"
-#include "lab/addresses.h"
+#include "pin/addresses.h"
 #include "recipe/shareable.h"
 
 namespace gpusetup::commands {

@@ -9,9 +9,9 @@
 #include "cli/colour.h"
 #include "cli/progress_display.h"
 #include "drivers/record.h"
+#include "environment/shell.h"
 #include "machine/machine_file.h"
 #include "machine/probe.h"
-#include "plan/shell.h"
 #include "recipe/recipe.h"
 
 namespace gpusetup {

@@ -6,10 +6,10 @@
 #include "catalog/catalog.h"
 #include "cli/options.h"
 #include "doctor/doctor.h"
+#include "environment/shell.h"
 #include "machine/machine.h"
-#include "plan/shell.h"
+#include "plan/visual_studio.h"
 #include "store/stacks.h"
-#include "studio/toolchain.h"
 #include "tools/toolbox.h"
 
 namespace gpusetup {

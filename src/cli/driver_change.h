@@ -3,10 +3,10 @@
 
 #include "cli/context.h"
 #include "cli/reply.h"
+#include "draft/draft.h"
 #include "drivers/planner.h"
 #include "drivers/record.h"
 #include "drivers/runner.h"
-#include "pin/draft.h"
 
 namespace gpusetup {
 

@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/driver_change.h"
-#include "lab/addresses.h"
+#include "draft/portable_addresses.h"
 #include "lock/lock_json.h"
 #include "machine/machine_file.h"
 #include "pin/pin.h"

@@ -5,8 +5,8 @@
 #include "claims/change.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "draft/draft.h"
 #include "inspect/inspect.h"
-#include "pin/draft.h"
 
 namespace gpusetup {
 namespace {

@@ -8,8 +8,8 @@
 #include "cli/consent.h"
 #include "cli/driver_change.h"
 #include "install/repair.h"
+#include "packages/condition.h"
 #include "recipe/recipe.h"
-#include "store/condition.h"
 
 namespace gpusetup::commands {
 namespace {

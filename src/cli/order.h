@@ -3,7 +3,7 @@
 
 #include "cli/context.h"
 #include "cli/custom_wheel.h"
-#include "lab/choose.h"
+#include "draft/choose_locked.h"
 
 namespace gpusetup {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/reply.h"
-#include "pin/draft.h"
-#include "plan/environment.h"
+#include "draft/draft.h"
+#include "environment/environment.h"
 #include "plan/steps.h"
 
 namespace gpusetup {

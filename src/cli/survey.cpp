@@ -7,7 +7,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "claims/claims.h"
-#include "store/condition.h"
+#include "packages/condition.h"
 
 namespace gpusetup {
 namespace {

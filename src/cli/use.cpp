@@ -6,9 +6,9 @@
 #include "base/programs.h"
 #include "claims/claims.h"
 #include "cli/commands.h"
+#include "environment/modulefile.h"
+#include "environment/shell.h"
 #include "machine/machine_file.h"
-#include "plan/modulefile.h"
-#include "plan/shell.h"
 #include "store/outer_stacks.h"
 
 namespace gpusetup::commands {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/context.h"
-#include "pin/draft.h"
+#include "draft/draft.h"
 #include "plan/steps.h"
 
 namespace gpusetup {

@@ -3,7 +3,7 @@
 #include "base/collections.h"
 #include "check/verdict.h"
 #include "doctor/search_paths.h"
-#include "plan/environment.h"
+#include "environment/environment.h"
 
 namespace gpusetup {
 namespace {

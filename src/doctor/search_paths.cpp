@@ -6,7 +6,7 @@
 #include "base/embedded.h"
 #include "base/files.h"
 #include "base/programs.h"
-#include "plan/environment.h"
+#include "environment/environment.h"
 
 namespace gpusetup {
 namespace {

@@ -5,11 +5,11 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "doctor/search_paths.h"
-#include "plan/environment.h"
+#include "environment/environment.h"
+#include "plan/visual_studio.h"
 #include "resolve/driver_rules.h"
 #include "resolve/gpu_rules.h"
 #include "resolve/tool_rules.h"
-#include "studio/toolchain.h"
 
 namespace gpusetup {
 namespace {

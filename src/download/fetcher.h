@@ -3,10 +3,10 @@
 #include <atomic>
 #include <filesystem>
 
+#include "base/artifact.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "download/http.h"
-#include "lock/artifact.h"
 
 namespace gpusetup {
 

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "drivers/plan.h"
 #include "machine/computer.h"
+#include "plan/driver_steps.h"
 
 namespace gpusetup {
 

@@ -1,8 +1,8 @@
 // The home's memory of the last change of driver.
 #pragma once
 
-#include "drivers/plan.h"
 #include "machine/computer.h"
+#include "plan/driver_steps.h"
 #include "store/home.h"
 
 namespace gpusetup {

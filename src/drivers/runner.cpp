@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "archive/errors.h"
 #include "base/programs.h"
 #include "claims/change.h"
 

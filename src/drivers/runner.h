@@ -4,7 +4,7 @@
 
 #include "archive/disk_image.h"
 #include "download/fetcher.h"
-#include "drivers/plan.h"
+#include "plan/driver_steps.h"
 
 namespace gpusetup {
 

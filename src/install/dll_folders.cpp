@@ -5,8 +5,8 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "environment/folders.h"
 #include "packages/installed.h"
-#include "plan/folders.h"
 
 namespace gpusetup {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "environment/environment.h"
 #include "lock/lock.h"
-#include "plan/environment.h"
 
 namespace gpusetup {
 

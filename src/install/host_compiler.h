@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "plan/folders.h"
+#include "environment/folders.h"
 
 namespace gpusetup {
 

@@ -7,9 +7,9 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/finding.h"
+#include "environment/folders.h"
 #include "install/profiler_scripts.h"
 #include "install/toolkit_layout.h"
-#include "plan/folders.h"
 #include "store/outline.h"
 
 namespace gpusetup {

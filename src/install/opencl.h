@@ -1,8 +1,8 @@
 #pragma once
 
+#include "environment/folders.h"
 #include "machine/computer.h"
 #include "machine/machine.h"
-#include "plan/folders.h"
 
 namespace gpusetup {
 

@@ -6,7 +6,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
-#include "plan/shell.h"
+#include "environment/shell.h"
 
 namespace gpusetup {
 namespace {

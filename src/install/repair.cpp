@@ -5,10 +5,10 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "install/linker.h"
+#include "packages/condition.h"
 #include "packages/damage.h"
 #include "packages/executable_stack.h"
 #include "packages/installed.h"
-#include "store/condition.h"
 #include "store/outer_stacks.h"
 
 namespace gpusetup {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "base/artifact.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "lock/artifact.h"
 #include "machine/machine.h"
 
 namespace gpusetup {

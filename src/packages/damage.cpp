@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/parallel.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 
 namespace gpusetup {
 namespace {

@@ -7,8 +7,8 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/url.h"
+#include "environment/shell.h"
 #include "packages/installed.h"
-#include "plan/shell.h"
 
 namespace gpusetup {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 
 namespace gpusetup {
 

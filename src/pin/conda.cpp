@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/collections.h"
-#include "pin/draft_toolkit.h"
+#include "draft/toolkit.h"
 #include "pin/sources.h"
 
 namespace gpusetup {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lock/artifact.h"
+#include "base/artifact.h"
 
 namespace gpusetup {
 

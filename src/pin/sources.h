@@ -1,7 +1,7 @@
 // Each function turns the placeholders of one part of a drafted lock into exact files.
 #pragma once
 
-#include "pin/draft.h"
+#include "draft/draft.h"
 #include "tools/toolbox.h"
 
 namespace gpusetup {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "catalog/catalog.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 
 namespace gpusetup {
 namespace {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "drivers/plan.h"
+#include "environment/copy.h"
 #include "lock/lock.h"
-#include "plan/copy.h"
-#include "studio/toolchain.h"
+#include "plan/driver_steps.h"
+#include "plan/visual_studio.h"
 
 namespace gpusetup {
 

@@ -6,8 +6,8 @@
 #include "base/embedded.h"
 #include "base/files.h"
 #include "base/finding.h"
+#include "base/programs.h"
 #include "base/url.h"
-#include "plan/folders.h"
 #include "recipe/pins.h"
 #include "recipe/values.h"
 

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "base/digest.h"
+#include "base/scope.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "base/yaml.h"
 #include "catalog/catalog.h"
-#include "plan/scope.h"
 
 namespace gpusetup {
 

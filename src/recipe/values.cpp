@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/url.h"
-#include "wheel/wheel_name.h"
+#include "recipe/wheel_name.h"
 
 namespace gpusetup {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/parallel.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 #include "store/contents.h"
 #include "store/stacks.h"
 #include "store/usage.h"

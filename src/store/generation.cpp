@@ -7,7 +7,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 
 namespace gpusetup {
 

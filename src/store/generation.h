@@ -6,8 +6,8 @@
 
 #include "base/finding.h"
 #include "base/version.h"
-#include "plan/copy.h"
-#include "plan/environment.h"
+#include "environment/copy.h"
+#include "environment/environment.h"
 
 namespace gpusetup {
 

@@ -4,6 +4,7 @@
 #include <semaphore>
 #include <set>
 
+#include "archive/unpack.h"
 #include "base/files.h"
 #include "base/parallel.h"
 #include "download/follower.h"

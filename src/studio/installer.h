@@ -1,6 +1,6 @@
 #pragma once
 
-#include "studio/toolchain.h"
+#include "plan/visual_studio.h"
 
 namespace gpusetup {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "studio/toolchain.h"
+#include "plan/visual_studio.h"
 
 namespace gpusetup {
 

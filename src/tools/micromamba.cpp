@@ -11,7 +11,7 @@
 #include "base/programs.h"
 #include "base/url.h"
 #include "base/yaml.h"
-#include "plan/environment.h"
+#include "environment/environment.h"
 
 namespace gpusetup {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lock/artifact.h"
+#include "base/artifact.h"
 
 namespace gpusetup {
 

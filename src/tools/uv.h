@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "environment/folders.h"
 #include "lock/lock.h"
-#include "plan/folders.h"
 #include "tools/micromamba.h"
 #include "tools/pip_settings.h"
 

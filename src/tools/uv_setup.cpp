@@ -6,7 +6,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/programs.h"
-#include "plan/environment.h"
+#include "environment/environment.h"
 #include "tools/uv.h"
 
 namespace gpusetup {

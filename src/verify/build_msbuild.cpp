@@ -2,7 +2,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 #include "studio/project.h"
 #include "verify/program.h"
 #include "verify/samples.h"

@@ -1,7 +1,7 @@
 // A sample built by its own Makefile or CMakeLists.txt.
 #include "base/collections.h"
 #include "base/files.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 #include "verify/program.h"
 #include "verify/samples.h"
 

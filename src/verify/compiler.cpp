@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/programs.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 #include "verify/program.h"
 #include "verify/samples.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/files.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 #include "verify/program.h"
 #include "verify/samples.h"
 

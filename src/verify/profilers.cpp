@@ -3,7 +3,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/programs.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 #include "verify/program.h"
 
 namespace gpusetup {

@@ -1,6 +1,6 @@
 #include "base/embedded.h"
 #include "base/files.h"
-#include "plan/folders.h"
+#include "environment/folders.h"
 #include "verify/checks.h"
 
 namespace gpusetup {

@@ -3,8 +3,8 @@
 #include "base/finding.h"
 #include "catalog/catalog.h"
 #include "lock/lock.h"
+#include "plan/visual_studio.h"
 #include "store/stacks.h"
-#include "studio/toolchain.h"
 #include "verify/bench.h"
 
 namespace gpusetup {

@@ -3,8 +3,8 @@
 #include "base/finding.h"
 #include "catalog/catalog.h"
 #include "machine/machine.h"
+#include "recipe/wheel_name.h"
 #include "wheel/cuda_needs.h"
-#include "wheel/wheel_name.h"
 
 namespace gpusetup {
 

@@ -12,10 +12,10 @@
 #include "machine/machine_file.h"
 #include "pin/manifest.h"
 #include "recipe/recipe.h"
+#include "recipe/wheel_name.h"
 #include "report/results.h"
 #include "tools/pip_settings.h"
 #include "verify/samples.h"
-#include "wheel/wheel_name.h"
 
 namespace gpusetup {
 namespace {

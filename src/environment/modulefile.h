@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/environment.h"
+#include "environment/environment.h"
 
 namespace gpusetup {
 

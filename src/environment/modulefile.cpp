@@ -1,4 +1,4 @@
-#include "plan/modulefile.h"
+#include "environment/modulefile.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pin/draft.h"
+#include "draft/draft.h"
 
 namespace gpusetup {
 

@@ -1,4 +1,4 @@
-#include "plan/environment.h"
+#include "environment/environment.h"
 
 #include <fmt/core.h>
 

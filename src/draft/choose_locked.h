@@ -1,8 +1,8 @@
 // Which of a lock file's stacks serves an order. Pure.
 #pragma once
 
-#include "lab/lock_file.h"
-#include "pin/draft.h"
+#include "draft/draft.h"
+#include "lock/lock_file.h"
 
 namespace gpusetup {
 

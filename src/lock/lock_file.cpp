@@ -1,4 +1,4 @@
-#include "lab/lock_file.h"
+#include "lock/lock_file.h"
 
 #include <fmt/core.h>
 

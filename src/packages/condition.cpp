@@ -1,10 +1,10 @@
-#include "store/condition.h"
+#include "packages/condition.h"
 
 #include <fmt/core.h>
 
 #include "base/files.h"
+#include "environment/folders.h"
 #include "packages/damage.h"
-#include "plan/folders.h"
 #include "store/outline.h"
 
 namespace gpusetup {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "plan/scope.h"
+#include "base/scope.h"
 
 namespace gpusetup {
 

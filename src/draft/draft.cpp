@@ -1,4 +1,4 @@
-#include "pin/draft.h"
+#include "draft/draft.h"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 
 #include "base/collections.h"
 #include "base/url.h"
-#include "pin/draft_toolkit.h"
-#include "pin/draft_tools.h"
+#include "draft/conda_tools.h"
+#include "draft/toolkit.h"
 #include "resolve/suits.h"
 
 namespace gpusetup {

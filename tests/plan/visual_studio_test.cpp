@@ -1,6 +1,6 @@
-#include "studio/toolchain.h"
+#include "plan/visual_studio.h"
 
-#include "pin/draft.h"
+#include "draft/draft.h"
 #include "studio/project.h"
 #include "support/helpers.h"
 

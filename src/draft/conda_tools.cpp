@@ -1,4 +1,4 @@
-#include "pin/draft_tools.h"
+#include "draft/conda_tools.h"
 
 #include <fmt/core.h>
 

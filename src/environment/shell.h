@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "plan/environment.h"
+#include "environment/environment.h"
 
 namespace gpusetup {
 

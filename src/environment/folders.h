@@ -7,14 +7,9 @@
 
 #include "base/programs.h"
 #include "base/text.h"
-#include "plan/copy.h"
+#include "environment/copy.h"
 
 namespace gpusetup {
-
-/// A path with the separators of the system that it is on, which need not be this one.
-[[nodiscard]] inline std::string spelt_for(std::string_view os, const std::filesystem::path& path) {
-  return os == "windows" ? replace_all(path.string(), "/", "\\") : path.string();
-}
 
 /// nvprof needs no script to start it.
 inline constexpr std::array<const char*, 3> launched_profilers = {"nsys", "ncu", "nvvp"};

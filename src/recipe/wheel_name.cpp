@@ -1,4 +1,4 @@
-#include "wheel/wheel_name.h"
+#include "recipe/wheel_name.h"
 
 namespace gpusetup {
 namespace {

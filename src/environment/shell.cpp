@@ -1,4 +1,4 @@
-#include "plan/shell.h"
+#include "environment/shell.h"
 
 #include <fmt/core.h>
 

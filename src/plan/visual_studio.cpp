@@ -1,4 +1,4 @@
-#include "studio/toolchain.h"
+#include "plan/visual_studio.h"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
-#include "lab/choose.h"
+#include "draft/choose_locked.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/collections.h"
-#include "lab/addresses.h"
+#include "draft/portable_addresses.h"
 #include "lock/lock_json.h"
 
 namespace gpusetup {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/text.h"
+#include "environment/folders.h"
 #include "lock/lock.h"
-#include "plan/folders.h"
 #include "platform.h"
 
 namespace gpusetup {

@@ -4,10 +4,10 @@
 #include <map>
 #include <optional>
 
+#include "base/artifact.h"
 #include "base/finding.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "lock/artifact.h"
 
 namespace gpusetup {
 

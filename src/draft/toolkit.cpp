@@ -1,4 +1,4 @@
-#include "pin/draft_toolkit.h"
+#include "draft/toolkit.h"
 
 #include <fmt/core.h>
 

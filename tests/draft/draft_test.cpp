@@ -1,4 +1,4 @@
-#include "pin/draft.h"
+#include "draft/draft.h"
 
 #include "base/files.h"
 #include "pin/manifest.h"

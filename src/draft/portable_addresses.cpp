@@ -1,4 +1,4 @@
-#include "lab/addresses.h"
+#include "draft/portable_addresses.h"
 
 #include <fmt/core.h>
 
@@ -11,8 +11,6 @@
 namespace gpusetup {
 namespace {
 
-constexpr const char* in_channel = "{conda-forge}";
-constexpr const char* in_index = "{index}";
 constexpr const char* in_catalog = "{catalog}";
 constexpr const char* in_recipe = "{recipe}";
 constexpr std::array<const char*, 2> archive_folders = {"cuda-archives", "cudnn-archives"};
@@ -60,53 +58,6 @@ std::string portable_address(const Artifact& file, bool is_python, const Recipe&
   return fmt::format("{}/{}/{}", in_channel, parts.at(parts.size() - 2), parts.back());
 }
 
-/// The index is asked for exactly these versions, which leaves it nothing to choose.
-void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& stack, Toolbox& tools,
-                   const Lock& lock, std::vector<Artifact*> wanted) {
-  WheelQuery query{
-      .python = Version::leading(lock.python.versions.at("python")).value_or(Version()),
-      .index = recipe.pip_index,
-      .alone = true};
-  if (stack.framework != nullptr) query.find_links = stack.framework->find_links;
-  std::string conflict;
-  const auto look_up = [&] {
-    query.requirements.clear();
-    for (const Artifact* file : wanted) {
-      query.requirements.push_back(file->name + "==" + file->version);
-    }
-    const Solution solution = tools.uv.solve(query, machine);
-    conflict = solution.conflict;
-    std::erase_if(wanted, [&](Artifact* file) {
-      const auto found =
-          std::ranges::find(solution.packages, file->file_name, &Artifact::file_name);
-      if (found == solution.packages.end()) return false;
-      file->url = found->url;
-      return found->digest == file->digest || found->digest.algorithm != file->digest.algorithm;
-    });
-  };
-  const std::string own_index = stack.framework != nullptr ? stack.framework->index : "";
-  for (const Artifact* file : wanted) {
-    if (own_index.empty() || !has(file->version, "+")) continue;
-    query.framework_index = own_index;
-    query.from_framework_index.push_back(file->name);
-  }
-  look_up();
-  if (!wanted.empty() && !own_index.empty()) {  // A lock may hold that index's copy of any package.
-    query.framework_index = own_index;
-    query.from_framework_index.clear();
-    look_up();
-  }
-  for (const Artifact* file : wanted) {
-    if (file->url != in_index) continue;  // The download will say that its hash is another.
-    fail(Exit::download,
-         {.code = "not-available",
-          .summary =
-              fmt::format("your Python index does not give `{}`, which is locked", file->file_name),
-          .cause = conflict,
-          .remedy = "use a mirror that has it, or run `gpusetup lock --upgrade`"});
-  }
-}
-
 }  // namespace
 
 Lock made_portable(Lock lock, const Recipe& recipe, const Catalog& catalog) {
@@ -140,24 +91,6 @@ Lock made_local(Lock lock, const Recipe& recipe, const Catalog& catalog) {
     }
   }
   return lock;
-}
-
-void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& proposal,
-                    Toolbox& tools, const std::function<bool(const Artifact&)>& is_at_hand) {
-  std::vector<Artifact*> wheels;
-  for (Part* part : parts_of(proposal.lock)) {
-    for (Artifact& file : part->artifacts) {
-      if (!file.url.starts_with('{') || is_at_hand(file)) continue;
-      if (file.url == in_index) {
-        wheels.push_back(&file);
-      } else {
-        file.url = replace_all(file.url, in_channel, tools.micromamba.channel_address());
-      }
-    }
-  }
-  if (!wheels.empty()) {
-    find_in_index(recipe, machine, proposal.resolution.stack, tools, proposal.lock, wheels);
-  }
 }
 
 }  // namespace gpusetup

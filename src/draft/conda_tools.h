@@ -1,7 +1,7 @@
 // The parts that conda-forge supplies as environments of their own, apart from Python.
 #pragma once
 
-#include "pin/draft.h"
+#include "draft/draft.h"
 
 namespace gpusetup {
 

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/digest.h"
+
+namespace gpusetup {
+
+/// How a downloaded file is unpacked.
+enum class Layout {
+  none,       ///< Not unpacked: another tool installs the file.
+  plain,      ///< As it is, except that a conda package loses its `info/`.
+  rooted,     ///< Without the one folder that holds everything, as NVIDIA's archives have.
+  installer,  ///< A CUDA `.run`, `.exe` or `.dmg` file, as `toolkit/<package>/` and `samples/`.
+  installer_with_profilers,  ///< And with nvvp and Nsight, which are gigabytes.
+};
+
+[[nodiscard]] inline bool is_installer(Layout layout) {
+  return layout == Layout::installer || layout == Layout::installer_with_profilers;
+}
+
+[[nodiscard]] inline bool is_conda_package(const std::string& file_name) {
+  return file_name.ends_with(".conda") || file_name.ends_with(".tar.bz2");
+}
+
+/// One file that a stack is made from. In a plan that is not pinned yet, only the name may be
+/// known.
+struct Artifact {
+  std::string name;  ///< The component or package.
+  std::string version;
+  std::string file_name;
+  std::string url;
+  Digest digest;
+  std::optional<std::uint64_t> size;
+  Layout layout = Layout::none;
+  std::string into;  ///< For a recipe's `files`: the folder of the stack.
+
+  [[nodiscard]] bool is_known() const { return !digest.hex.empty(); }
+};
+
+[[nodiscard]] inline bool is_wheel(const Artifact& file) {
+  return file.file_name.ends_with(".whl");
+}
+
+}  // namespace gpusetup
