@@ -88,8 +88,8 @@ const Distribution* Catalog::distribution(const std::string& id) const {
   return found == distributions.end() ? nullptr : &*found;
 }
 
-const Component* Catalog::component(const std::string& name) const {
-  const auto found = std::ranges::find(components, name, &Component::name);
+const ToolkitComponent* Catalog::component(const std::string& name) const {
+  const auto found = std::ranges::find(components, name, &ToolkitComponent::name);
   return found == components.end() ? nullptr : &*found;
 }
 

@@ -196,7 +196,7 @@ struct Profiler {
   std::optional<Version> java;
 };
 
-struct Component {
+struct ToolkitComponent {
   std::string name;
   std::string os;
   std::optional<Version> since;
@@ -245,7 +245,7 @@ struct Catalog {
   std::vector<OfferedToolset> toolsets;
   LazyTable<GpuModel> gpus;
   std::vector<Profiler> profilers;
-  std::vector<Component> components;
+  std::vector<ToolkitComponent> components;
   std::vector<SampleNeeds> samples;
   LazyTable<Download> downloads;
   std::vector<Distribution> distributions;
@@ -267,7 +267,7 @@ struct Catalog {
   [[nodiscard]] const VisualStudioRelease* visual_studio(const Version& named) const;
   /// The release that brought this _MSC_VER.
   [[nodiscard]] const VisualStudioRelease* visual_studio_with(const Version& msvc) const;
-  [[nodiscard]] const Component* component(const std::string& name) const;
+  [[nodiscard]] const ToolkitComponent* component(const std::string& name) const;
   [[nodiscard]] bool is_profiler(const std::string& name) const;
   /// Of all these samples together.
   [[nodiscard]] SampleNeeds needs_of(const Strings& sample_names) const;

@@ -187,7 +187,7 @@ Profiler read_profiler(const TableRow& row) {
           .java = row.optional_version("java")};
 }
 
-Component read_component(const TableRow& row) {
+ToolkitComponent read_component(const TableRow& row) {
   return {.name = row.required("name"),
           .os = row.text("os"),
           .since = row.optional_version("since"),

@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "catalog/extrapolate.h"
 #include "machine/machine_file.h"
-#include "recipe/pins.h"
+#include "recipe/constraints.h"
 #include "recipe/values.h"
 
 namespace gpusetup {
@@ -53,7 +53,7 @@ std::vector<YamlNode> read_arguments(const Strings& arguments) {
 }
 
 /// Versions as programs print them: "2.15.0.post1", "2.7.0.dev20250310+cu128", and cuDNN's 8902.
-Pin read_reported_version(YamlNode node) {
+VersionConstraint read_reported_version(YamlNode node) {
   const std::string typed = lower(node.text());
   const std::size_t plus = std::min(typed.find('+'), typed.size());
   const auto numbers = Version::leading(typed);
@@ -62,24 +62,25 @@ Pin read_reported_version(YamlNode node) {
   } else if (numbers && node.key == "cudnn" && numbers->size() == 1 && numbers->part(0) >= 1000) {
     node.value = cudnn_version(numbers->part(0)).text();
   }
-  Pin pin = read_pin(node);
-  if (node.key != "pytorch" && node.key != "jax") pin.build.clear();
-  if (!pin.build.starts_with("cu") && pin.build != "cpu") pin.build.clear();  // A git hash, say.
-  return pin;
+  VersionConstraint constraint = read_constraint(node);
+  if (node.key != "pytorch" && node.key != "jax") constraint.build.clear();
+  if (!constraint.build.starts_with("cu") && constraint.build != "cpu")
+    constraint.build.clear();  // A git hash, say.
+  return constraint;
 }
 
 void read_version(const YamlNode& node, Catalog& catalog, Query& query) {
-  const Pin pin = read_reported_version(node);
-  extrapolate(catalog, node.key, pin.range, pin.build);
-  if (!knows(catalog, node.key, pin.range)) {
-    Finding unknown = unknown_version(node.key, pin, catalog);
+  const VersionConstraint constraint = read_reported_version(node);
+  extrapolate(catalog, node.key, constraint.range, constraint.build);
+  if (!knows(catalog, node.key, constraint.range)) {
+    Finding unknown = unknown_version(node.key, constraint, catalog);
     unknown.severity = Severity::warning;
     unknown.summary = fmt::format("{} {} is not in the catalog, and was not judged",
-                                  display_name(node.key), pin.text());
+                                  display_name(node.key), constraint.text());
     query.findings.push_back(unknown);
     return;
   }
-  add_pin(node, pin, query.recipe);
+  add_constraint(node, constraint, query.recipe);
 }
 
 /// _MSC_VER, from any of its spellings: 1940, compiler 19.40 or toolset 14.40.

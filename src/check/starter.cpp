@@ -30,11 +30,11 @@ std::string cuda_lines(const Recipe& recipe, const Stack& stack, const Versions&
   }
   std::string text = line(cuda, "suits the card and the driver");
   if (stack.cudnn != nullptr) {
-    text +=
-        line(fmt::format("cudnn: {}", stack.cudnn->version.part(0)) +
-                 (recipe.pins.contains("cudnn") ? "." + std::to_string(stack.cudnn->version.part(1))
-                                                : ""),
-             "the newest that fits is taken");
+    text += line(fmt::format("cudnn: {}", stack.cudnn->version.part(0)) +
+                     (recipe.constraints.contains("cudnn")
+                          ? "." + std::to_string(stack.cudnn->version.part(1))
+                          : ""),
+                 "the newest that fits is taken");
   }
   if (stack.framework == nullptr) {
     text += line("samples: [deviceQuery, vectorAdd]", "built and run as proof");

@@ -70,7 +70,7 @@ class TableMaker {
         continue;
       }
       Query query = query_;
-      query.recipe.pins["cuda"].range = query_.recipe.range("cuda").intersection(cudnn.cuda);
+      query.recipe.constraints["cuda"].range = query_.recipe.range("cuda").intersection(cudnn.cuda);
       TableMaker(query, catalog_)
           .add(table, {cudnn.version.text(), cudnn.cuda.text(), span(cudnn.sm_min, cudnn.sm_max)},
                "cudnn", {VersionRange(cudnn.version)});
@@ -110,13 +110,14 @@ class TableMaker {
   }
 
  private:
-  void add(Table& table, const Strings& row, const std::string& component, const Pin& pin) const {
+  void add(Table& table, const Strings& row, const std::string& component,
+           const VersionConstraint& constraint) const {
     Query query = query_;
     if (contains(framework_names(), component)) {
-      query.recipe.pins.erase(query.recipe.framework);
+      query.recipe.constraints.erase(query.recipe.framework);
       query.recipe.framework = component;
     }
-    query.recipe.pins[component] = pin;
+    query.recipe.constraints[component] = constraint;
     add_unless_failing(table, row, query);
   }
 

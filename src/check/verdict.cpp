@@ -34,9 +34,9 @@ Strings possible_systems(const Query& query) {
 
 bool is_about_gpu(const Query& query) {
   const Machine& machine = query.machine;
-  const auto& pins = query.recipe.pins;
+  const auto& constraints = query.recipe.constraints;
   return query.names_device || machine.has_gpu() || machine.driver || machine.driver_cuda ||
-         pins.contains("cuda") || pins.contains("cudnn");
+         constraints.contains("cuda") || constraints.contains("cudnn");
 }
 
 /// The query as the resolver can take it, on one system.
@@ -47,8 +47,8 @@ Query on_system(Query query, const std::string& os, const Catalog& catalog) {
   if (recipe.framework != "pytorch" || recipe.wheel) return query;
   // PyTorch loads the cuDNN in its wheels, and with a named build their CUDA too, whatever else
   // the machine has installed.
-  recipe.pins.erase("cudnn");
-  const std::string& build = recipe.pins.at("pytorch").build;
+  recipe.constraints.erase("cudnn");
+  const std::string& build = recipe.constraints.at("pytorch").build;
   const auto cuda = cuda_of_build(build);
   if (build == "cpu" || (cuda && !recipe.range("cuda").admits(*cuda))) {
     if (cuda) {
@@ -59,7 +59,7 @@ Query on_system(Query query, const std::string& os, const Catalog& catalog) {
            .cause =
                fmt::format("the {} build of PyTorch brings its own CUDA {}", build, cuda->text())});
     }
-    recipe.pins.erase("cuda");
+    recipe.constraints.erase("cuda");
   }
   return query;
 }
@@ -75,7 +75,7 @@ void judge_framework_choice(const Query& query, const Stack& stack, Findings& fi
                         .remedy = "install a build for CUDA"});
   }
   const bool is_open =
-      recipe.pins.at(recipe.framework).build.empty() && !recipe.pins.contains("cuda");
+      recipe.constraints.at(recipe.framework).build.empty() && !recipe.constraints.contains("cuda");
   if (is_open && is_about_gpu(query) && build->uses_gpu && !build->index.empty()) {
     findings.push_back(
         {.code = "not-default-build",
@@ -85,7 +85,7 @@ void judge_framework_choice(const Query& query, const Stack& stack, Findings& fi
          .cause = "the default build does not suit this machine",
          .remedy = fmt::format("install it from {}, as `gpusetup apply` does", build->index)});
   }
-  if (stack.cuda != nullptr && recipe.pins.contains("cuda")) {
+  if (stack.cuda != nullptr && recipe.constraints.contains("cuda")) {
     Findings compiling = judge_compilers(*stack.cuda, CudaUse::own_compiler, query.machine);
     std::erase_if(compiling,
                   [](const Finding& finding) { return finding.severity != Severity::error; });
@@ -95,7 +95,7 @@ void judge_framework_choice(const Query& query, const Stack& stack, Findings& fi
 }
 
 const CudaRelease* cuda_of(const Query& query, const Stack& stack) {
-  return query.recipe.pins.contains("cuda") ? stack.cuda : nullptr;
+  return query.recipe.constraints.contains("cuda") ? stack.cuda : nullptr;
 }
 
 Verdict judge_on_system(const Query& query, const Catalog& catalog) {
@@ -176,8 +176,8 @@ std::optional<Nearest> find_nearest(const Query& query, const Catalog& catalog) 
   Query placed = on_system(query, possible_systems(query).front(), catalog);
   Recipe& recipe = placed.recipe;
   const bool wants_other_build = recipe.uses_gpu && is_about_gpu(query) &&
-                                 value_of(recipe.pins, recipe.framework).build == "cpu";
-  if (wants_other_build) recipe.pins[recipe.framework].build.clear();
+                                 value_of(recipe.constraints, recipe.framework).build == "cpu";
+  if (wants_other_build) recipe.constraints[recipe.framework].build.clear();
   auto nearest = find_nearest(recipe, placed.machine, catalog, as_given);
   if (!nearest || !change_profiler(placed, catalog, *nearest)) return std::nullopt;
   if (wants_other_build) {

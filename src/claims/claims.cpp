@@ -172,11 +172,11 @@ Changes Claims::plan(const WantedFiles& files, const Strings& spared, Findings& 
   return changes;
 }
 
-void Claims::mark_whole_copies(const Faults& faults) const {
+void Claims::mark_intact_copies(const Faults& faults) const {
   for (const Generation& generation : claimants()) {
     Record record = generation.record();
-    if (record.copies_are_whole) continue;
-    record.copies_are_whole = std::ranges::none_of(faults, [&](const Fault& fault) {
+    if (record.copies_are_intact) continue;
+    record.copies_are_intact = std::ranges::none_of(faults, [&](const Fault& fault) {
       return std::ranges::count(record.copies, fault.place, &Copy::to) > 0;
     });
     generation.save(record);
@@ -203,7 +203,7 @@ Reconciled Claims::reconcile() {
     Findings repeated;
     (void)plan(files, spared, repeated);
   }
-  mark_whole_copies(result.faults);
+  mark_intact_copies(result.faults);
   renew_scripts(result.findings);
   return result;
 }

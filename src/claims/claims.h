@@ -52,7 +52,7 @@ class Claims {
   [[nodiscard]] WantedFiles wanted_files() const;
   [[nodiscard]] Strings places_in_use() const;
   void renew_scripts(Findings& findings);
-  void mark_whole_copies(const Faults& faults) const;
+  void mark_intact_copies(const Faults& faults) const;
   [[nodiscard]] Changes plan(const WantedFiles& files, const Strings& spared, Findings& findings);
   void save_journal() const;
 

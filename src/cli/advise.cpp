@@ -44,10 +44,10 @@ Recipe recipe_to_start_with(const std::string& topic, const Query& query) {
     recipe.framework = "pytorch";
   }
   const std::string main_part = recipe.framework.empty() ? "cuda" : recipe.framework;
-  recipe.pins.emplace(main_part, Pin());
+  recipe.constraints.emplace(main_part, VersionConstraint());
   recipe.name = main_part;
   if (query.machine.lacks_gpu() && !query.names_device && !recipe.framework.empty() &&
-      !recipe.pins.contains("cuda")) {
+      !recipe.constraints.contains("cuda")) {
     recipe.uses_gpu = false;
   }
   return recipe;
@@ -63,7 +63,7 @@ Recipe settle(const Recipe& wanted, const Query& query, const Catalog& catalog) 
   Recipe on_cpu = wanted;
   on_cpu.uses_gpu = false;
   const bool is_free =
-      query.recipe.pins.empty() && !query.names_device && !wanted.framework.empty();
+      query.recipe.constraints.empty() && !query.names_device && !wanted.framework.empty();
   return is_free && resolve(on_cpu, query.machine, catalog).works() ? on_cpu : wanted;
 }
 

@@ -8,11 +8,11 @@
 #include "cli/commands.h"
 #include "cli/consent.h"
 #include "cli/driver_change.h"
+#include "cli/install_state.h"
 #include "cli/offline.h"
-#include "cli/order.h"
 #include "cli/plan_view.h"
+#include "cli/request.h"
 #include "cli/result_view.h"
-#include "cli/survey.h"
 #include "cli/warnings.h"
 #include "environment/folders.h"
 #include "machine/machine_file.h"
@@ -38,23 +38,24 @@ void check_can_install(Context& context, const Machine& machine) {
 
 /// Has the order stay with the lock's stack, if that fits, in place of the installed one. Returns
 /// the machine to look the lock's files up for.
-Machine follow_lock(Context& context, const std::optional<LockFile>& locked, Order& order) {
+Machine follow_lock(Context& context, const std::optional<LockFile>& locked,
+                    StackRequest& request) {
   const Options& options = context.options;
-  Machine machine = order.machine;
+  Machine machine = request.machine;
   if (options.upgrade) return machine;
-  LockChoice choice{.misfit = "there is no such file"};
-  if (locked) choice = choose_locked(*locked, order);
-  if (choice.misfit.empty()) {
-    order.installed = choice.lock;
-    order.is_locked = true;
+  LockChoice choice{.mismatch = "there is no such file"};
+  if (locked) choice = choose_locked(*locked, request);
+  if (choice.mismatch.empty()) {
+    request.installed = choice.lock;
+    request.is_locked = true;
     machine.glibc = choice.glibc;
     return machine;
   }
-  Finding stale = stale_lock(context, choice.misfit);
+  Finding stale = stale_lock(context, choice.mismatch);
   if (options.locked) fail(Exit::bad_input, stale);
   stale.severity = Severity::warning;
   stale.summary += ", and is not used";
-  if (locked) order.notes.push_back(stale);
+  if (locked) request.notes.push_back(stale);
   return machine;
 }
 
@@ -63,21 +64,21 @@ Reply plan(Context& context, Recipe& recipe, const Machine& machine) {
   if (recipe.needs_python() && machine.package_os() == platform::os()) {
     require_place_for_python(context.home());
   }
-  Order order = make_order(context, recipe, machine, locked, Network::no);
-  DriverChange driver(context, order, context.options.machine.empty());
-  (void)follow_lock(context, locked, order);
-  Proposal proposal = propose(order);
+  StackRequest request = make_request(context, recipe, machine, locked, Network::no);
+  DriverChange driver(context, request, context.options.machine.empty());
+  (void)follow_lock(context, locked, request);
+  Proposal proposal = propose(request);
   driver.plan(proposal);
   const Lock& lock = proposal.lock;
-  auto [generation, situation] = survey(context, recipe, machine, lock);
-  situation.driver = driver.steps();
+  auto [generation, state] = read_install_state(context, recipe, machine, lock);
+  state.driver = driver.steps();
   const Environment environment =
-      situation.installed == Situation::Installed::no
+      state.installed == InstallState::Installed::no
           ? stack_environment(lock, generation.root)
           : renewed(generation.record().environment, lock, generation.root);
-  Reply reply = plan_reply(order, proposal, situation,
-                           in_use(environment, {generation.root, lock.os}, situation.all_copies()));
-  reply.findings = forewarn(context, recipe, proposal, situation);
+  Reply reply = plan_reply(request, proposal, state,
+                           in_use(environment, {generation.root, lock.os}, state.all_copies()));
+  reply.findings = collect_warnings(context, recipe, proposal, state);
   return reply;
 }
 
@@ -114,52 +115,52 @@ Reply apply(Context& context) {
                          to_yaml(machine)));
   const Findings of_state = Stacks(tools.home).restore_state(recipe.name);
   const std::optional<LockFile> locked = lock_of_recipe(context);
-  Order order = make_order(context, recipe, machine, locked, Network::yes);
-  append(order.notes, of_state);
-  DriverChange driver(context, order, is_for_here);
-  const Machine locked_for = follow_lock(context, locked, order);
-  Proposal proposal = pin(order, propose(order), tools);
+  StackRequest request = make_request(context, recipe, machine, locked, Network::yes);
+  append(request.notes, of_state);
+  DriverChange driver(context, request, is_for_here);
+  const Machine locked_for = follow_lock(context, locked, request);
+  Proposal proposal = pin(request, propose(request), tools);
   driver.plan(proposal);
   driver.check_earlier_change();
   const Lock& lock = proposal.lock;
-  Target target = survey(context, recipe, machine, lock);
-  target.situation.driver = driver.steps();
+  Target target = read_install_state(context, recipe, machine, lock);
+  target.state.driver = driver.steps();
   if (options.offline) {
-    check_offline(context, lock, target.situation);
-  } else if (target.situation.installed != Situation::Installed::whole) {
+    check_offline(context, lock, target.state);
+  } else if (target.state.installed != InstallState::Installed::intact) {
     find_addresses(recipe, locked_for, proposal, tools,
                    [&](const Artifact& file) { return tools.store.can_have(file); });
   }
-  const Findings forewarnings = forewarn(context, recipe, proposal, target.situation);
-  tools.progress.say(std::string(
-      trim(describe_choices(order, proposal, target.situation) + to_text(forewarnings))));
-  if (target.situation.installed == Situation::Installed::no &&
+  const Findings forewarnings = collect_warnings(context, recipe, proposal, target.state);
+  tools.progress.say(
+      std::string(trim(describe_choices(request, proposal, target.state) + to_text(forewarnings))));
+  if (target.state.installed == InstallState::Installed::no &&
       !contains(options.allowed, "no-space")) {
-    require_space(tools.home.root(), disk_needed(lock, target.situation), "`" + lock.name + "`",
+    require_space(tools.home.root(), disk_needed(lock, target.state), "`" + lock.name + "`",
                   ". That is an estimate: to try anyway, pass `--allow no-space`");
   }
   Findings findings = forewarnings;
-  append(findings, settle_consent(context, lock, target.situation));
+  append(findings, ask_for_consent(context, lock, target.state));
 
   const auto plan_studio_again = [&] {
     context.probe_again();
     return context.studio_plan(lock, context.host());
   };
-  Applied applied = install({.lock = lock,
-                             .generation = target.generation,
-                             .situation = target.situation,
-                             .run_next_driver_step = [&] { driver.run_next_step(); },
-                             .plan_studio_again = plan_studio_again,
-                             .host = context.host(),
-                             .machine = machine,
-                             .catalog = context.catalog(),
-                             .recipe = recipe_origin(options),
-                             .is_shared = is_for_all_users(options, recipe),
-                             .time_limit = options.time_limit,
-                             .strict = options.strict},
-                            tools);
+  InstallResult applied = install({.lock = lock,
+                                   .generation = target.generation,
+                                   .state = target.state,
+                                   .run_next_driver_step = [&] { driver.run_next_step(); },
+                                   .plan_studio_again = plan_studio_again,
+                                   .host = context.host(),
+                                   .machine = machine,
+                                   .catalog = context.catalog(),
+                                   .recipe = recipe_origin(options),
+                                   .is_shared = is_for_all_users(options, recipe),
+                                   .time_limit = options.time_limit,
+                                   .strict = options.strict},
+                                  tools);
   for (const Finding& finding : applied.findings) add_once(findings, finding);
-  append(findings, explain_failures(applied.checks, context.patient(applied.variables)));
+  append(findings, explain_failures(applied.checks, context.diagnosis_context(applied.variables)));
   applied.findings = findings;
   Reply reply = driver.steps().empty()
                     ? result_reply(applied, lock, machine, proposal.resolution.driver)

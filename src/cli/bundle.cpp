@@ -28,13 +28,13 @@ class Bundle {
              context.environment, fs::absolute(context.options.output)},
             context.progress()) {}
 
-  void add_needs_of(const Machine& machine, const Locking& locking) {
-    Recipe recipe = load_recipe(locking.recipe.string(), machine.package_os(), context_.catalog());
-    Order order = make_order(context_, recipe, machine, locking.stacks, Network::yes);
-    DriverChange driver(context_, order, false);
-    order.installed = choose_locked(locking.stacks, order).lock;
-    order.is_locked = true;
-    Proposal proposal = propose(order);
+  void add_needs_of(const Machine& machine, const LockUpdate& update) {
+    Recipe recipe = load_recipe(update.recipe.string(), machine.package_os(), context_.catalog());
+    StackRequest request = make_request(context_, recipe, machine, update.stacks, Network::yes);
+    DriverChange driver(context_, request, false);
+    request.installed = choose_locked(update.stacks, request).lock;
+    request.is_locked = true;
+    Proposal proposal = propose(request);
     driver.plan(proposal);
     find_addresses(recipe, machine, proposal, tools_,
                    [&](const Artifact& file) { return is_at_hand(file); });
@@ -52,7 +52,7 @@ class Bundle {
     }
   }
 
-  Reply fill(const Locking& locking) {
+  Reply fill(const LockUpdate& update) {
     const fs::path& folder = fetcher_.settings().folder;
     fs::create_directories(folder);
     std::vector<Artifact> added = files_;
@@ -64,12 +64,12 @@ class Bundle {
     parallel_for(
         files_.size(), parallel_downloads, [&](std::size_t index) { collect(files_[index]); },
         [&] { fetcher_.cancel(); });
-    Findings findings = locking.findings;
-    bool changed = copy_recipe(locking.recipe, findings) || locking.changed || !added.empty();
-    const fs::path lock = lock_beside(locking.recipe);
+    Findings findings = update.findings;
+    bool changed = copy_recipe(update.recipe, findings) || update.changed || !added.empty();
+    const fs::path lock = lock_beside(update.recipe);
     changed = update_file(folder / lock.filename(), read_file(lock)) || changed;
     platform::sync_tree(folder);  // It may be on a disk that is about to be unplugged.
-    Reply result = reply(locking, added, changed);
+    Reply result = reply(update, added, changed);
     result.findings = findings;
     return result;
   }
@@ -129,7 +129,7 @@ class Bundle {
     }
   }
 
-  [[nodiscard]] Reply reply(const Locking& locking, const std::vector<Artifact>& added,
+  [[nodiscard]] Reply reply(const LockUpdate& update, const std::vector<Artifact>& added,
                             bool changed) const {
     const auto size_of = [&](const std::vector<Artifact>& files) {
       std::uint64_t bytes = 0;
@@ -139,7 +139,7 @@ class Bundle {
     const fs::path& folder = fetcher_.settings().folder;
     std::string text =
         fmt::format("`{}` has the {} of `{}`, {}; {} new, {}\n", folder.string(),
-                    counted(files_.size(), "file"), locking.recipe.filename().string(),
+                    counted(files_.size(), "file"), update.recipe.filename().string(),
                     format_size(size_of(files_)), added.size(), format_size(size_of(added)));
     if (!prerequisites_.empty()) {
       text += "Your site must supply:\n  " + join(prerequisites_, "\n  ") + "\n";
@@ -152,7 +152,7 @@ class Bundle {
                        {"added", added.size()},
                        {"prerequisites", prerequisites_}},
             .next = context_.command_line(fmt::format("apply {} --locked --offline --mirror {}",
-                                                      as_typed(folder / locking.recipe.filename()),
+                                                      as_typed(folder / update.recipe.filename()),
                                                       as_typed(folder)))};
   }
 
@@ -167,13 +167,13 @@ class Bundle {
 
 Reply bundle(Context& context) {
   const auto home_lock = context.lock_home();
-  const Locking locking = update_lock(context);
+  const LockUpdate update = update_lock(context);
   platform::share_new_files();  // A web server runs as another user.
   Bundle bundle(context);
-  for (const LockedStack& stack : locking.stacks) {
-    for (const Machine& machine : stack.machines) bundle.add_needs_of(machine, locking);
+  for (const LockedStack& stack : update.stacks) {
+    for (const Machine& machine : stack.machines) bundle.add_needs_of(machine, update);
   }
-  return bundle.fill(locking);
+  return bundle.fill(update);
 }
 
 }  // namespace gpusetup::commands

@@ -46,10 +46,10 @@ void require_consent(const Context& context, const Strings& steps) {
   require(has_consent(context, steps), steps);
 }
 
-Findings settle_consent(const Context& context, const Lock& lock, Situation& situation) {
+Findings ask_for_consent(const Context& context, const Lock& lock, InstallState& state) {
   Strings all;
   Strings essential;
-  for (const Step& step : plan_steps(lock, situation)) {
+  for (const Step& step : plan_steps(lock, state)) {
     if (step.scope != Scope::system) continue;
     all.push_back(step.summary);
     if (step.action != Action::add_to_studio && step.action != Action::copy_msbuild_files) {
@@ -62,8 +62,8 @@ Findings settle_consent(const Context& context, const Lock& lock, Situation& sit
   if (consented) return {};
 
   Findings findings;
-  situation.studio.addition.reset();
-  std::erase_if(situation.copies, [&](const PlannedCopy& planned) {
+  state.studio.addition.reset();
+  std::erase_if(state.copies, [&](const PlannedCopy& planned) {
     if (planned.is_made || planned.copy.is_toolkit()) return false;
     findings.push_back(msbuild_not_copied(
         {planned.copy.to, "that was not agreed to", "apply again with `--yes`"}));

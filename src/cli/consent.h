@@ -11,7 +11,7 @@ void require_consent(const Context& context, const Strings& steps);
 
 /// Asks about the situation's `system` steps. If they are not agreed to, those that the stack can
 /// do without are taken out, each with a warning, and any other fails with exit code 8.
-[[nodiscard]] Findings settle_consent(const Context& context, const Lock& lock,
-                                      Situation& situation);
+[[nodiscard]] Findings ask_for_consent(const Context& context, const Lock& lock,
+                                       InstallState& state);
 
 }  // namespace gpusetup

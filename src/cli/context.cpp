@@ -77,7 +77,7 @@ void Context::skip_probe() {
 
 void Context::probe_again() { host_ = probe(this_computer(environment), catalog()); }
 
-Patient Context::patient(const std::optional<Variables>& variables) {
+DiagnosisContext Context::diagnosis_context(const std::optional<Variables>& variables) {
   const auto record = load_driver_record(home());
   return {host(), catalog(), computer(), variables.value_or(environment),
           record && record->awaits_reboot(computer())};

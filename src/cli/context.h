@@ -39,7 +39,8 @@ class Context {
   void probe_again();
   [[nodiscard]] Computer computer() const { return find_computer(environment); }
   /// This machine, as a program with these variables finds it; by default, the user's.
-  [[nodiscard]] Patient patient(const std::optional<Variables>& variables = std::nullopt);
+  [[nodiscard]] DiagnosisContext diagnosis_context(
+      const std::optional<Variables>& variables = std::nullopt);
   /// The one that `--machine` names, or else the host.
   [[nodiscard]] Machine machine();
   [[nodiscard]] Toolbox& tools();

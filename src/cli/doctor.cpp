@@ -66,7 +66,7 @@ Reply doctor(Context& context) {
   if (context.options.log.empty()) {
     reply = {.text = describe_machine(context.host()),
              .fields = {{"machine", context.host()}},
-             .findings = examine(context.patient())};
+             .findings = examine(context.diagnosis_context())};
     if (reply.findings.empty()) reply.text += "no fault was found\n";
   } else {
     reply.findings = read_log(context.options.log, context.catalog());

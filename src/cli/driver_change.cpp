@@ -18,9 +18,9 @@ namespace {
         .remedy = "restart it" + (record.at_reboot.empty() ? "" : "; " + record.at_reboot) + then});
 }
 
-Finding host_needs_driver(const Order& order, const Resolution& resolution) {
-  const bool is_wsl = order.machine.os == "wsl2";
-  const auto window = drivers_for(resolution.stack, cuda_use(order.recipe, {}), order.machine);
+Finding host_needs_driver(const StackRequest& request, const Resolution& resolution) {
+  const bool is_wsl = request.machine.os == "wsl2";
+  const auto window = drivers_for(resolution.stack, cuda_use(request.recipe, {}), request.machine);
   return {
       .code = "driver-on-host",
       .summary = fmt::format("no driver can be installed in {}", is_wsl ? "WSL2" : "a container"),
@@ -36,36 +36,37 @@ bool is_guest(const Machine& machine) { return machine.os == "wsl2" || machine.c
 
 }  // namespace
 
-DriverChange::DriverChange(Context& context, Order& order, bool is_for_host)
+DriverChange::DriverChange(Context& context, StackRequest& request, bool is_for_host)
     : context_(context),
-      order_(order),
+      request_(request),
       is_for_host_(is_for_host),
-      job_{order.machine, order.catalog, order.recipe.artifacts} {
-  const Machine& machine = order.machine;
+      job_{request.machine, request.catalog, request.recipe.artifacts} {
+  const Machine& machine = request.machine;
   // Asking a package manager takes a second, so it is done only when it matters.
-  if (!may_change_driver(order.recipe) || is_guest(machine) ||
-      resolve(order.recipe, machine, order.catalog, order.preferences()).driver == machine.driver) {
+  if (!may_change_driver(request.recipe) || is_guest(machine) ||
+      resolve(request.recipe, machine, request.catalog, request.preferences()).driver ==
+          machine.driver) {
     return;
   }
   if (machine.os == "linux" && is_for_host) {
-    job_.state = read_linux_state(machine, order.catalog, context.computer());
+    job_.state = read_linux_state(machine, request.catalog, context.computer());
   }
-  order.driver_offers = driver_offers(job_);
+  request.driver_offers = driver_offers(job_);
 }
 
 DriverPlan DriverChange::plan_for(const Proposal& proposal) const {
-  const Machine& machine = order_.machine;
+  const Machine& machine = request_.machine;
   const Resolution& resolution = proposal.resolution;
   if (resolution.stack.cuda == nullptr) return {};
   if (machine.os == "macos") {
     const Version& cuda = resolution.stack.cuda->version;
-    if (may_change_driver(order_.recipe)) return plan_macos_drivers(job_, cuda);
-    DriverPlan kept{.findings = judge_mac(machine, cuda, order_.catalog)};
+    if (may_change_driver(request_.recipe)) return plan_macos_drivers(job_, cuda);
+    DriverPlan kept{.findings = judge_mac(machine, cuda, request_.catalog)};
     for (Finding& finding : kept.findings) finding.severity = Severity::warning;
     return kept;
   }
   if (!resolution.driver || resolution.driver == machine.driver) return {};
-  if (is_guest(machine)) return {.findings = {host_needs_driver(order_, resolution)}};
+  if (is_guest(machine)) return {.findings = {host_needs_driver(request_, resolution)}};
   return (machine.os == "windows" ? plan_windows_driver : plan_linux_driver)(job_,
                                                                              *resolution.driver);
 }
@@ -76,11 +77,11 @@ void DriverChange::plan(Proposal& proposal) {
   if (!is_for_host_ && options.command == "apply" && !options.dry_run) return;
   plan_ = plan_for(proposal);
   // What a machine file leaves out is not judged.
-  if (order_.machine.package_os() == "linux" && order_.machine.distribution.empty() &&
-      !is_for_host_ && !is_guest(order_.machine)) {
+  if (request_.machine.package_os() == "linux" && request_.machine.distribution.empty() &&
+      !is_for_host_ && !is_guest(request_.machine)) {
     plan_ = {};
   }
-  const Findings findings = with_allowances(plan_.findings, order_.allowed);
+  const Findings findings = with_allowances(plan_.findings, request_.allowed);
   if (count(findings, Severity::error) > 0) throw Conflict(findings, std::nullopt);
   append(proposal.notes, findings);
   if (plan_.steps.empty()) return;
@@ -90,10 +91,10 @@ void DriverChange::plan(Proposal& proposal) {
 
 void DriverChange::check_earlier_change() const {
   auto record = load_driver_record(context_.home());
-  if (!record || !may_change_driver(order_.recipe)) return;
+  if (!record || !may_change_driver(request_.recipe)) return;
   // A Mac shows its new driver as installed before it has loaded it.
   const bool is_needed = !plan_.steps.empty();
-  if (record->awaits_reboot(context_.computer()) && (is_needed || order_.machine.os == "macos")) {
+  if (record->awaits_reboot(context_.computer()) && (is_needed || request_.machine.os == "macos")) {
     ask_for_reboot(*record, ", then run the same command");
   }
   if (record->stage != DriverStage::installed) return;
@@ -106,7 +107,7 @@ void DriverChange::check_earlier_change() const {
                         .remedy =
                             "the same command installs it again; `gpusetup rollback --driver` "
                             "goes back"}};
-  append(findings, examine_driver(context_.patient()));
+  append(findings, examine_driver(context_.diagnosis_context()));
   throw Failure(Exit::install, findings);
 }
 

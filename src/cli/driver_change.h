@@ -13,7 +13,7 @@ namespace gpusetup {
 class DriverChange {
  public:
   /// If the order needs another driver, finds out which can be had and tells the order.
-  DriverChange(Context& context, Order& order, bool is_for_host);
+  DriverChange(Context& context, StackRequest& request, bool is_for_host);
 
   /// Decides the steps. Fails with exit code 3 if the stack needs a driver that cannot be had here.
   void plan(Proposal& proposal);
@@ -29,7 +29,7 @@ class DriverChange {
   void finish();
 
   Context& context_;
-  const Order& order_;
+  const StackRequest& request_;
   bool is_for_host_;
   DriverJob job_;
   DriverPlan plan_;

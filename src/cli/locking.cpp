@@ -69,67 +69,67 @@ void complete(Artifact& file, Fetcher& fetcher) {
 }
 
 Lock lock_for(Context& context, const Machine& machine, const std::optional<LockFile>& old,
-              Locking& locking) {
+              LockUpdate& update) {
   const Options& options = context.options;
-  Recipe recipe = load_recipe(locking.recipe.string(), machine.package_os(), context.catalog());
-  Order order = make_order(context, recipe, machine, old, Network::yes);
-  order.retries_samples = order.retries_samples && !options.locked;
-  order.installed.reset();  // A lock is the same whoever makes it.
-  const DriverChange driver(context, order, false);
+  Recipe recipe = load_recipe(update.recipe.string(), machine.package_os(), context.catalog());
+  StackRequest request = make_request(context, recipe, machine, old, Network::yes);
+  request.retries_samples = request.retries_samples && !options.locked;
+  request.installed.reset();  // A lock is the same whoever makes it.
+  const DriverChange driver(context, request, false);
   const LockChoice choice =
-      choose_locked(options.upgrade ? LockFile() : old.value_or(LockFile()), order);
-  if (options.locked && !choice.misfit.empty()) {
-    fail(Exit::bad_input, stale_lock(context, old ? choice.misfit : "there is no such file"));
+      choose_locked(options.upgrade ? LockFile() : old.value_or(LockFile()), request);
+  if (options.locked && !choice.mismatch.empty()) {
+    fail(Exit::bad_input, stale_lock(context, old ? choice.mismatch : "there is no such file"));
   }
   // Packages for a newer glibc are no use, whatever else fits.
-  if (!(machine.glibc && machine.glibc < choice.glibc)) order.installed = choice.lock;
-  Proposal proposal = pin(order, propose(order), context.tools());
-  for (const Finding& finding : proposal.findings()) add_once(locking.findings, finding);
+  if (!(machine.glibc && machine.glibc < choice.glibc)) request.installed = choice.lock;
+  Proposal proposal = pin(request, propose(request), context.tools());
+  for (const Finding& finding : proposal.findings()) add_once(update.findings, finding);
   Lock& lock = proposal.lock;
-  if (choice.lock && choice.misfit.empty()) lock.files = choice.lock->files;  // With their sizes.
+  if (choice.lock && choice.mismatch.empty()) lock.files = choice.lock->files;  // With their sizes.
   for (Part* part : parts_of(lock)) {
     for (Artifact& file : part->artifacts) complete(file, context.tools().fetcher);
   }
-  return made_portable(lock, recipe, context.catalog());
+  return strip_addresses(lock, recipe, context.catalog());
 }
 
 }  // namespace
 
-Locking update_lock(Context& context) {
-  Locking locking{recipe_file(context)};
-  const fs::path file = lock_beside(locking.recipe);
+LockUpdate update_lock(Context& context) {
+  LockUpdate update{recipe_file(context)};
+  const fs::path file = lock_beside(update.recipe);
   const std::optional<LockFile> old = load_lock_file(file, context.catalog());
   for (const Machine& machine : machines_to_lock(context, old)) {
     Lock lock;
     try {
-      lock = lock_for(context, machine, old, locking);
+      lock = lock_for(context, machine, old, update);
     } catch (const Failure& failure) {
       Findings findings = failure.findings();
       findings.front().summary += fmt::format(" (for {})", describe_kind(machine));
       throw Failure(failure.exit(), findings);
     }
     const auto same = std::ranges::find_if(
-        locking.stacks, [&](const LockedStack& stack) { return same_stack(stack.lock, lock); });
-    if (same == locking.stacks.end()) {
-      locking.stacks.push_back({{machine}, lock});
+        update.stacks, [&](const LockedStack& stack) { return same_stack(stack.lock, lock); });
+    if (same == update.stacks.end()) {
+      update.stacks.push_back({{machine}, lock});
     } else {
       same->machines.push_back(machine);
     }
   }
-  locking.changed = !context.options.locked && save_lock_file(file, locking.stacks);
-  return locking;
+  update.changed = !context.options.locked && save_lock_file(file, update.stacks);
+  return update;
 }
 
 Reply commands::lock(Context& context) {
   const auto home_lock = context.lock_home();
-  const Locking locking = update_lock(context);
-  const std::string path = lock_beside(locking.recipe).string();
+  const LockUpdate update = update_lock(context);
+  const std::string path = lock_beside(update.recipe).string();
   Reply reply{
-      .text = fmt::format("`{}` {}\n", path, locking.changed ? "is written" : "is up to date"),
-      .fields = {{"path", path}, {"changed", locking.changed}, {"stacks", Json::array()}},
-      .findings = locking.findings,
-      .next = context.command_line(fmt::format("apply {} --locked", as_typed(locking.recipe)))};
-  for (const LockedStack& stack : locking.stacks) {
+      .text = fmt::format("`{}` {}\n", path, update.changed ? "is written" : "is up to date"),
+      .fields = {{"path", path}, {"changed", update.changed}, {"stacks", Json::array()}},
+      .findings = update.findings,
+      .next = context.command_line(fmt::format("apply {} --locked", as_typed(update.recipe)))};
+  for (const LockedStack& stack : update.stacks) {
     const std::vector<Artifact> files = stack.lock.artifacts();
     reply.fields["stacks"].push_back(
         {{"stack", stack.lock.versions()}, {"machines", stack.machines}, {"files", files.size()}});

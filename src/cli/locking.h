@@ -1,10 +1,10 @@
 #pragma once
 
-#include "cli/order.h"
+#include "cli/request.h"
 
 namespace gpusetup {
 
-struct Locking {
+struct LockUpdate {
   std::filesystem::path recipe;  ///< For a built-in one, the copy that was made of it.
   LockFile stacks;
   bool changed = false;
@@ -13,6 +13,6 @@ struct Locking {
 
 /// Pins the recipe for each machine of the command, or else of its lock, or else for this one, and
 /// writes the lock. What is locked stays while it fits. The caller holds the home's lock.
-[[nodiscard]] Locking update_lock(Context& context);
+[[nodiscard]] LockUpdate update_lock(Context& context);
 
 }  // namespace gpusetup

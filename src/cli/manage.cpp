@@ -31,7 +31,7 @@ Reply changed(bool anything, std::string text, Findings findings = {}) {
 /// Before they change.
 void stop_relying_on_copies(const Generation& generation) {
   Record record = generation.record();
-  record.copies_are_whole = record.copies.empty();
+  record.copies_are_intact = record.copies.empty();
   generation.save(record);
 }
 
@@ -68,10 +68,10 @@ Findings clear_store(const Stacks& stacks, const Store& store) {
 }
 
 /// It may have been damaged since it was last checked. A quick look finds any ordinary change.
-Findings make_whole(const Generation& generation, Context& context) {
+Findings repair_before_use(const Generation& generation, Context& context) {
   const auto lock = load_lock(generation.lock_file());
   const Condition condition =
-      lock ? find_condition(generation, *lock, Scrutiny::dates)
+      lock ? find_condition(generation, *lock, IntegrityCheck::dates)
            : Condition{.beyond_repair = generation.missing(generation.lock_file()).cause};
   if (!condition.beyond_repair.empty()) {
     fail(Exit::verification,
@@ -135,7 +135,7 @@ Reply rollback(Context& context) {
                            .remedy = "apply the recipe that you want instead"});
   }
   const Record record = previous->record();
-  Findings findings = make_whole(*previous, context);
+  Findings findings = repair_before_use(*previous, context);
   stop_relying_on_copies(*previous);
   Claims claims(context.home());
   if (!record.copies.empty()) claims.put_first(name);

@@ -14,14 +14,14 @@ std::string studio_need(const StudioPlan& studio) {
   return studio.obstacle.code.empty() ? "" : "Visual Studio, since " + studio.obstacle.summary;
 }
 
-Strings find_missing(Context& context, const Lock& lock, const Situation& situation) {
+Strings find_missing(Context& context, const Lock& lock, const InstallState& state) {
   Toolbox& tools = context.tools();
-  std::vector<Artifact> files = situation.missing;
-  if (situation.installed == Situation::Installed::no && needs_micromamba(lock) &&
+  std::vector<Artifact> files = state.missing;
+  if (state.installed == InstallState::Installed::no && needs_micromamba(lock) &&
       !tools.micromamba.is_on_path()) {
     files.push_back(tools.micromamba.download_for(lock.os, lock.arch));
   }
-  for (const DriverStep& step : situation.driver) {
+  for (const DriverStep& step : state.driver) {
     if (step.file) files.push_back(*step.file);
   }
   Strings missing;
@@ -54,10 +54,10 @@ Strings prerequisites(const Lock& lock, const std::vector<DriverStep>& driver,
   return needs;
 }
 
-void check_offline(Context& context, const Lock& lock, Situation& situation) {
+void check_offline(Context& context, const Lock& lock, InstallState& state) {
   const Options& options = context.options;
   Findings findings;
-  if (const Strings missing = find_missing(context, lock, situation); !missing.empty()) {
+  if (const Strings missing = find_missing(context, lock, state); !missing.empty()) {
     const std::string place = options.mirror.empty()
                                   ? "the home, and there is no `--mirror`"
                                   : fmt::format("`{}`, or it does not answer", options.mirror);
@@ -69,12 +69,12 @@ void check_offline(Context& context, const Lock& lock, Situation& situation) {
          .remedy = "fill the mirror with `gpusetup bundle RECIPE DIR`"});
   }
   Strings lacking;
-  for (const DriverStep& step : situation.driver) {
+  for (const DriverStep& step : state.driver) {
     if (!step.packages_are_offered && !step.packages.empty()) {
       lacking.push_back("a repository with " + join(step.packages));
     }
   }
-  if (const std::string need = studio_need(situation.studio); !need.empty()) {
+  if (const std::string need = studio_need(state.studio); !need.empty()) {
     lacking.push_back(need);
   }
   if (!lacking.empty() && !contains(options.allowed, "prerequisite-missing")) {
@@ -85,7 +85,7 @@ void check_offline(Context& context, const Lock& lock, Situation& situation) {
                                   "with `--allow prerequisite-missing`"});
   }
   if (!findings.empty()) throw Failure(Exit::download, findings);
-  situation.studio.addition.reset();  // Its installer would go to Microsoft.
+  state.studio.addition.reset();  // Its installer would go to Microsoft.
 }
 
 }  // namespace gpusetup

@@ -13,6 +13,6 @@ namespace gpusetup {
                                     const StudioPlan& studio);
 
 /// Fails with exit code 4 before anything has changed, naming all that is out of reach.
-void check_offline(Context& context, const Lock& lock, Situation& situation);
+void check_offline(Context& context, const Lock& lock, InstallState& state);
 
 }  // namespace gpusetup

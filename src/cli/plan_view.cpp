@@ -11,16 +11,16 @@ namespace {
 const Strings display_order = {"tensorflow", "pytorch", "jax",    "python", "cuda",    "cudnn",
                                "gcc",        "java",    "opencl", "pocl",   "samples", "driver"};
 
-std::string describe_sizes(const Lock& lock, const Situation& situation) {
-  if (situation.installed != Situation::Installed::no) return "";
+std::string describe_sizes(const Lock& lock, const InstallState& state) {
+  if (state.installed != InstallState::Installed::no) return "";
   if (!lock.is_pinned()) return "Exact files and sizes are looked up by `apply`.\n";
-  if (situation.missing.empty()) {
+  if (state.missing.empty()) {
     return fmt::format("Download: nothing. Disk: about {} more.\n",
-                       format_size(disk_needed(lock, situation)));
+                       format_size(disk_needed(lock, state)));
   }
   return fmt::format("Download: {}, {}. Disk: about {} more.\n",
-                     counted(situation.missing.size(), "file"), describe_size(situation.missing),
-                     format_size(disk_needed(lock, situation)));
+                     counted(state.missing.size(), "file"), describe_size(state.missing),
+                     format_size(disk_needed(lock, state)));
 }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
@@ -46,8 +46,8 @@ Versions stack_versions(const Lock& lock, const std::optional<Version>& driver) 
   return versions;
 }
 
-std::string describe_choices(const Order& order, const Proposal& proposal,
-                             const Situation& situation) {
+std::string describe_choices(const StackRequest& request, const Proposal& proposal,
+                             const InstallState& state) {
   const Lock& lock = proposal.lock;
   const Versions versions = stack_versions(lock, proposal.resolution.driver);
   std::vector<Strings> choices;
@@ -55,29 +55,29 @@ std::string describe_choices(const Order& order, const Proposal& proposal,
   for (const std::string& component : display_order) {
     if (!versions.contains(component)) continue;
     choices.push_back({display_name(component), versions.at(component),
-                       explain_choice(component, order, proposal)});
-    const std::string licence = value_of(order.catalog.addresses, component + "-licence");
+                       explain_choice(component, request, proposal)});
+    const std::string licence = value_of(request.catalog.addresses, component + "-licence");
     if (!licence.empty()) licences.push_back({display_name(component), licence});
   }
   std::string text = fmt::format("Stack `{}` for {} {}\n{}{}", lock.name, lock.os, lock.arch,
-                                 to_columns(choices, "  "), describe_sizes(lock, situation));
-  if (!licences.empty() && situation.installed == Situation::Installed::no) {
+                                 to_columns(choices, "  "), describe_sizes(lock, state));
+  if (!licences.empty() && state.installed == InstallState::Installed::no) {
     text += "Licences that apply:\n" + to_columns(licences, "  ");
   }
   return text;
 }
 
-Reply plan_reply(const Order& order, const Proposal& proposal, const Situation& situation,
+Reply plan_reply(const StackRequest& request, const Proposal& proposal, const InstallState& state,
                  const Environment& environment) {
   const Lock& lock = proposal.lock;
   std::vector<Artifact> downloads = lock.artifacts();
-  for (const DriverStep& step : situation.driver) {
+  for (const DriverStep& step : state.driver) {
     if (step.file) downloads.push_back(*step.file);
   }
   Json steps = Json::array();
   std::vector<Strings> rows;
   std::string elevation;
-  for (const Step& step : plan_steps(lock, situation)) {
+  for (const Step& step : plan_steps(lock, state)) {
     if (step.scope == Scope::system) {
       elevation =
           "The `system` steps need your consent, or `--yes`, and an administrator's rights.\n";
@@ -88,11 +88,11 @@ Reply plan_reply(const Order& order, const Proposal& proposal, const Situation& 
   // A plan ends up in a fleet's results.
   Variables variables = environment.flattened(lock.os);
   for (auto& [name, value] : variables) value = without_secret(name, value);
-  return {.text = describe_choices(order, proposal, situation) +
+  return {.text = describe_choices(request, proposal, state) +
                   (rows.empty() ? "Nothing to do.\n" : "Steps:\n" + to_columns(rows, "  ")) +
                   elevation,
           .fields = {{"name", lock.name},
-                     {"path", spelt_for(lock.os, situation.root)},
+                     {"path", spelt_for(lock.os, state.root)},
                      {"stack", stack_versions(lock, proposal.resolution.driver)},
                      {"source", text_or_null(lock.source)},
                      {"pinned", lock.is_pinned()},

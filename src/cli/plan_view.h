@@ -11,10 +11,10 @@ namespace gpusetup {
 [[nodiscard]] Versions stack_versions(const Lock& lock, const std::optional<Version>& driver);
 
 /// The versions and why each was chosen, the sizes and the licences.
-[[nodiscard]] std::string describe_choices(const Order& order, const Proposal& proposal,
-                                           const Situation& situation);
+[[nodiscard]] std::string describe_choices(const StackRequest& request, const Proposal& proposal,
+                                           const InstallState& state);
 
-[[nodiscard]] Reply plan_reply(const Order& order, const Proposal& proposal,
-                               const Situation& situation, const Environment& environment);
+[[nodiscard]] Reply plan_reply(const StackRequest& request, const Proposal& proposal,
+                               const InstallState& state, const Environment& environment);
 
 }  // namespace gpusetup

@@ -27,7 +27,7 @@ std::string describe_checks(const std::vector<Check>& checks) {
   return without_credentials(to_columns(rows, "  "));
 }
 
-Reply checks_reply(const std::string& headline, Json fields, const Applied& applied) {
+Reply checks_reply(const std::string& headline, Json fields, const InstallResult& applied) {
   fields["changed"] = applied.changed;
   fields["status"] = to_string(applied.status);
   fields["checks"] = Json::array();
@@ -45,7 +45,8 @@ Reply checks_reply(const std::string& headline, Json fields, const Applied& appl
 
 }  // namespace
 
-Reply surroundings_reply(const Applied& applied, const Versions& versions, const Machine& machine) {
+Reply external_stack_reply(const InstallResult& applied, const Versions& versions,
+                           const Machine& machine) {
   const std::string status = replace_all(to_string(applied.status), "-", " ");
   return checks_reply(
       fmt::format("this environment {}\n",
@@ -53,7 +54,7 @@ Reply surroundings_reply(const Applied& applied, const Versions& versions, const
       {{"name", nullptr}, {"path", nullptr}, {"stack", versions}, {"machine", machine}}, applied);
 }
 
-Reply result_reply(const Applied& applied, const Lock& lock, const Machine& machine,
+Reply result_reply(const InstallResult& applied, const Lock& lock, const Machine& machine,
                    const std::optional<Version>& driver) {
   const std::string path = applied.generation.root.string();
   const std::string headline =

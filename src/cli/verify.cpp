@@ -18,31 +18,35 @@ std::unique_ptr<platform::FileLock> lock_if_writable(const Context& context) {
   }
 }
 
-Bench make_bench(Context& context, const Variables& variables, const fs::path& scratch) {
+CheckRunner make_check_runner(Context& context, const Variables& variables,
+                              const fs::path& scratch) {
   return {context.host(), variables, scratch, context.options.time_limit, context.progress()};
 }
 
-Applied judged(Context& context, const Verification& verification, const Variables& variables) {
-  Applied applied{.status = verification.status(),
-                  .checks = verification.checks,
-                  .findings = verification.findings(context.options.strict)};
-  append(applied.findings, explain_failures(applied.checks, context.patient(variables)));
+InstallResult judged(Context& context, const Verification& verification,
+                     const Variables& variables) {
+  InstallResult applied{.status = verification.status(),
+                        .checks = verification.checks,
+                        .findings = verification.findings(context.options.strict)};
+  append(applied.findings, explain_failures(applied.checks, context.diagnosis_context(variables)));
   return applied;
 }
 
 Reply verify_environment(Context& context) {
-  const Surroundings found = find_surroundings(context.patient());
-  const Bench bench = make_bench(context, context.environment, fs::temp_directory_path());
+  const ExternalStack found = find_external_stack(context.diagnosis_context());
+  const CheckRunner runner =
+      make_check_runner(context, context.environment, fs::temp_directory_path());
   Versions versions = found.frameworks;
-  if (bench.host.driver) versions["driver"] = bench.host.driver->text();
+  if (runner.host.driver) versions["driver"] = runner.host.driver->text();
   for (const auto& [component, file] :
        {std::pair("cuda", found.libraries.cudart), std::pair("cudnn", found.libraries.cudnn)}) {
     if (file.empty()) continue;
-    const Check version = run_check({}, bench.inspection({"version", file}));
+    const Check version = run_check({}, runner.inspection({"version", file}));
     if (version.result == Result::passed) versions[component] = version.detail;
   }
-  return surroundings_reply(judged(context, verify_surroundings(found, bench), bench.variables),
-                            versions, bench.host);
+  return external_stack_reply(
+      judged(context, verify_external_stack(found, runner), runner.variables), versions,
+      runner.host);
 }
 
 }  // namespace
@@ -59,18 +63,19 @@ Reply verify(Context& context) {
   if (const auto move = generation.find_move(record)) fail(Exit::verification, *move);
   if (!home_lock) platform::hold_shared_lock(generation.use_file());
   const Variables variables = variables_for_checks(record.environment, context.environment);
-  const Verification verification = verify_stack(
-      {.lock = *lock,
-       .generation = generation,
-       .catalog = context.catalog(),
-       .studio = context.studio_plan(*lock, context.host()),
-       .python_packages = record.python_packages,
-       .may_write = home_lock != nullptr,
-       .checks_copies = true},
-      make_bench(context, variables, home_lock ? home.scratch() : fs::temp_directory_path()));
+  const Verification verification =
+      verify_stack({.lock = *lock,
+                    .generation = generation,
+                    .catalog = context.catalog(),
+                    .studio = context.studio_plan(*lock, context.host()),
+                    .python_packages = record.python_packages,
+                    .may_write = home_lock != nullptr,
+                    .checks_copies = true},
+                   make_check_runner(context, variables,
+                                     home_lock ? home.scratch() : fs::temp_directory_path()));
   if (home_lock) generation.set_status(verification.status());
 
-  Applied applied = judged(context, verification, variables);
+  InstallResult applied = judged(context, verification, variables);
   applied.generation = generation;
   append(applied.findings, find_drift(*lock, generation));
   return result_reply(applied, *lock, context.host(), context.host().driver);

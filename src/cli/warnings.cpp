@@ -93,16 +93,16 @@ bool is_for_all_users(const Options& options, const Recipe& recipe) {
          recipe.activate == Scope::system;
 }
 
-Findings forewarn(const Context& context, const Recipe& recipe, const Proposal& proposal,
-                  const Situation& situation) {
+Findings collect_warnings(const Context& context, const Recipe& recipe, const Proposal& proposal,
+                          const InstallState& state) {
   const Options& options = context.options;
   Findings findings = proposal.findings();
   // The plan for Visual Studio says the same, and what is done about it.
-  if (!situation.studio.obstacle.code.empty()) {
+  if (!state.studio.obstacle.code.empty()) {
     std::erase_if(findings, [](const Finding& found) { return found.code == "compiler-cuda"; });
-    if (!situation.studio.addition) findings.push_back(situation.studio.obstacle);
+    if (!state.studio.addition) findings.push_back(state.studio.obstacle);
   }
-  const bool is_for_all = situation.activation && situation.activation->scope == Scope::system;
+  const bool is_for_all = state.activation && state.activation->scope == Scope::system;
   if (is_for_all && !options.system && options.home.empty()) {
     findings.push_back(
         {.code = "private-home",
@@ -118,14 +118,14 @@ Findings forewarn(const Context& context, const Recipe& recipe, const Proposal& 
                         .remedy = "name `components`, such as `[nvcc]`, to have one"});
   }
   append(findings, warn_of_variables(proposal.lock, is_for_all_users(options, recipe)));
-  if (situation.installed == Situation::Installed::no) {
+  if (state.installed == InstallState::Installed::no) {
     append(findings, warn_of_other_recipe(context, proposal.lock));
   }
-  if (!situation.beyond_repair.empty()) {
+  if (!state.beyond_repair.empty()) {
     findings.push_back({.code = "stack-rebuilt",
                         .severity = Severity::warning,
                         .summary = "the installed generation is broken, so a new one is built",
-                        .cause = situation.beyond_repair});
+                        .cause = state.beyond_repair});
   }
   return findings;
 }

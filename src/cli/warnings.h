@@ -12,7 +12,7 @@ namespace gpusetup {
 [[nodiscard]] bool is_for_all_users(const Options& options, const Recipe& recipe);
 
 /// All that is known before the first step.
-[[nodiscard]] Findings forewarn(const Context& context, const Recipe& recipe,
-                                const Proposal& proposal, const Situation& situation);
+[[nodiscard]] Findings collect_warnings(const Context& context, const Recipe& recipe,
+                                        const Proposal& proposal, const InstallState& state);
 
 }  // namespace gpusetup

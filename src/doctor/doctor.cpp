@@ -9,18 +9,18 @@ namespace gpusetup {
 
 namespace {
 
-Findings examine_way_to_gpu(const Patient& patient) {
-  Findings findings = examine_driver(patient);
+Findings examine_way_to_gpu(const DiagnosisContext& context) {
+  Findings findings = examine_driver(context);
   // With no driver in the kernel, its library could only say so again.
-  if (count(findings, Severity::error) == 0) append(findings, examine_driver_library(patient));
+  if (count(findings, Severity::error) == 0) append(findings, examine_driver_library(context));
   return findings;
 }
 
 }  // namespace
 
-Findings explain_failures(const std::vector<Check>& checks, const Patient& patient) {
-  LogReader reader(patient.catalog);
-  LogReader skips(patient.catalog);
+Findings explain_failures(const std::vector<Check>& checks, const DiagnosisContext& context) {
+  LogReader reader(context.catalog);
+  LogReader skips(context.catalog);
   bool needed_gpu = false;
   for (const Check& check : checks) {
     if (check.result == Result::skipped) skips.add(check.log + ";");
@@ -28,7 +28,7 @@ Findings explain_failures(const std::vector<Check>& checks, const Patient& patie
     reader.add(check.detail + ";" + check.log + ";");
     needed_gpu = needed_gpu || check.stage == Stage::ran_on_gpu;
   }
-  Findings findings = needed_gpu ? examine_way_to_gpu(patient) : Findings();
+  Findings findings = needed_gpu ? examine_way_to_gpu(context) : Findings();
   Findings known = reader.finish();
   for (Finding finding : skips.finish()) {
     finding.severity = std::min(finding.severity, Severity::warning);
@@ -48,10 +48,10 @@ Findings explain_failures(const std::vector<Check>& checks, const Patient& patie
   return findings;
 }
 
-Findings examine(const Patient& patient) {
-  Findings findings = examine_way_to_gpu(patient);
+Findings examine(const DiagnosisContext& context) {
+  Findings findings = examine_way_to_gpu(context);
   for (const auto examination : {examine_toolkits, examine_python}) {
-    for (const Finding& finding : examination(patient)) {
+    for (const Finding& finding : examination(context)) {
       const bool is_said = finding.code == "driver-missing" && count(findings, Severity::error) > 0;
       if (!is_said) add_once(findings, finding);
     }

@@ -9,7 +9,7 @@
 
 namespace gpusetup {
 
-struct Patient {
+struct DiagnosisContext {
   const Machine& machine;
   const Catalog& catalog;
   Computer computer;
@@ -18,18 +18,19 @@ struct Patient {
 };
 
 /// Whether the kernel has a driver for the cards, and what keeps it from having one.
-[[nodiscard]] Findings examine_driver(const Patient& patient);
+[[nodiscard]] Findings examine_driver(const DiagnosisContext& context);
 /// What a CUDA program finds when it loads the driver's library.
-[[nodiscard]] Findings examine_driver_library(const Patient& patient);
+[[nodiscard]] Findings examine_driver_library(const DiagnosisContext& context);
 /// The toolkits and cuDNN on the search paths, and Visual Studio's files for them.
-[[nodiscard]] Findings examine_toolkits(const Patient& patient);
+[[nodiscard]] Findings examine_toolkits(const DiagnosisContext& context);
 /// The frameworks of the Python on PATH, against the cards, the driver and those toolkits.
-[[nodiscard]] Findings examine_python(const Patient& patient);
+[[nodiscard]] Findings examine_python(const DiagnosisContext& context);
 
-[[nodiscard]] Findings examine(const Patient& patient);
+[[nodiscard]] Findings examine(const DiagnosisContext& context);
 
 /// The known errors in what the failed checks printed and, if one needed the GPU, the faults of the
 /// machine that keep programs from it. What a skipped check printed gives only warnings.
-[[nodiscard]] Findings explain_failures(const std::vector<Check>& checks, const Patient& patient);
+[[nodiscard]] Findings explain_failures(const std::vector<Check>& checks,
+                                        const DiagnosisContext& context);
 
 }  // namespace gpusetup

@@ -20,14 +20,14 @@ bool has_module(const fs::path& kernel_folder) {
          has(index, "/nvidia-current-open.ko") || has(index, "/nvidia-tesla-");
 }
 
-bool refuses_unsigned_modules(const Patient& patient) {
-  return patient.machine.secure_boot == true &&
-         !has(patient.computer.run({"mokutil", "--sb-state"}).output, "validation is disabled");
+bool refuses_unsigned_modules(const DiagnosisContext& context) {
+  return context.machine.secure_boot == true &&
+         !has(context.computer.run({"mokutil", "--sb-state"}).output, "validation is disabled");
 }
 
-Findings why_no_module(const Patient& patient) {
-  const Computer& computer = patient.computer;
-  const std::string& kernel = patient.machine.kernel;
+Findings why_no_module(const DiagnosisContext& context) {
+  const Computer& computer = context.computer;
+  const std::string& kernel = context.machine.kernel;
   Strings built_for;
   for (const fs::path& folder : try_list_folder(computer.file("/lib/modules"))) {
     if (has_module(folder)) built_for.push_back(folder.filename().string());
@@ -42,7 +42,7 @@ Findings why_no_module(const Patient& patient) {
   if (!is_installed) {
     findings.push_back(
         {.code = "driver-missing",
-         .summary = patient.machine.known_gpus().front().title() + " has no NVIDIA driver",
+         .summary = context.machine.known_gpus().front().title() + " has no NVIDIA driver",
          .cause = "no CUDA program can reach a GPU without one",
          .remedy = install_one});
   } else if (!is_built) {
@@ -61,7 +61,7 @@ Findings why_no_module(const Patient& patient) {
                         .cause = "NVIDIA's module cannot load beside it",
                         .remedy = "put `blacklist nouveau` in /etc/modprobe.d, rebuild the "
                                   "initramfs and reboot; installing a packaged driver does that"});
-  } else if (is_built && refuses_unsigned_modules(patient)) {
+  } else if (is_built && refuses_unsigned_modules(context)) {
     findings.push_back({.code = "secure-boot",
                         .summary = "Secure Boot is probably refusing NVIDIA's module",
                         .cause = "it is built for this kernel, but not loaded",
@@ -101,11 +101,11 @@ Findings compare_libraries(const Version& loaded, const Computer& computer) {
            .remedy = "reboot; if they still differ, reinstall the driver's packages"}};
 }
 
-Findings examine_linux(const Patient& patient) {
-  const Machine& machine = patient.machine;
+Findings examine_linux(const DiagnosisContext& context) {
+  const Machine& machine = context.machine;
   if (machine.container == true) return {};  // The kernel and its modules are the host's.
-  return machine.driver ? compare_libraries(*machine.driver, patient.computer)
-                        : why_no_module(patient);
+  return machine.driver ? compare_libraries(*machine.driver, context.computer)
+                        : why_no_module(context);
 }
 
 Finding no_card(const Machine& machine) {
@@ -123,13 +123,13 @@ Finding no_card(const Machine& machine) {
   return finding;
 }
 
-Findings examine_mac(const Patient& patient) {
-  const Machine& machine = patient.machine;
+Findings examine_mac(const DiagnosisContext& context) {
+  const Machine& machine = context.machine;
   std::optional<Version> last;
-  for (const CudaRelease& cuda : patient.catalog.cuda) last = std::max(last, cuda.macos_max);
+  for (const CudaRelease& cuda : context.catalog.cuda) last = std::max(last, cuda.macos_max);
   const auto macos = Version::leading(machine.os_version);
   if (machine.arch != "aarch64" && (!macos || macos->line() <= last)) {
-    return machine.has_gpu() ? judge_mac(machine, std::nullopt, patient.catalog)
+    return machine.has_gpu() ? judge_mac(machine, std::nullopt, context.catalog)
                              : Findings{no_card(machine)};
   }
   return {{.code = "os-unsupported",
@@ -143,10 +143,10 @@ Findings examine_mac(const Patient& patient) {
 
 }  // namespace
 
-Findings examine_driver(const Patient& patient) {
-  const Machine& machine = patient.machine;
+Findings examine_driver(const DiagnosisContext& context) {
+  const Machine& machine = context.machine;
   Findings findings;
-  if (patient.awaits_reboot || fs::exists(patient.computer.file("/run/reboot-required"))) {
+  if (context.awaits_reboot || fs::exists(context.computer.file("/run/reboot-required"))) {
     findings.push_back({.code = "reboot-pending",
                         .severity = Severity::warning,
                         .summary = "the machine is waiting for a reboot",
@@ -154,11 +154,11 @@ Findings examine_driver(const Patient& patient) {
                         .remedy = "reboot before you try anything else"});
   }
   if (machine.os == "macos") {
-    append(findings, examine_mac(patient));
+    append(findings, examine_mac(context));
   } else if (!machine.has_gpu()) {
     findings.push_back(no_card(machine));
   } else if (machine.os == "linux") {
-    append(findings, examine_linux(patient));
+    append(findings, examine_linux(context));
   } else if (!machine.driver) {
     findings.push_back(
         {.code = "driver-missing",

@@ -13,10 +13,10 @@ namespace {
 constexpr const char* visible_variable = "CUDA_VISIBLE_DEVICES";
 
 /// CUDA reads the list up to the first entry that names no card.
-Findings examine_visible_devices(const Patient& patient) {
-  const std::size_t cards = patient.machine.known_gpus().size();
-  if (!patient.environment.contains(visible_variable) || cards == 0) return {};
-  const std::string& list = patient.environment.at(visible_variable);
+Findings examine_visible_devices(const DiagnosisContext& context) {
+  const std::size_t cards = context.machine.known_gpus().size();
+  if (!context.environment.contains(visible_variable) || cards == 0) return {};
+  const std::string& list = context.environment.at(visible_variable);
   if (has(list, "GPU-") || has(list, "MIG-")) return {};
   std::size_t visible = 0;
   for (const std::string& entry : split(list, ",")) {
@@ -63,16 +63,16 @@ std::optional<Finding> judge_start(int result, const std::string& file, bool has
 
 }  // namespace
 
-Findings examine_driver_library(const Patient& patient) {
-  Findings findings = examine_visible_devices(patient);
+Findings examine_driver_library(const DiagnosisContext& context) {
+  Findings findings = examine_visible_devices(context);
   platform::Command command{
       .arguments = {platform::own_executable().string(), inspect_command, "driver"},
-      .environment = patient.environment,
+      .environment = context.environment,
       .time_limit = std::chrono::seconds(60)};
   command.environment.erase(visible_variable);
   const platform::Outcome outcome = run_logged(command);
   const Strings answer = split(outcome.output, "\n");
-  const bool has_gpu = patient.machine.has_gpu();
+  const bool has_gpu = context.machine.has_gpu();
   if (outcome.succeeded() && answer.size() == 2) {
     const auto result = static_cast<int>(parse_number(answer[0]).value_or(1));
     if (const auto finding = judge_start(result, answer[1], has_gpu)) findings.push_back(*finding);

@@ -10,17 +10,17 @@ namespace {
 
 /// A wheel with no CUDA of its own loads these by name, so only the right majors will do.
 Findings find_missing_libraries(const std::string& title, const Versions& stack,
-                                const Patient& patient) {
-  const std::string os = patient.machine.package_os();
+                                const DiagnosisContext& context) {
+  const std::string os = context.machine.package_os();
   const auto cuda = Version::leading(value_of(stack, "cuda"));
   const auto cudnn = Version::leading(value_of(stack, "cudnn"));
   Strings missing;
-  const auto folders = library_folders(patient);
+  const auto folders = library_folders(context);
   const auto require = [&](const std::string& name, const std::string& suffix) {
     const std::string file = library_file(name, suffix, os);
     if (!suffix.empty() && find_libraries(folders, file).empty()) add_once(missing, file);
   };
-  for (const CudaRelease& release : patient.catalog.cuda) {
+  for (const CudaRelease& release : context.catalog.cuda) {
     if (cuda && release.version.line() == cuda->line()) {
       require("cudart", value_of(os == "windows" ? release.dlls : release.sonames, "cudart"));
     }
@@ -35,12 +35,12 @@ Findings find_missing_libraries(const std::string& title, const Versions& stack,
 }
 
 Findings examine_framework(const std::string& framework, const std::string& version,
-                           bool has_cuda_wheels, const Patient& patient) {
+                           bool has_cuda_wheels, const DiagnosisContext& context) {
   const std::string title = display_name(framework) + " " + version;
-  Catalog catalog = patient.catalog;  // A release that is newer than it is added to it.
+  Catalog catalog = context.catalog;  // A release that is newer than it is added to it.
   Verdict verdict;
   try {
-    verdict = judge(read_query({framework + "=" + version}, catalog, patient.machine), catalog);
+    verdict = judge(read_query({framework + "=" + version}, catalog, context.machine), catalog);
   } catch (const Failure&) {
     return {};  // A version that the catalog cannot place is not judged.
   }
@@ -48,19 +48,19 @@ Findings examine_framework(const std::string& framework, const std::string& vers
   std::erase_if(findings,
                 [](const Finding& finding) { return finding.severity == Severity::note; });
   const bool loads_toolkit = framework == "tensorflow" && !has_cuda_wheels;
-  if (!verdict.fails() && loads_toolkit && patient.machine.has_gpu()) {
-    append(findings, find_missing_libraries(title, verdict.stack, patient));
+  if (!verdict.fails() && loads_toolkit && context.machine.has_gpu()) {
+    append(findings, find_missing_libraries(title, verdict.stack, context));
   }
   return findings;
 }
 
 }  // namespace
 
-Findings examine_python(const Patient& patient) {
-  const FoundPython python = find_python(patient.environment);
+Findings examine_python(const DiagnosisContext& context) {
+  const FoundPython python = find_python(context.environment);
   Findings findings;
   for (const auto& [framework, version] : python.frameworks) {
-    append(findings, examine_framework(framework, version, !python.cuda_wheels.empty(), patient));
+    append(findings, examine_framework(framework, version, !python.cuda_wheels.empty(), context));
   }
   return findings;
 }

@@ -11,16 +11,16 @@
 namespace gpusetup {
 namespace {
 
-std::vector<fs::path> folders_of(const Patient& patient, const std::string& variable) {
-  const Strings names = split(value_of(patient.environment, variable), path_separator());
+std::vector<fs::path> folders_of(const DiagnosisContext& context, const std::string& variable) {
+  const Strings names = split(value_of(context.environment, variable), path_separator());
   return {names.begin(), names.end()};
 }
 
 /// "Cuda compilation tools, release 10.1, V10.1.243"
-std::optional<Version> ask_nvcc(const fs::path& nvcc, const Patient& patient) {
+std::optional<Version> ask_nvcc(const fs::path& nvcc, const DiagnosisContext& context) {
   constexpr std::string_view label = "release ";
   const std::string answer =
-      run_logged({{nvcc.string(), "--version"}, patient.environment, {}, std::chrono::seconds(30)})
+      run_logged({{nvcc.string(), "--version"}, context.environment, {}, std::chrono::seconds(30)})
           .output;
   const std::size_t at = answer.find(label);
   return at == std::string::npos ? std::nullopt
@@ -28,13 +28,14 @@ std::optional<Version> ask_nvcc(const fs::path& nvcc, const Patient& patient) {
 }
 
 /// Where toolkits and wheels keep libraries that the loader has not been told of.
-std::vector<fs::path> other_library_folders(const Patient& patient, const FoundPython& python) {
+std::vector<fs::path> other_library_folders(const DiagnosisContext& context,
+                                            const FoundPython& python) {
   std::vector<fs::path> roots;
-  for (const FoundToolkit& toolkit : find_toolkits(patient)) roots.push_back(toolkit.place);
+  for (const FoundToolkit& toolkit : find_toolkits(context)) roots.push_back(toolkit.place);
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    append(roots, folders_of(patient, variable));
+    append(roots, folders_of(context, variable));
   }
-  roots.push_back(patient.computer.file("/usr/local/cuda"));
+  roots.push_back(context.computer.file("/usr/local/cuda"));
   std::vector<fs::path> folders;
   for (const fs::path& root : roots) {
     for (const char* folder : {"lib64", "lib", "targets/x86_64-linux/lib", "bin", "bin/x64"}) {
@@ -62,12 +63,12 @@ fs::path find_library(const std::vector<fs::path>& folders, const std::string& n
 
 }  // namespace
 
-std::vector<fs::path> library_folders(const Patient& patient) {
+std::vector<fs::path> library_folders(const DiagnosisContext& context) {
   std::vector<fs::path> folders =
-      folders_of(patient, library_variable(patient.machine.package_os()));
-  if (patient.machine.package_os() != "linux") return folders;
+      folders_of(context, library_variable(context.machine.package_os()));
+  if (context.machine.package_os() != "linux") return folders;
   // "libcudart.so.12 (libc6,x86-64) => /usr/local/cuda/lib64/libcudart.so.12"
-  for (const std::string& line : split(patient.computer.run({"ldconfig", "-p"}).output, "\n")) {
+  for (const std::string& line : split(context.computer.run({"ldconfig", "-p"}).output, "\n")) {
     if (const std::size_t arrow = line.find("=> "); arrow != std::string::npos) {
       add_once(folders, fs::path(line.substr(arrow + 3)).parent_path());
     }
@@ -86,24 +87,24 @@ std::vector<fs::path> find_libraries(const std::vector<fs::path>& folders,
   return files;
 }
 
-std::vector<FoundToolkit> find_toolkits(const Patient& patient) {
+std::vector<FoundToolkit> find_toolkits(const DiagnosisContext& context) {
   std::vector<FoundToolkit> toolkits;
   const auto add_compiler = [&](const fs::path& bin, const char* through) {
     std::error_code missing;
     const fs::path nvcc = fs::canonical(bin / program_file("nvcc"), missing);
     const fs::path place = nvcc.parent_path().parent_path();
     if (missing || std::ranges::count(toolkits, place, &FoundToolkit::place) > 0) return;
-    if (const auto version = ask_nvcc(nvcc, patient)) {
+    if (const auto version = ask_nvcc(nvcc, context)) {
       toolkits.push_back({*version, place, through});
     }
   };
-  for (const fs::path& folder : folders_of(patient, "PATH")) add_compiler(folder, "PATH");
+  for (const fs::path& folder : folders_of(context, "PATH")) add_compiler(folder, "PATH");
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    for (const fs::path& root : folders_of(patient, variable)) add_compiler(root / "bin", variable);
+    for (const fs::path& root : folders_of(context, variable)) add_compiler(root / "bin", variable);
   }
   constexpr std::string_view runtime = "libcudart.so.";
   for (const fs::path& file :
-       find_libraries(folders_of(patient, "LD_LIBRARY_PATH"), std::string(runtime))) {
+       find_libraries(folders_of(context, "LD_LIBRARY_PATH"), std::string(runtime))) {
     // Only the file itself has the whole version; libcudart.so.11.0 is a link in every CUDA 11.
     const auto version = Version::parse(file.filename().string().substr(runtime.size()));
     if (version && version->size() > 2) {
@@ -135,15 +136,15 @@ FoundPython find_python(const Variables& environment) {
   return python;
 }
 
-Surroundings find_surroundings(const Patient& patient) {
-  const FoundPython python = find_python(patient.environment);
-  Surroundings found{.python = python.program, .frameworks = python.frameworks};
-  if (!platform::is_windows() && find_program("g++", patient.environment)) {
-    found.nvcc = find_program("nvcc", patient.environment).value_or(fs::path());
+ExternalStack find_external_stack(const DiagnosisContext& context) {
+  const FoundPython python = find_python(context.environment);
+  ExternalStack found{.python = python.program, .frameworks = python.frameworks};
+  if (!platform::is_windows() && find_program("g++", context.environment)) {
+    found.nvcc = find_program("nvcc", context.environment).value_or(fs::path());
   }
-  const std::vector<fs::path> searched = library_folders(patient);
+  const std::vector<fs::path> searched = library_folders(context);
   std::vector<fs::path> folders = searched;
-  append(folders, other_library_folders(patient, python));
+  append(folders, other_library_folders(context, python));
   const auto find = [&](const char* name) {
     const fs::path file = find_library(folders, name);
     if (!file.empty() && !contains(searched, file.parent_path())) {

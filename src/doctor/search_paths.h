@@ -14,13 +14,13 @@ struct FoundToolkit {
 };
 
 /// In the order that the loader goes through them.
-[[nodiscard]] std::vector<std::filesystem::path> library_folders(const Patient& patient);
+[[nodiscard]] std::vector<std::filesystem::path> library_folders(const DiagnosisContext& context);
 /// The files there whose names start like this, in that order.
 [[nodiscard]] std::vector<std::filesystem::path> find_libraries(
     const std::vector<std::filesystem::path>& folders, const std::string& start);
 
 /// Each nvcc on PATH, then those of CUDA_HOME and CUDA_PATH, then runtimes on the library path.
-[[nodiscard]] std::vector<FoundToolkit> find_toolkits(const Patient& patient);
+[[nodiscard]] std::vector<FoundToolkit> find_toolkits(const DiagnosisContext& context);
 
 struct FoundPython {
   std::filesystem::path program;  ///< Empty if PATH has none.
@@ -30,6 +30,6 @@ struct FoundPython {
 [[nodiscard]] FoundPython find_python(const Variables& environment);
 
 /// The first of each thing that `verify` can check.
-[[nodiscard]] Surroundings find_surroundings(const Patient& patient);
+[[nodiscard]] ExternalStack find_external_stack(const DiagnosisContext& context);
 
 }  // namespace gpusetup

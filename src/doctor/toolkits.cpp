@@ -50,11 +50,11 @@ std::vector<fs::path> wrong_places(const fs::path& toolkit, const Variables& env
   return places;
 }
 
-Findings examine_cudnn(const FoundToolkit& toolkit, const Patient& patient) {
-  const std::string os = patient.machine.package_os();
+Findings examine_cudnn(const FoundToolkit& toolkit, const DiagnosisContext& context) {
+  const std::string os = context.machine.package_os();
   const std::string start = os == "windows" ? "cudnn64_" : "libcudnn.";
-  if (!find_libraries(library_folders(patient), start).empty()) return {};
-  const auto strays = find_libraries(wrong_places(toolkit.place, patient.environment), start);
+  if (!find_libraries(library_folders(context), start).empty()) return {};
+  const auto strays = find_libraries(wrong_places(toolkit.place, context.environment), start);
   if (strays.empty()) {
     return {{.code = "cudnn-missing",
              .severity = Severity::note,
@@ -70,12 +70,12 @@ Findings examine_cudnn(const FoundToolkit& toolkit, const Patient& patient) {
 }
 
 Findings examine_studio(const FoundToolkit& toolkit, const CudaRelease& cuda,
-                        const Patient& patient) {
-  const Lock lock{.os = patient.machine.os,
+                        const DiagnosisContext& context) {
+  const Lock lock{.os = context.machine.os,
                   .toolkit = {.provides = {"msbuild_extensions"}},
                   .msvc = cuda.msvc_range()};
-  const StudioPlan plan = plan_studio(lock, patient.machine, patient.catalog,
-                                      value_of(patient.environment, "PROGRAMFILES(X86)"));
+  const StudioPlan plan = plan_studio(lock, context.machine, context.catalog,
+                                      value_of(context.environment, "PROGRAMFILES(X86)"));
   if (!plan.obstacle.code.empty()) {
     Finding obstacle = plan.obstacle;
     obstacle.remedy = "add the C++ tools and a Windows SDK in Visual Studio's installer";
@@ -99,22 +99,22 @@ Findings examine_studio(const FoundToolkit& toolkit, const CudaRelease& cuda,
 
 }  // namespace
 
-Findings examine_toolkits(const Patient& patient) {
-  const std::vector<FoundToolkit> toolkits = find_toolkits(patient);
+Findings examine_toolkits(const DiagnosisContext& context) {
+  const std::vector<FoundToolkit> toolkits = find_toolkits(context);
   if (toolkits.empty()) return {};
   Findings findings = find_shadowing(toolkits);
   const FoundToolkit& first = toolkits.front();
-  append(findings, examine_cudnn(first, patient));
+  append(findings, examine_cudnn(first, context));
   // The line's first release asks the least of the driver.
   const CudaRelease* cuda = nullptr;
-  for (const CudaRelease& release : patient.catalog.cuda) {
+  for (const CudaRelease& release : context.catalog.cuda) {
     if (release.version.line() == first.version) cuda = &release;
   }
   if (cuda == nullptr) return findings;
-  const Machine& machine = patient.machine;
+  const Machine& machine = context.machine;
   const bool has_nvcc = first.through != "LD_LIBRARY_PATH";
   // A stack of gpusetup's brings a compiler of its own.
-  const bool is_stack = patient.environment.contains("GPUSETUP_STACK");
+  const bool is_stack = context.environment.contains("GPUSETUP_STACK");
   CudaUse use = is_stack ? CudaUse::stack_compiler : CudaUse::own_compiler;
   if (!has_nvcc) use = CudaUse::libraries;
   append(findings, judge_driver(*cuda, use, machine));
@@ -124,7 +124,7 @@ Findings examine_toolkits(const Patient& patient) {
     finding.severity = Severity::warning;
     findings.push_back(finding);
   }
-  if (has_nvcc) append(findings, examine_studio(first, *cuda, patient));
+  if (has_nvcc) append(findings, examine_studio(first, *cuda, context));
   return findings;
 }
 

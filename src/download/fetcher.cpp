@@ -9,7 +9,7 @@
 #include "base/finding.h"
 #include "base/parallel.h"
 #include "base/url.h"
-#include "download/follower.h"
+#include "download/streaming_unpacker.h"
 
 namespace gpusetup {
 namespace {
@@ -123,7 +123,8 @@ HttpResult Fetcher::ask(const HttpRequest& request) const {
 }
 
 HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifact,
-                             const fs::path& partial, Digest& received, Follower& follower) {
+                             const fs::path& partial, Digest& received,
+                             StreamingUnpacker& unpacker) {
   ProgressTask task(progress_, artifact.file_name);
   Hasher hasher(artifact.digest.algorithm);
   std::optional<OutputFile> output;
@@ -145,15 +146,15 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
     if (!resumes) done = 0;
     require_space(partial.parent_path(), head.size.value_or(done) - done,
                   "`" + artifact.file_name + "`");
-    follower.start(partial);
-    follower.grew_to(done);
+    unpacker.start(partial);
+    unpacker.grew_to(done);
     return true;
   };
   const auto take = [&](std::string_view bytes) {
     output.value().write(bytes);
     hasher.add(bytes);
     done += bytes.size();
-    follower.grew_to(done);
+    unpacker.grew_to(done);
     task.advance(done, head.size ? head.size : artifact.size);
     return !cancelled_ && !is_endless();
   };
@@ -161,7 +162,7 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
   if (output) output->close();
   if (cancelled_) throw Cancelled();
   if (result.ok() && output) received = hasher.finish();
-  if (!result.ok() || received != artifact.digest) follower.abandon();
+  if (!result.ok() || received != artifact.digest) unpacker.abandon();
   if (!result.ok()) return result;
   if (!output) return login_page();
   if (head.is_web_page && received != artifact.digest) {
@@ -172,12 +173,13 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
 }
 
 HttpResult Fetcher::download(const std::string& address, const Artifact& artifact,
-                             const fs::path& partial, Digest& received, Follower& follower) {
+                             const fs::path& partial, Digest& received,
+                             StreamingUnpacker& unpacker) {
   std::uint64_t furthest = size_or_zero(partial);
   bool has_answered = false;
   for (int failures = 0;;) {
     const bool resuming = size_or_zero(partial) > 0;
-    HttpResult result = transfer(address, artifact, partial, received, follower);
+    HttpResult result = transfer(address, artifact, partial, received, unpacker);
     if (result.kind == Kind::bad_offset && is_whole(partial, artifact)) {
       received = artifact.digest;
       return {};
@@ -204,11 +206,11 @@ HttpResult Fetcher::download(const std::string& address, const Artifact& artifac
 }
 
 fs::path Fetcher::fetch(const Artifact& artifact) {
-  Follower nobody;
+  StreamingUnpacker nobody;
   return fetch(artifact, nobody);
 }
 
-fs::path Fetcher::fetch(const Artifact& artifact, Follower& follower) {
+fs::path Fetcher::fetch(const Artifact& artifact, StreamingUnpacker& unpacker) {
   fs::path file = path_of(artifact);
   if (fs::exists(file) && hash_file(file, artifact.digest.algorithm) == artifact.digest) {
     return file;
@@ -218,9 +220,9 @@ fs::path Fetcher::fetch(const Artifact& artifact, Follower& follower) {
   const Strings places = addresses(artifact);
   for (const std::string& address : places) {
     Digest received;
-    HttpResult result = download(address, artifact, partial_of(file), received, follower);
+    HttpResult result = download(address, artifact, partial_of(file), received, unpacker);
     if (result.ok() && received == artifact.digest) {
-      follower.move_verified(partial_of(file), file);
+      unpacker.move_verified(partial_of(file), file);
       progress_.log(fmt::format("{} {} ({})", local_path(address) ? "copied" : "downloaded",
                                 artifact.file_name, format_size(fs::file_size(file))));
       return file;
@@ -257,7 +259,7 @@ Digest Fetcher::fetch_unpinned(const std::string& url, const Vouch& vouch) {
   const fs::path file = aside.path() / artifact.file_name;
   Digest received;
   HttpResult result;
-  Follower nobody;
+  StreamingUnpacker nobody;
   for (const std::string& address : addresses(artifact)) {
     result = download(address, artifact, file, received, nobody);
     if (result.ok()) break;

@@ -10,7 +10,7 @@
 
 namespace gpusetup {
 
-class Follower;
+class StreamingUnpacker;
 
 struct FetchSettings {
   std::filesystem::path folder;  ///< Holds `<hash>/<file name>`, and so is a mirror itself.
@@ -32,7 +32,7 @@ class Fetcher {
   /// The file, checked against its digest; or a failure with exit code 4. Different files may be
   /// fetched from several threads at once.
   std::filesystem::path fetch(const Artifact& artifact);
-  std::filesystem::path fetch(const Artifact& artifact, Follower& follower);
+  std::filesystem::path fetch(const Artifact& artifact, StreamingUnpacker& unpacker);
   /// Downloads a file whose digest nobody has given, and returns that. `fetch` then has the file,
   /// unless `vouch` throws, in which case nothing is kept.
   using Vouch = std::function<void(const std::filesystem::path&, const Digest&)>;
@@ -53,11 +53,11 @@ class Fetcher {
   [[nodiscard]] HttpResult get(const HttpRequest& request) const;
   [[nodiscard]] HttpResult transfer(const std::string& address, const Artifact& artifact,
                                     const std::filesystem::path& partial, Digest& received,
-                                    Follower& follower);
+                                    StreamingUnpacker& unpacker);
   /// Leaves the file at `partial` if it gets a whole one that can be right.
   [[nodiscard]] HttpResult download(const std::string& address, const Artifact& artifact,
                                     const std::filesystem::path& partial, Digest& received,
-                                    Follower& follower);
+                                    StreamingUnpacker& unpacker);
   /// As `get`, but asks an overloaded server again.
   [[nodiscard]] HttpResult ask(const HttpRequest& request) const;
   void back_off(const std::string& subject, const HttpResult& result, int failures) const;

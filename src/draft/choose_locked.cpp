@@ -18,16 +18,16 @@ std::optional<Version> glibc_of(const LockedStack& stack) {
   return oldest;
 }
 
-std::string find_misfit(const LockedStack& stack, Lock locked, Order order) {
+std::string find_mismatch(const LockedStack& stack, Lock locked, StackRequest request) {
   const bool has_packages =
       locked.python.is_wanted() || locked.compiler.is_wanted() || locked.opencl.is_wanted();
   if (const auto glibc = glibc_of(stack);
-      has_packages && glibc && order.machine.glibc && order.machine.glibc < glibc) {
+      has_packages && glibc && request.machine.glibc && request.machine.glibc < glibc) {
     return fmt::format("its packages are for glibc {} or newer", glibc->text());
   }
-  order.installed = locked;
-  order.is_locked = true;
-  Lock draft = propose(order).lock;
+  request.installed = locked;
+  request.is_locked = true;
+  Lock draft = propose(request).lock;
   const std::vector<Part*> drafted = parts_of(draft);
   const std::vector<Part*> pinned = parts_of(locked);
   Strings changes;
@@ -53,8 +53,8 @@ bool has_same_cards(const Machine& left, const Machine& right) {
 
 }  // namespace
 
-LockChoice choose_locked(const LockFile& stacks, const Order& order) {
-  const Machine& machine = order.machine;
+LockChoice choose_locked(const LockFile& stacks, const StackRequest& request) {
+  const Machine& machine = request.machine;
   std::vector<const LockedStack*> candidates;
   for (const LockedStack& stack : stacks) {
     if (stack.lock.os == machine.package_os() && stack.lock.arch == machine.package_arch()) {
@@ -67,12 +67,12 @@ LockChoice choose_locked(const LockFile& stacks, const Order& order) {
                                  [&](const Machine& other) { return is_alike(machine, other); });
     });
   }
-  LockChoice nearest{.misfit = fmt::format("it has no stack for {} {}", machine.package_os(),
-                                           machine.package_arch())};
+  LockChoice nearest{.mismatch = fmt::format("it has no stack for {} {}", machine.package_os(),
+                                             machine.package_arch())};
   for (const LockedStack* stack : candidates) {
-    const Lock lock = made_local(stack->lock, order.recipe, order.catalog);
-    LockChoice choice{lock, find_misfit(*stack, lock, order), glibc_of(*stack)};
-    if (choice.misfit.empty()) return choice;
+    const Lock lock = restore_addresses(stack->lock, request.recipe, request.catalog);
+    LockChoice choice{lock, find_mismatch(*stack, lock, request), glibc_of(*stack)};
+    if (choice.mismatch.empty()) return choice;
     if (!nearest.lock) nearest = choice;
   }
   return nearest;

@@ -9,11 +9,11 @@ namespace gpusetup {
 struct LockChoice {
   /// The one that fits; otherwise the nearest, whose versions are worth keeping.
   std::optional<Lock> lock;
-  std::string misfit;            ///< Why none fits; empty if one does.
+  std::string mismatch;          ///< Why none fits; empty if one does.
   std::optional<Version> glibc;  ///< That which its files were chosen for.
 };
 
 /// One fits if drafting from it leaves nothing to pin and changes no file.
-[[nodiscard]] LockChoice choose_locked(const LockFile& stacks, const Order& order);
+[[nodiscard]] LockChoice choose_locked(const LockFile& stacks, const StackRequest& request);
 
 }  // namespace gpusetup

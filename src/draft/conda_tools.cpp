@@ -7,21 +7,21 @@
 namespace gpusetup {
 namespace {
 
-Strings sample_tools(const Order& order, const CudaRelease& cuda, const Lock& lock) {
+Strings sample_tools(const StackRequest& request, const CudaRelease& cuda, const Lock& lock) {
   if (lock.sample_names.empty()) return {};
   Strings packages = {"make"};
   // NVIDIA's samples moved to CMake at that tag, and the user's copy may be of any.
   if (cuda.version >= Version({12, 8}) || !lock.samples_path.empty() ||
-      order.recipe.artifacts.contains("samples")) {
+      request.recipe.artifacts.contains("samples")) {
     append(packages, {"cmake", "ninja"});
   }
-  append(packages, order.catalog.needs_of(lock.sample_names).packages);
+  append(packages, request.catalog.needs_of(lock.sample_names).packages);
   return packages;
 }
 
 }  // namespace
 
-Part draft_compiler(const Order& order, const CudaRelease& cuda, const Lock& lock,
+Part draft_compiler(const StackRequest& request, const CudaRelease& cuda, const Lock& lock,
                     const Lock& installed) {
   if (!contains(lock.toolkit.provides, "nvcc") || lock.os != "linux") return {};
   const auto& newest = cuda.gcc.best;
@@ -32,7 +32,7 @@ Part draft_compiler(const Order& order, const CudaRelease& cuda, const Lock& loc
                                       lock.arch == "x86_64" ? "64" : "aarch64",
                                       newest ? "<" + newest->successor().text() : "", glibc.text());
   Strings specs = {gcc};
-  append(specs, sample_tools(order, cuda, lock));
+  append(specs, sample_tools(request, cuda, lock));
   // A stack that has its samples and only GCC is not rebuilt: the machine's tools or nvcc alone do.
   if (installed.compiler.request == join(specs, " ") ||
       (installed.compiler.request == gcc && installed.sample_names == lock.sample_names)) {

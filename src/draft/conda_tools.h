@@ -7,8 +7,8 @@ namespace gpusetup {
 
 /// GCC, with the tools and libraries that the lock's samples are built with; or the installed one,
 /// if that still serves.
-[[nodiscard]] Part draft_compiler(const Order& order, const CudaRelease& cuda, const Lock& lock,
-                                  const Lock& installed);
+[[nodiscard]] Part draft_compiler(const StackRequest& request, const CudaRelease& cuda,
+                                  const Lock& lock, const Lock& installed);
 [[nodiscard]] Part draft_java(const Catalog& catalog, const Part& toolkit);
 [[nodiscard]] Part draft_opencl(const Recipe& recipe, const std::string& os);
 

@@ -93,29 +93,29 @@ Part files_of(const Recipe& recipe) {
   return part;
 }
 
-void add_toolkit_parts(const Order& order, const Resolution& resolution, const Lock& installed,
-                       Lock& lock) {
-  lock.toolkit = draft_toolkit(order, resolution, lock.source);
+void add_toolkit_parts(const StackRequest& request, const Resolution& resolution,
+                       const Lock& installed, Lock& lock) {
+  lock.toolkit = draft_toolkit(request, resolution, lock.source);
   if (!lock.toolkit.is_wanted()) {
     lock.source.clear();
     return;
   }
-  if ((order.source.empty() || order.source == installed.source) &&
-      still_suits(installed.toolkit, lock.toolkit, order, resolution)) {
+  if ((request.source.empty() || request.source == installed.source) &&
+      still_suits(installed.toolkit, lock.toolkit, request, resolution)) {
     lock.toolkit = installed.toolkit;
     lock.source = installed.source;
   }
-  lock.samples = draft_samples(order, *resolution.stack.cuda, lock.toolkit);
+  lock.samples = draft_samples(request, *resolution.stack.cuda, lock.toolkit);
   const bool is_retried =
-      order.retries_samples && !order.is_locked && !installed.samples.gap.empty();
+      request.retries_samples && !request.is_locked && !installed.samples.omission.empty();
   if (!lock.samples.pinned && installed.samples.request == lock.samples.request && !is_retried) {
     lock.samples = installed.samples;
   }
-  lock.compiler = draft_compiler(order, *resolution.stack.cuda, lock, installed);
-  lock.java = kept_if_same(installed.java, draft_java(order.catalog, lock.toolkit));
+  lock.compiler = draft_compiler(request, *resolution.stack.cuda, lock, installed);
+  lock.java = kept_if_same(installed.java, draft_java(request.catalog, lock.toolkit));
 }
 
-void add_catalog_facts(const Order& order, const Stack& stack, Lock& lock) {
+void add_catalog_facts(const StackRequest& request, const Stack& stack, Lock& lock) {
   if (stack.cuda == nullptr) return;
   const CudaRelease& cuda = *stack.cuda;
   for (const auto& [component, suffix] : lock.os == "windows" ? cuda.dlls : cuda.sonames) {
@@ -123,13 +123,13 @@ void add_catalog_facts(const Order& order, const Stack& stack, Lock& lock) {
   }
   if (lock.os == "windows") lock.msvc = cuda.msvc_range();
   lock.targets = stack.cuda->targets;
-  lock.architectures = targets_for(order.machine, lock.targets);
-  lock.suits = describe_what_it_suits(stack, order.machine.driver_os(), order.catalog);
+  lock.architectures = targets_for(request.machine, lock.targets);
+  lock.suits = describe_what_it_suits(stack, request.machine.driver_os(), request.catalog);
 }
 
 /// uv knows no compiled wheel of Python 2, and the frameworks' checks need 3.5. `check` still
 /// judges such stacks, so this is no rule of the resolver's.
-void require_installable_python(const Order& order, const Stack& stack) {
+void require_installable_python(const StackRequest& request, const Stack& stack) {
   const Version oldest({3, 5});
   if (stack.framework == nullptr || stack.python->version >= oldest) return;
   Findings findings = {
@@ -138,9 +138,10 @@ void require_installable_python(const Order& order, const Stack& stack) {
                               stack.python->version.text()),
        .cause = fmt::format("gpusetup installs frameworks on Python {} or newer", oldest.text()),
        .remedy = "name a newer `python`, or leave it out"}};
-  Recipe newer = order.recipe;
-  newer.pins.erase("python");
-  const Resolution other = resolve(newer, order.machine, order.catalog, {.allowed = order.allowed});
+  Recipe newer = request.recipe;
+  newer.constraints.erase("python");
+  const Resolution other =
+      resolve(newer, request.machine, request.catalog, {.allowed = request.allowed});
   if (!other.works() || other.stack.python->version < oldest) {
     throw Conflict(findings, std::nullopt);
   }
@@ -157,12 +158,13 @@ bool is_other_build(const std::string& version, const FrameworkBuild& build) {
          !has(version, "+" + build.build);
 }
 
-Lock draft_lock(const Order& order, const Resolution& resolution, const std::string& source) {
-  const Recipe& recipe = order.recipe;
+Lock draft_lock(const StackRequest& request, const Resolution& resolution,
+                const std::string& source) {
+  const Recipe& recipe = request.recipe;
   const Stack& stack = resolution.stack;
   Lock lock{.name = recipe.name,
-            .os = order.machine.package_os(),
-            .arch = order.machine.package_arch(),
+            .os = request.machine.package_os(),
+            .arch = request.machine.package_arch(),
             .source = source,
             .files = files_of(recipe),
             .framework = recipe.framework,
@@ -175,11 +177,11 @@ Lock draft_lock(const Order& order, const Resolution& resolution, const std::str
     lock.windows_sdk = recipe.windows_sdk;
   }
   const bool same_platform =
-      order.installed && order.installed->os == lock.os && order.installed->arch == lock.arch;
-  const Lock installed = same_platform ? *order.installed : Lock();
+      request.installed && request.installed->os == lock.os && request.installed->arch == lock.arch;
+  const Lock installed = same_platform ? *request.installed : Lock();
   const Versions resolved = versions_of(stack, recipe);
 
-  add_toolkit_parts(order, resolution, installed, lock);
+  add_toolkit_parts(request, resolution, installed, lock);
   lock.opencl = kept_if_same(installed.opencl, draft_opencl(recipe, lock.os));
   lock.python = draft_python(resolved);
   const Version python = version_in(installed.python, "python");
@@ -191,48 +193,50 @@ Lock draft_lock(const Order& order, const Resolution& resolution, const std::str
   if (wheels_still_suit(installed.wheels, lock.wheels, recipe, stack.framework)) {
     lock.wheels = installed.wheels;
   }
-  add_catalog_facts(order, stack, lock);
+  add_catalog_facts(request, stack, lock);
   return lock;
 }
 
-Proposal propose(const Order& order) {
+Proposal propose(const StackRequest& request) {
   const Resolution resolution =
-      resolve(order.recipe, order.machine, order.catalog, order.preferences());
+      resolve(request.recipe, request.machine, request.catalog, request.preferences());
   if (!resolution.works()) {
     Findings findings = resolution.findings;
     std::erase_if(findings, [](const Finding& found) { return found.severity != Severity::error; });
     const auto nearest =
-        find_nearest(order.recipe, order.machine, order.catalog, order.preferences());
+        find_nearest(request.recipe, request.machine, request.catalog, request.preferences());
     if (nearest) findings.push_back(nearest->advice());
     throw Conflict(findings, nearest ? std::optional(nearest->stack) : std::nullopt);
   }
-  require_installable_python(order, resolution.stack);
+  require_installable_python(request, resolution.stack);
   return {resolution,
-          draft_lock(order, resolution, order.source.empty() ? nvidia_source : order.source),
-          order.notes};
+          draft_lock(request, resolution, request.source.empty() ? nvidia_source : request.source),
+          request.notes};
 }
 
 Findings Proposal::findings() const {
   Findings all = resolution.findings;
   append(all, notes);
-  const auto add_gap = [&](const Part& part, const char* code, const char* remedy) {
-    if (part.gap.empty()) return;
+  const auto add_omission = [&](const Part& part, const char* code, const char* remedy) {
+    if (part.omission.empty()) return;
     all.push_back(
-        {.code = code, .severity = Severity::warning, .summary = part.gap, .remedy = remedy});
+        {.code = code, .severity = Severity::warning, .summary = part.omission, .remedy = remedy});
   };
   if (lock.source == conda_source) {
-    add_gap(
+    add_omission(
         lock.toolkit, "source-lacks",
         "for the whole toolkit, apply with `--source nvidia` where NVIDIA's server is in reach");
   } else {
-    add_gap(lock.toolkit, "no-download", "or try `--source conda-forge`");
+    add_omission(lock.toolkit, "no-download", "or try `--source conda-forge`");
   }
-  add_gap(
+  add_omission(
       lock.samples, "samples-unavailable",
       "point `samples_path` at a copy of them; a small built-in kernel still tests the compiler");
-  add_gap(lock.compiler, "compiler-unavailable", "pass nvcc a compiler of your own with `-ccbin`");
-  add_gap(lock.java, "source-lacks", "start nvvp with `-vm` and the path of such a Java");
-  add_gap(lock.opencl, "source-lacks", "the loader that comes with a GPU's driver is used instead");
+  add_omission(lock.compiler, "compiler-unavailable",
+               "pass nvcc a compiler of your own with `-ccbin`");
+  add_omission(lock.java, "source-lacks", "start nvvp with `-vm` and the path of such a Java");
+  add_omission(lock.opencl, "source-lacks",
+               "the loader that comes with a GPU's driver is used instead");
   const FrameworkBuild* build = resolution.stack.framework;
   if (const std::string version = value_of(lock.wheels.versions, lock.framework);
       build != nullptr && is_other_build(version, *build)) {
@@ -253,15 +257,15 @@ Findings Proposal::findings() const {
   return all;
 }
 
-std::string explain_choice(const std::string& component, const Order& order,
+std::string explain_choice(const std::string& component, const StackRequest& request,
                            const Proposal& proposal) {
   const Lock& lock = proposal.lock;
   const Stack& stack = proposal.resolution.stack;
-  if (component == "driver" && order.recipe.driver) {
-    return "the recipe asks for " + order.recipe.driver->text();
+  if (component == "driver" && request.recipe.driver) {
+    return "the recipe asks for " + request.recipe.driver->text();
   }
   if (component == "driver") {
-    return proposal.resolution.driver == order.machine.driver
+    return proposal.resolution.driver == request.machine.driver
                ? "the machine's own, kept"
                : "the newest that can be had and that drives every card";
   }
@@ -275,12 +279,12 @@ std::string explain_choice(const std::string& component, const Order& order,
       !lock.toolkit.versions.contains(component)) {
     return fmt::format("comes with the wheels of {}", display_name(lock.framework));
   }
-  if (order.installed &&
-      value_of(order.installed->versions(), component) == value_of(lock.versions(), component)) {
-    return order.is_locked ? "as the lock has it" : "already installed, and still fits";
+  if (request.installed &&
+      value_of(request.installed->versions(), component) == value_of(lock.versions(), component)) {
+    return request.is_locked ? "as the lock has it" : "already installed, and still fits";
   }
-  if (is_framework && order.recipe.wheel) return "the recipe's wheel";
-  const VersionRange range = order.recipe.range(component);
+  if (is_framework && request.recipe.wheel) return "the recipe's wheel";
+  const VersionRange range = request.recipe.range(component);
   if (!range.spans_lines()) return "the recipe asks for " + range.text();
   const std::string newest = range.bounds().empty() ? "the newest" : "the newest " + range.text();
   if (stack.framework != nullptr && !is_framework) {

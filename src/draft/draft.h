@@ -10,7 +10,7 @@ constexpr const char* nvidia_source = "nvidia";
 constexpr const char* conda_source = "conda-forge";
 
 /// What the user asked for.
-struct Order {
+struct StackRequest {
   const Recipe& recipe;
   const Machine& machine;
   const Catalog& catalog;
@@ -52,17 +52,17 @@ class Conflict : public Failure {
 };
 
 /// Parts of the installed stack that still suit are taken over pinned; the rest are left open.
-[[nodiscard]] Lock draft_lock(const Order& order, const Resolution& resolution,
+[[nodiscard]] Lock draft_lock(const StackRequest& request, const Resolution& resolution,
                               const std::string& source);
 
 /// Resolves and drafts, or throws a Conflict.
-[[nodiscard]] Proposal propose(const Order& order);
+[[nodiscard]] Proposal propose(const StackRequest& request);
 
 /// Whether a wheel's version names a build, as 2.8.0+cpu does, and not this one.
 [[nodiscard]] bool is_other_build(const std::string& version, const FrameworkBuild& build);
 
 /// Why the stack has this version of a component, in a few words.
-[[nodiscard]] std::string explain_choice(const std::string& component, const Order& order,
+[[nodiscard]] std::string explain_choice(const std::string& component, const StackRequest& request,
                                          const Proposal& proposal);
 
 }  // namespace gpusetup

@@ -60,9 +60,10 @@ std::string portable_address(const Artifact& file, bool is_python, const Recipe&
 
 }  // namespace
 
-Lock made_portable(Lock lock, const Recipe& recipe, const Catalog& catalog) {
+Lock strip_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
   for (Part* part : parts_of(lock)) {
-    part->gap = part->gap.substr(0, part->gap.find(": "));  // The rest is about one day's network.
+    part->omission = part->omission.substr(
+        0, part->omission.find(": "));  // The rest is about one day's network.
     for (Artifact& file : part->artifacts) {
       file.url = portable_address(file, part == &lock.wheels, recipe, catalog);
     }
@@ -78,7 +79,7 @@ Lock made_portable(Lock lock, const Recipe& recipe, const Catalog& catalog) {
   return lock;
 }
 
-Lock made_local(Lock lock, const Recipe& recipe, const Catalog& catalog) {
+Lock restore_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
   lock.wheels.request =
       replace_all(lock.wheels.request, in_index, without_credentials(recipe.pip_index));
   for (Part* part : parts_of(lock)) {

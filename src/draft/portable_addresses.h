@@ -10,8 +10,8 @@ namespace gpusetup {
 constexpr const char* in_channel = "{conda-forge}";
 constexpr const char* in_index = "{index}";
 
-[[nodiscard]] Lock made_portable(Lock lock, const Recipe& recipe, const Catalog& catalog);
+[[nodiscard]] Lock strip_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog);
 /// With the addresses that the recipe and the catalog give.
-[[nodiscard]] Lock made_local(Lock lock, const Recipe& recipe, const Catalog& catalog);
+[[nodiscard]] Lock restore_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog);
 
 }  // namespace gpusetup

@@ -33,25 +33,25 @@ Artifact from_recipe(const std::string& name, const SuppliedFile& file) {
 }
 
 void add_with_needs(const std::string& name, const Catalog& catalog, std::set<std::string>& names) {
-  const Component* component = catalog.component(name);
+  const ToolkitComponent* component = catalog.component(name);
   if (component == nullptr || !names.insert(name).second) return;
   for (const std::string& need : component->needs) add_with_needs(need, catalog, names);
 }
 
 /// With those that this release or this system does not have as parts of their own.
-std::set<std::string> asked_components(const Order& order, const Resolution& resolution,
+std::set<std::string> asked_components(const StackRequest& request, const Resolution& resolution,
                                        bool with_cudnn) {
-  const Recipe& recipe = order.recipe;
+  const Recipe& recipe = request.recipe;
   const Stack& stack = resolution.stack;
   const bool under_framework =
       stack.framework != nullptr && stack.framework->uses_gpu && !stack.wheels_bring_cuda();
   Strings asked = recipe.components.value_or(Strings());
   if (!recipe.samples.empty()) append(asked, {"nvcc", "profiler_api"});
-  append(asked, order.catalog.needs_of(recipe.samples).components);
+  append(asked, request.catalog.needs_of(recipe.samples).components);
   if (!recipe.profilers.empty()) asked.emplace_back("nvcc");  // To have something to profile.
   append(asked, resolution.profilers);
   if (with_cudnn) append(asked, {"cublas", "nvrtc"});
-  for (const Component& component : order.catalog.components) {
+  for (const ToolkitComponent& component : request.catalog.components) {
     if ((component.in_full_set && recipe.framework.empty() && !recipe.components) ||
         (component.for_frameworks && under_framework) ||
         recipe.artifacts.contains(component.name)) {
@@ -59,17 +59,18 @@ std::set<std::string> asked_components(const Order& order, const Resolution& res
     }
   }
   std::set<std::string> names;
-  for (const std::string& name : asked) add_with_needs(name, order.catalog, names);
+  for (const std::string& name : asked) add_with_needs(name, request.catalog, names);
   if (names.contains("nvcc")) names.erase("ptxas");
   return names;
 }
 
-Strings wanted_components(const Order& order, const Resolution& resolution, bool with_cudnn) {
+Strings wanted_components(const StackRequest& request, const Resolution& resolution,
+                          bool with_cudnn) {
   const Stack& stack = resolution.stack;
-  const std::set<std::string> names = asked_components(order, resolution, with_cudnn);
+  const std::set<std::string> names = asked_components(request, resolution, with_cudnn);
   Strings wanted;
-  for (const Component& component : order.catalog.components) {
-    const bool exists_here = component.os.empty() || component.os == order.machine.package_os();
+  for (const ToolkitComponent& component : request.catalog.components) {
+    const bool exists_here = component.os.empty() || component.os == request.machine.package_os();
     if (names.contains(component.name) && exists_here && stack.cuda->version >= component.since) {
       wanted.push_back(component.name);
     }
@@ -85,21 +86,22 @@ std::string no_download(const std::string& component, const std::string& version
       display_name(component), version, machine.package_os(), component);
 }
 
-std::vector<const Download*> downloads_for(const std::string& component, const Order& order) {
-  return order.catalog.downloads_of(component, order.machine.package_os(),
-                                    order.machine.package_arch());
+std::vector<const Download*> downloads_for(const std::string& component,
+                                           const StackRequest& request) {
+  return request.catalog.downloads_of(component, request.machine.package_os(),
+                                      request.machine.package_arch());
 }
 
-void add_nvidia_toolkit(const Order& order, const Resolution& resolution, Part& part) {
+void add_nvidia_toolkit(const StackRequest& request, const Resolution& resolution, Part& part) {
   const CudaRelease& cuda = *resolution.stack.cuda;
   if (cuda.has_archives) {
     for (const std::string& name : part.provides) {
-      if (name != "cudnn" && !order.recipe.artifacts.contains(name)) {
+      if (name != "cudnn" && !request.recipe.artifacts.contains(name)) {
         part.artifacts.push_back({.name = name});
       }
     }
-    for (const std::string& name : asked_components(order, resolution, false)) {
-      const Component& component = *order.catalog.component(name);
+    for (const std::string& name : asked_components(request, resolution, false)) {
+      const ToolkitComponent& component = *request.catalog.component(name);
       if (cuda.version < component.since && !component.earlier_in.empty() &&
           !contains(part.provides, component.earlier_in)) {
         part.artifacts.push_back({.name = component.earlier_in});
@@ -107,19 +109,19 @@ void add_nvidia_toolkit(const Order& order, const Resolution& resolution, Part& 
     }
     return;
   }
-  for (const Download* download : downloads_for("cuda", order)) {
+  for (const Download* download : downloads_for("cuda", request)) {
     if (download->version != cuda.version) continue;
     part.artifacts.push_back(from_catalog(*download, Layout::installer));
     return;
   }
   part.artifacts.push_back({.name = "cuda"});
-  part.gap = no_download("cuda", cuda.version.text(), order.machine);
+  part.omission = no_download("cuda", cuda.version.text(), request.machine);
 }
 
 /// The best cuDNN that the catalog has a file for, or that NVIDIA has a manifest for.
-std::optional<Artifact> nvidia_cudnn(const Order& order, const Resolution& resolution) {
-  const VersionRange allowed = order.recipe.range("cudnn");
-  const auto downloads = downloads_for("cudnn", order);
+std::optional<Artifact> nvidia_cudnn(const StackRequest& request, const Resolution& resolution) {
+  const VersionRange allowed = request.recipe.range("cudnn");
+  const auto downloads = downloads_for("cudnn", request);
   for (const CudnnRelease* line : resolution.cudnn_choices) {
     const VersionRange wanted = allowed.intersection(VersionRange(line->version));
     for (const Download* download : downloads) {
@@ -136,36 +138,37 @@ std::optional<Artifact> nvidia_cudnn(const Order& order, const Resolution& resol
   return std::nullopt;
 }
 
-void add_from_nvidia(const Order& order, const Resolution& resolution, Part& part) {
-  if (!order.recipe.artifacts.contains("cuda")) {
-    add_nvidia_toolkit(order, resolution, part);
+void add_from_nvidia(const StackRequest& request, const Resolution& resolution, Part& part) {
+  if (!request.recipe.artifacts.contains("cuda")) {
+    add_nvidia_toolkit(request, resolution, part);
   }
-  if (!contains(part.provides, "cudnn") || order.recipe.artifacts.contains("cudnn")) return;
-  if (const auto cudnn = nvidia_cudnn(order, resolution)) {
+  if (!contains(part.provides, "cudnn") || request.recipe.artifacts.contains("cudnn")) return;
+  if (const auto cudnn = nvidia_cudnn(request, resolution)) {
     part.artifacts.push_back(*cudnn);
     part.versions["cudnn"] = cudnn->version;
   } else {
     part.artifacts.push_back({.name = "cudnn"});
-    part.gap = no_download("cudnn", part.versions["cudnn"], order.machine);
+    part.omission = no_download("cudnn", part.versions["cudnn"], request.machine);
   }
 }
 
-void add_from_conda(const Order& order, const CudaRelease& cuda, Part& part) {
-  const auto& supplied = order.recipe.artifacts;
+void add_from_conda(const StackRequest& request, const CudaRelease& cuda, Part& part) {
+  const auto& supplied = request.recipe.artifacts;
   if (!supplied.contains("cuda")) {
     part.artifacts.push_back({.name = "cuda"});
     const bool is_split = cuda.version.part(0) >= first_split_conda_cuda;
     Strings lacking;
     std::erase_if(part.provides, [&](const std::string& name) {
-      const Component* component = order.catalog.component(name);
+      const ToolkitComponent* component = request.catalog.component(name);
       if (component == nullptr || supplied.contains(name)) return false;
       const bool lacks = is_split ? component->conda.empty() : !component->in_cudatoolkit;
       if (lacks) lacking.push_back(name);
       return lacks;
     });
     if (!lacking.empty()) {
-      part.gap = fmt::format("conda-forge has no {} for CUDA {}{}", join(lacking, " or "),
-                             cuda.version.line().text(), is_split ? "" : ", only its libraries");
+      part.omission =
+          fmt::format("conda-forge has no {} for CUDA {}{}", join(lacking, " or "),
+                      cuda.version.line().text(), is_split ? "" : ", only its libraries");
     }
   }
   if (contains(part.provides, "cudnn") && !supplied.contains("cudnn")) {
@@ -175,10 +178,10 @@ void add_from_conda(const Order& order, const CudaRelease& cuda, Part& part) {
 
 /// A supplied cuDNN may be of any line that the recipe allows. conda-forge's packages depend on the
 /// DLL themselves.
-bool needs_zlibwapi(const Order& order, const Resolution& resolution, const Part& part,
+bool needs_zlibwapi(const StackRequest& request, const Resolution& resolution, const Part& part,
                     const std::string& source) {
-  if (order.machine.package_os() != "windows" || !contains(part.provides, "cudnn")) return false;
-  const bool is_supplied = order.recipe.artifacts.contains("cudnn");
+  if (request.machine.package_os() != "windows" || !contains(part.provides, "cudnn")) return false;
+  const bool is_supplied = request.recipe.artifacts.contains("cudnn");
   const Version chosen = Version::leading(part.versions.at("cudnn")).value_or(Version());
   return (is_supplied || source != conda_source) &&
          std::ranges::any_of(resolution.cudnn_choices, [&](const CudnnRelease* line) {
@@ -188,32 +191,34 @@ bool needs_zlibwapi(const Order& order, const Resolution& resolution, const Part
 
 }  // namespace
 
-Part draft_toolkit(const Order& order, const Resolution& resolution, const std::string& source) {
+Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
+                   const std::string& source) {
   const Stack& stack = resolution.stack;
-  if (stack.cuda == nullptr || (stack.wheels_bring_cuda() && !order.recipe.asks_for_toolkit())) {
+  if (stack.cuda == nullptr || (stack.wheels_bring_cuda() && !request.recipe.asks_for_toolkit())) {
     return {};
   }
   const bool with_cudnn = stack.cudnn != nullptr && !stack.wheels_bring_cuda();
   Part part{.pinned = false,
             .versions = {{"cuda", stack.cuda->version.text()}},
-            .provides = wanted_components(order, resolution, with_cudnn)};
-  if (with_cudnn) part.versions["cudnn"] = versions_of(stack, order.recipe).at("cudnn");
-  const bool wants_samples = !order.recipe.samples.empty() && order.recipe.samples_path.empty() &&
-                             !order.recipe.artifacts.contains("samples");
+            .provides = wanted_components(request, resolution, with_cudnn)};
+  if (with_cudnn) part.versions["cudnn"] = versions_of(stack, request.recipe).at("cudnn");
+  const bool wants_samples = !request.recipe.samples.empty() &&
+                             request.recipe.samples_path.empty() &&
+                             !request.recipe.artifacts.contains("samples");
   part.request = join(part.provides) + (wants_samples ? "; samples" : "");
 
   if (source == conda_source) {
-    add_from_conda(order, *stack.cuda, part);
+    add_from_conda(request, *stack.cuda, part);
   } else {
-    add_from_nvidia(order, resolution, part);
+    add_from_nvidia(request, resolution, part);
   }
-  if (needs_zlibwapi(order, resolution, part, source)) {
+  if (needs_zlibwapi(request, resolution, part, source)) {
     part.provides.emplace_back("zlibwapi");
-    if (!order.recipe.artifacts.contains("zlibwapi")) {
+    if (!request.recipe.artifacts.contains("zlibwapi")) {
       part.artifacts.push_back({.name = "zlibwapi"});
     }
   }
-  for (const auto& [name, file] : order.recipe.artifacts) {
+  for (const auto& [name, file] : request.recipe.artifacts) {
     if (name != "cuda" && !contains(part.provides, name)) continue;
     // A whole toolkit goes first, so that single parts take the place of its own.
     part.artifacts.insert(name == "cuda" ? part.artifacts.begin() : part.artifacts.end(),
@@ -230,24 +235,24 @@ Part draft_toolkit(const Order& order, const Resolution& resolution, const std::
   return part;
 }
 
-bool still_suits(const Part& installed, const Part& draft, const Order& order,
+bool still_suits(const Part& installed, const Part& draft, const StackRequest& request,
                  const Resolution& resolution) {
   if (installed.request != draft.request) return false;
   const CudaRelease& resolved = *resolution.stack.cuda;
   const auto cuda = Version::leading(value_of(installed.versions, "cuda"));
   if (!cuda || cuda->line() != resolved.version.line() ||
-      !(*cuda == resolved.version || order.recipe.range("cuda").admits(*cuda))) {
+      !(*cuda == resolved.version || request.recipe.range("cuda").admits(*cuda))) {
     return false;
   }
   const auto cudnn = Version::leading(value_of(installed.versions, "cudnn"));
-  return !cudnn || (order.recipe.range("cudnn").admits(*cudnn) &&
+  return !cudnn || (request.recipe.range("cudnn").admits(*cudnn) &&
                     std::ranges::any_of(resolution.cudnn_choices, [&](const CudnnRelease* line) {
                       return line->version == cudnn->line();
                     }));
 }
 
-Part draft_samples(const Order& order, const CudaRelease& cuda, const Part& toolkit) {
-  const Recipe& recipe = order.recipe;
+Part draft_samples(const StackRequest& request, const CudaRelease& cuda, const Part& toolkit) {
+  const Recipe& recipe = request.recipe;
   if (recipe.samples.empty() || !recipe.samples_path.empty() ||
       !contains(toolkit.provides, "nvcc") || contains(toolkit.provides, "samples")) {
     return {};
@@ -259,14 +264,14 @@ Part draft_samples(const Order& order, const CudaRelease& cuda, const Part& tool
   }
   // Not every release has a tag. The samples build with later toolkits of their own major.
   const Download* tag = nullptr;
-  for (const Download* download : downloads_for("samples", order)) {
+  for (const Download* download : downloads_for("samples", request)) {
     if (download->version.part(0) != cuda.version.part(0)) continue;
     tag = download;
     if (download->version.line() <= cuda.version.line()) break;
   }
   Part part{.request = "for CUDA " + cuda.version.line().text()};
   if (tag == nullptr) {
-    part.gap = "no release of NVIDIA's samples is known " + part.request;
+    part.omission = "no release of NVIDIA's samples is known " + part.request;
     return part;
   }
   part.pinned = false;

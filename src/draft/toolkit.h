@@ -10,14 +10,15 @@ constexpr int first_split_conda_cuda = 12;
 
 /// The toolkit with cuDNN, as `source` would supply it. Files that only a manifest or a channel
 /// can name are placeholders.
-[[nodiscard]] Part draft_toolkit(const Order& order, const Resolution& resolution,
+[[nodiscard]] Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
                                  const std::string& source);
 
 /// Whether an installed toolkit is still the answer to this draft.
-[[nodiscard]] bool still_suits(const Part& installed, const Part& draft, const Order& order,
-                               const Resolution& resolution);
+[[nodiscard]] bool still_suits(const Part& installed, const Part& draft,
+                               const StackRequest& request, const Resolution& resolution);
 
 /// NVIDIA's samples for this toolkit, unless it has its own or the recipe points at a copy.
-[[nodiscard]] Part draft_samples(const Order& order, const CudaRelease& cuda, const Part& toolkit);
+[[nodiscard]] Part draft_samples(const StackRequest& request, const CudaRelease& cuda,
+                                 const Part& toolkit);
 
 }  // namespace gpusetup

@@ -11,7 +11,7 @@
 #include "base/secrets.h"
 #include "claims/claims.h"
 #include "environment/folders.h"
-#include "install/arrivals.h"
+#include "install/background_downloads.h"
 #include "install/dll_folders.h"
 #include "install/host_compiler.h"
 #include "install/linker.h"
@@ -55,15 +55,15 @@ ExtraFolders find_extra_folders(const Lock& lock, const fs::path& root) {
 
 class Installer {
  public:
-  Installer(const Job& job, Toolbox& tools)
+  Installer(const InstallJob& job, Toolbox& tools)
       : job_(job),
         lock_(job.lock),
         tools_(tools),
         stacks_(tools.home),
         folders_{job.generation.root},
         before_(stacks_.current(lock_.name)),
-        studio_(job.situation.studio),
-        unfinished_(job.situation.installed == Situation::Installed::no),
+        studio_(job.state.studio),
+        unfinished_(job.state.installed == InstallState::Installed::no),
         applied_{.generation = job.generation} {}
 
   Installer(const Installer&) = delete;
@@ -72,7 +72,7 @@ class Installer {
     if (unfinished_ && has_begun_) stacks_.abandon(job_.generation);
   }
 
-  Applied run() {
+  InstallResult run() {
     if (unfinished_) {
       begin_generation();
     } else {
@@ -81,14 +81,14 @@ class Installer {
     if (!job_.is_shared && has_secret_variable(lock_.env)) {
       make_private(job_.generation.own_folder());
     }
-    const std::vector<Step> steps = plan_steps(lock_, job_.situation);
+    const std::vector<Step> steps = plan_steps(lock_, job_.state);
     for (std::size_t index = 0; index < steps.size(); ++index) {
       const Step& step = steps[index];
       tools_.progress.say(fmt::format("[{}/{}] {}", index + 1, steps.size(), step.summary));
       try {
         carry_out(step.action);
       } catch (const Cancelled&) {
-        arrivals_.wait_for_archives();  // Which throws the cause.
+        downloads_.wait_for_archives();  // Which throws the cause.
         throw;
       } catch (const fs::filesystem_error& error) {
         fail(Exit::install, {.code = "install-failed",
@@ -104,7 +104,7 @@ class Installer {
 
  private:
   void begin_generation() {
-    if (before_ && !job_.situation.beyond_repair.empty()) {
+    if (before_ && !job_.state.beyond_repair.empty()) {
       before_->set_status(Status::failed);
       // Its packages are hard links into this cache, which would pass the damage on.
       tools_.home.drop_tool("micromamba");
@@ -122,7 +122,7 @@ class Installer {
     applied_.status = job_.generation.record().status;
     applied_.findings = find_drift(lock_, job_.generation);
     expose_platforms();
-    if (job_.situation.installed == Situation::Installed::whole) applied_.changed = suit_glibc();
+    if (job_.state.installed == InstallState::Installed::intact) applied_.changed = suit_glibc();
   }
 
   /// Returns whether it has changed a file.
@@ -148,8 +148,8 @@ class Installer {
         return;
       case Action::download:
         // A damaged tree would fail the checks of every generation that is made from it.
-        return arrivals_.start(lock_.artifacts(),
-                               job_.situation.verify ? Scrutiny::hashes : Scrutiny::dates);
+        return downloads_.start(lock_.artifacts(),
+                                job_.state.verify ? IntegrityCheck::hashes : IntegrityCheck::dates);
       case Action::create_python:
         return create(folders_.python().root, lock_.python);
       case Action::create_compiler:
@@ -203,7 +203,7 @@ class Installer {
 
   void link() {
     if (std::exchange(is_linked_, true)) return;
-    arrivals_.wait_for_archives();
+    downloads_.wait_for_archives();
     save_contents(job_.generation, link_files(lock_, tools_.store, folders_.root));
     append(applied_.findings, repair_sharing_generations(job_.generation, tools_));
     tell_python_of_dlls(lock_, folders_.root, find_extra_folders(lock_, folders_.root));
@@ -255,8 +255,8 @@ class Installer {
       return;
     }
     Record built = record();
-    if (is_accepted()) built.copies = job_.situation.all_copies();
-    built.copies_are_whole = built.copies.empty();
+    if (is_accepted()) built.copies = job_.state.all_copies();
+    built.copies_are_intact = built.copies.empty();
     save_lock(job_.generation.lock_file(), lock_);
     job_.generation.save(built);
     if (old_lock) append(applied_.findings, find_left_behind(*old_lock, *before_, built));
@@ -273,15 +273,15 @@ class Installer {
     Claims claims(tools_.home);
     if (!is_accepted()) return append(applied_.findings, claims.reconcile().all());
     Record held = record();
-    const std::vector<Copy> copies = job_.situation.all_copies();
+    const std::vector<Copy> copies = job_.state.all_copies();
     applied_.changed = applied_.changed || held.copies != copies ||
                        held.environment.variables != job_.generation.record().environment.variables;
-    held.copies_are_whole = copies.empty() || (held.copies_are_whole && held.copies == copies);
+    held.copies_are_intact = copies.empty() || (held.copies_are_intact && held.copies == copies);
     held.copies = copies;
     job_.generation.save(held);
     if (!copies.empty()) claims.put_first(lock_.name);
 
-    const auto& activation = job_.situation.activation;
+    const auto& activation = job_.state.activation;
     Reconciled result = activation
                             ? claims.activate(lock_.name, activation->scope, user_variables())
                             : claims.reconcile();
@@ -312,11 +312,11 @@ class Installer {
       held.copies.erase(copy);
       return true;
     });
-    if (held.copies != job_.situation.all_copies()) job_.generation.save(held);
+    if (held.copies != job_.state.all_copies()) job_.generation.save(held);
     return lost_toolkit;
   }
 
-  const Job& job_;
+  const InstallJob& job_;
   const Lock& lock_;
   Toolbox& tools_;
   Stacks stacks_;
@@ -324,12 +324,12 @@ class Installer {
   std::optional<Generation> before_;
   StudioPlan studio_;
   bool unfinished_;
-  Arrivals arrivals_{tools_};
+  BackgroundDownloads downloads_{tools_};
   bool is_linked_ = false;
   bool has_begun_ = false;
   bool claimed_ = false;
   bool rejected_ = false;
-  Applied applied_;
+  InstallResult applied_;
 };
 
 }  // namespace
@@ -343,6 +343,6 @@ Finding msbuild_not_copied(const Fault& fault) {
                                 msbuild_variable)};
 }
 
-Applied install(const Job& job, Toolbox& tools) { return Installer(job, tools).run(); }
+InstallResult install(const InstallJob& job, Toolbox& tools) { return Installer(job, tools).run(); }
 
 }  // namespace gpusetup

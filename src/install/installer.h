@@ -10,10 +10,10 @@
 
 namespace gpusetup {
 
-struct Job {
+struct InstallJob {
   const Lock& lock;
   Generation generation;  ///< The one to build, or the current one if the stack is unchanged.
-  Situation situation;
+  InstallState state;
   std::function<void()> run_next_driver_step;
   /// Looks at the machine afresh, once Visual Studio has been added to.
   std::function<StudioPlan()> plan_studio_again;
@@ -26,7 +26,7 @@ struct Job {
   bool strict = false;  ///< A skipped check keeps a new generation from replacing a working one.
 };
 
-struct Applied {
+struct InstallResult {
   Generation generation;  ///< The one that is current afterwards.
   Status status = Status::unverified;
   std::vector<Check> checks;
@@ -41,6 +41,6 @@ struct Applied {
 
 /// Carries out the steps. If one fails, an unfinished generation is discarded and whatever was
 /// current stays so. The caller holds the home's lock.
-[[nodiscard]] Applied install(const Job& job, Toolbox& tools);
+[[nodiscard]] InstallResult install(const InstallJob& job, Toolbox& tools);
 
 }  // namespace gpusetup

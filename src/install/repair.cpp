@@ -39,19 +39,19 @@ Findings repair_links(const Generation& generation, const Lock& lock, Toolbox& t
   if (!lock.links_files()) return {};
   const fs::path& root = generation.root;
   const auto listed = try_load_contents(generation.contents_file());
-  if (listed && find_damage(root, *listed, Scrutiny::hashes).empty()) return {};
+  if (listed && find_damage(root, *listed, IntegrityCheck::hashes).empty()) return {};
 
   std::vector<Artifact> archives = lock.artifacts();
   std::erase_if(archives, [](const Artifact& file) { return file.layout == Layout::none; });
   // An edit through a hard link changes the store's copy too.
-  tools.store.acquire(archives, Scrutiny::hashes);
+  tools.store.acquire(archives, IntegrityCheck::hashes);
   const ScratchFolder draft(generation.own_folder());
   const Contents contents = link_files(lock, tools.store, draft.path());
 
   const Stacks stacks(tools.home);
-  Strings damaged = find_damage(root, contents, Scrutiny::hashes);
+  Strings damaged = find_damage(root, contents, IntegrityCheck::hashes);
   Findings findings = stacks.keep(generation, find_false_folders(root, damaged));
-  if (!findings.empty()) damaged = find_damage(root, contents, Scrutiny::hashes);
+  if (!findings.empty()) damaged = find_damage(root, contents, IntegrityCheck::hashes);
   Strings edited = damaged;
   std::erase_if(
       edited, [&](const std::string& path) { return has_content(root / path, contents.at(path)); });
@@ -80,7 +80,7 @@ Findings repair_wheels(const Generation& generation, const Lock& lock, const Mac
                        Toolbox& tools) {
   const Record record = generation.record();
   const PackageDamage damage =
-      find_package_damage(lock, generation.root, record.python_packages, Scrutiny::hashes);
+      find_package_damage(lock, generation.root, record.python_packages, IntegrityCheck::hashes);
   if (damage.wheels.empty()) return {};
   tools.store.acquire(damage.wheels);
   const ScratchFolder draft(generation.own_folder());

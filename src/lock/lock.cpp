@@ -49,7 +49,7 @@ Json part_json(const Part& part) {
   return {{"request", part.request},
           {"versions", part.versions},
           {"provides", part.provides},
-          {"gap", without_credentials(part.gap)},
+          {"gap", without_credentials(part.omission)},
           {"artifacts", artifacts}};
 }
 
@@ -65,7 +65,7 @@ Part read_part(const Json& json) {
   Part part{.request = json.at("request"),
             .versions = json.at("versions").get<Versions>(),
             .provides = json.at("provides").get<Strings>(),
-            .gap = json.at("gap")};
+            .omission = json.at("gap")};
   for (const Json& item : json.at("artifacts")) {
     part.artifacts.push_back(
         {.name = item.at("name"),

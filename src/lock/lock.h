@@ -20,8 +20,8 @@ struct Part {
   bool pinned = true;
   std::vector<Artifact> artifacts;
   Versions versions;
-  Strings provides;  ///< Toolkit components, `cudnn`, `samples` and `pocl`.
-  std::string gap;   ///< What was asked for and could not be had, and why.
+  Strings provides;      ///< Toolkit components, `cudnn`, `samples` and `pocl`.
+  std::string omission;  ///< What was asked for and could not be had, and why.
 
   [[nodiscard]] bool is_wanted() const { return !request.empty(); }
 };

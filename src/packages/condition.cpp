@@ -21,14 +21,14 @@ std::optional<fs::path> find_missing_program(const Generation& generation, const
   return std::nullopt;
 }
 
-bool has_damaged_links(const Generation& generation, const Lock& lock, Scrutiny scrutiny) {
+bool has_damaged_links(const Generation& generation, const Lock& lock, IntegrityCheck integrity) {
   if (!lock.links_files()) return false;
-  if (scrutiny == Scrutiny::dates && fs::exists(generation.contents_file()) &&
+  if (integrity == IntegrityCheck::dates && fs::exists(generation.contents_file()) &&
       matches_outline(generation.root, generation.outline_file())) {
     return false;
   }
   const auto contents = try_load_contents(generation.contents_file());
-  return !contents || !find_damage(generation.root, *contents, scrutiny).empty();
+  return !contents || !find_damage(generation.root, *contents, integrity).empty();
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ std::optional<Lock> lock_of(const Generation& generation) {
   return fs::exists(generation.record_file()) ? load_lock(generation.lock_file()) : std::nullopt;
 }
 
-Condition find_condition(const Generation& generation, const Lock& lock, Scrutiny scrutiny) {
+Condition find_condition(const Generation& generation, const Lock& lock, IntegrityCheck integrity) {
   const Record record = generation.record();
   if (const auto move = generation.find_move(record)) {
     return {.beyond_repair = "its home was moved: " + move->cause};
@@ -46,9 +46,9 @@ Condition find_condition(const Generation& generation, const Lock& lock, Scrutin
     return {.beyond_repair = fmt::format("`{}` is missing", program->string())};
   }
   const PackageDamage packages =
-      find_package_damage(lock, generation.root, record.python_packages, scrutiny);
+      find_package_damage(lock, generation.root, record.python_packages, integrity);
   if (!packages.of_conda.empty()) return {.beyond_repair = abridged(packages.of_conda)};
-  return {.is_damaged = !packages.wheels.empty() || has_damaged_links(generation, lock, scrutiny)};
+  return {.is_damaged = !packages.wheels.empty() || has_damaged_links(generation, lock, integrity)};
 }
 
 }  // namespace gpusetup

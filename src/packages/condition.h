@@ -16,6 +16,6 @@ struct Condition {
 /// Nothing if its lock or its record is gone.
 [[nodiscard]] std::optional<Lock> lock_of(const Generation& generation);
 [[nodiscard]] Condition find_condition(const Generation& generation, const Lock& lock,
-                                       Scrutiny scrutiny);
+                                       IntegrityCheck integrity);
 
 }  // namespace gpusetup

@@ -30,8 +30,8 @@ bool is_bytecode(const std::string& path) {
 
 bool is_present(const fs::path& file) { return fs::exists(fs::symlink_status(file)); }
 
-bool has_changed_since(const FileFacts& list, const FileFacts& file, Scrutiny scrutiny) {
-  if (scrutiny == Scrutiny::dates) return file.modified > list.modified;
+bool has_changed_since(const FileFacts& list, const FileFacts& file, IntegrityCheck integrity) {
+  if (integrity == IntegrityCheck::dates) return file.modified > list.modified;
   // A copy or a chown of the whole home marks the list as changed too, but keeps its date.
   const std::chrono::nanoseconds written =
       list.modified.time_since_epoch() + std::chrono::seconds(1);
@@ -42,7 +42,7 @@ bool has_changed_since(const FileFacts& list, const FileFacts& file, Scrutiny sc
 bool has_lost_rights(const fs::path& file, const FileFacts& facts, const FileFacts& list) {
   if (!facts.is_readable) return true;
   if (facts.is_executable || file.parent_path().filename() != "bin" ||
-      !has_changed_since(list, facts, Scrutiny::hashes)) {
+      !has_changed_since(list, facts, IntegrityCheck::hashes)) {
     return false;
   }
   InputFile input(file);
@@ -51,11 +51,11 @@ bool has_lost_rights(const fs::path& file, const FileFacts& facts, const FileFac
 }
 
 Harm find_defect(const fs::path& file, const std::string& hash, const FileFacts& list,
-                 Scrutiny scrutiny) {
+                 IntegrityCheck integrity) {
   const auto facts = platform::file_facts(file);
   if (!facts) return fs::exists(file) ? Harm::none : Harm::missing;
   if (facts->is_readable && hash.starts_with("sha256=") &&
-      has_changed_since(list, *facts, scrutiny) && hash_file(file).record_text() != hash) {
+      has_changed_since(list, *facts, integrity) && hash_file(file).record_text() != hash) {
     return Harm::edited;
   }
   return has_lost_rights(file, *facts, list) ? Harm::lost_rights : Harm::none;
@@ -72,7 +72,7 @@ bool is_of_another(const fs::path& file, const std::vector<InstalledPackage>& pa
 }
 
 void check_wheel(const InstalledPackage& package, const std::vector<InstalledPackage>& all,
-                 const fs::path& root, Scrutiny scrutiny, PackageDamage& damage) {
+                 const fs::path& root, IntegrityCheck integrity, PackageDamage& damage) {
   const auto list = platform::file_facts(package.record_file());
   std::vector<RecordedFile> files = package.files();
   if (!list || files.empty()) {
@@ -82,7 +82,7 @@ void check_wheel(const InstalledPackage& package, const std::vector<InstalledPac
   std::vector<Harm> defects(files.size());
   parallel_for(files.size(), processor_count(), [&](std::size_t index) {
     defects[index] =
-        find_defect(package.place_of(files[index]), files[index].hash, *list, scrutiny);
+        find_defect(package.place_of(files[index]), files[index].hash, *list, integrity);
   });
   damage.files_checked += files.size();
   for (std::size_t index = 0; index < files.size(); ++index) {
@@ -96,8 +96,8 @@ void check_wheel(const InstalledPackage& package, const std::vector<InstalledPac
   }
 }
 
-void check_wheels(const Lock& lock, const fs::path& root, const Versions& built, Scrutiny scrutiny,
-                  PackageDamage& damage) {
+void check_wheels(const Lock& lock, const fs::path& root, const Versions& built,
+                  IntegrityCheck integrity, PackageDamage& damage) {
   const fs::path site = site_packages(lock, root);
   const std::vector<InstalledPackage> packages = list_packages(site);
   for (const Artifact& wheel : lock.wheels.artifacts) {
@@ -110,7 +110,7 @@ void check_wheels(const Lock& lock, const fs::path& root, const Versions& built,
       const bool is_replaced = fs::exists(site / (wheel.name + ".egg-link"));
       if (!is_replaced) damage.of_wheels.push_back(wheel.name + " is not installed");
     } else if (package->is_from_wheel() && value_of(built, package->name) == package->version) {
-      check_wheel(*package, packages, root, scrutiny, damage);
+      check_wheel(*package, packages, root, integrity, damage);
     }
     if (damage.of_wheels.size() > known) damage.wheels.push_back(wheel);
   }
@@ -177,14 +177,14 @@ void check_conda(const fs::path& prefix, const Part& part, const fs::path& root,
 }  // namespace
 
 PackageDamage find_package_damage(const Lock& lock, const fs::path& root, const Versions& built,
-                                  Scrutiny scrutiny) {
+                                  IntegrityCheck integrity) {
   const StackFolders folders{root};
   PackageDamage damage;
   check_conda(folders.python().root, lock.python, root, damage);
   check_conda(folders.compiler(), lock.compiler, root, damage);
   check_conda(folders.java().root, lock.java, root, damage);
   check_conda(folders.opencl_runtime(), lock.opencl, root, damage);
-  check_wheels(lock, root, built, scrutiny, damage);
+  check_wheels(lock, root, built, integrity, damage);
   return damage;
 }
 

@@ -19,9 +19,10 @@ struct PackageDamage {
 
 /// `built` has the Python packages as they were installed. One that the user has since replaced
 /// with another version is theirs, and is not looked at. A wheel's file is hashed only if it has
-/// changed since the install: by its date, or with `Scrutiny::hashes` by the system's own note.
+/// changed since the install: by its date, or with `IntegrityCheck::hashes` by the system's own
+/// note.
 [[nodiscard]] PackageDamage find_package_damage(const Lock& lock, const std::filesystem::path& root,
-                                                const Versions& built, Scrutiny scrutiny);
+                                                const Versions& built, IntegrityCheck integrity);
 
 // Some packages list files that they do not install, or list wrong hashes. These make the lists of
 // a fresh install true, and date them, so that only what happens later counts as damage.

@@ -21,26 +21,27 @@ bool is_nvidias(const Artifact& package) {
          std::ranges::any_of(starts, [&](auto start) { return package.name.starts_with(start); });
 }
 
-bool is_supplied(const Artifact& package, const Order& order) {
-  const auto& supplied = order.recipe.artifacts;
+bool is_supplied(const Artifact& package, const StackRequest& request) {
+  const auto& supplied = request.recipe.artifacts;
   return supplied.contains(has(package.name, "cudnn") ? "cudnn" : "cuda");
 }
 
-Strings toolkit_specs(const Order& order, const CudaRelease& cuda, const Part& toolkit) {
-  const auto pinned_from = order.recipe.range("cuda").from();
+Strings toolkit_specs(const StackRequest& request, const CudaRelease& cuda, const Part& toolkit) {
+  const auto pinned_from = request.recipe.range("cuda").from();
   const bool names_update = pinned_from && pinned_from->size() > 2;
   const std::string line = cuda.version.line().text();
   if (cuda.version.part(0) < first_split_conda_cuda) {
     return {"cudatoolkit=" + (names_update ? cuda.version.text() : line)};
   }
   Strings specs = {"cuda-version=" + line};
-  const std::string subdir = conda_subdir(order.machine.package_os(), order.machine.package_arch());
+  const std::string subdir =
+      conda_subdir(request.machine.package_os(), request.machine.package_arch());
   for (const std::string& name : toolkit.provides) {
-    const Component* component = order.catalog.component(name);
-    if (component == nullptr || order.recipe.artifacts.contains("cuda")) continue;
+    const ToolkitComponent* component = request.catalog.component(name);
+    if (component == nullptr || request.recipe.artifacts.contains("cuda")) continue;
     for (const std::string& package : component->conda) {
       const Strings name_and_os = split(package, ":");
-      if (name_and_os.size() > 1 && name_and_os[1] != order.machine.package_os()) continue;
+      if (name_and_os.size() > 1 && name_and_os[1] != request.machine.package_os()) continue;
       specs.push_back(replace_all(name_and_os[0], "{subdir}", subdir));
     }
     if (name == "nvcc" && names_update && cuda.nvcc) {
@@ -51,8 +52,8 @@ Strings toolkit_specs(const Order& order, const CudaRelease& cuda, const Part& t
 }
 
 /// Any of the lines that would do, so that one solve finds the newest that the channel has.
-std::string cudnn_spec(const Order& order, const Resolution& resolution) {
-  const VersionRange pinned = order.recipe.range("cudnn");
+std::string cudnn_spec(const StackRequest& request, const Resolution& resolution) {
+  const VersionRange pinned = request.recipe.range("cudnn");
   if (!pinned.spans_lines()) return "cudnn" + pinned.bounds();
   // Not as ranges: micromamba 2, unlike conda, binds `|` tighter than `,`.
   Strings lines;
@@ -63,14 +64,15 @@ std::string cudnn_spec(const Order& order, const Resolution& resolution) {
 }
 
 /// From CUDA 12 no package carries the release's number, but nvcc's build tells it.
-std::string release_of(const Solution& solution, const Order& order, const CudaRelease& resolved) {
-  if (order.recipe.artifacts.contains("cuda")) return resolved.version.text();
+std::string release_of(const Solution& solution, const StackRequest& request,
+                       const CudaRelease& resolved) {
+  if (request.recipe.artifacts.contains("cuda")) return resolved.version.text();
   if (const Artifact* whole = solution.find("cudatoolkit")) return whole->version;
   if (const Artifact* nvcc = solution.find("cuda-nvcc-tools")) {
     std::string earliest;
-    for (const CudaRelease& release : order.catalog.cuda) {
+    for (const CudaRelease& release : request.catalog.cuda) {
       if (release.nvcc == Version::parse(nvcc->version) &&
-          release.is_in(order.recipe.range("cuda"))) {
+          release.is_in(request.recipe.range("cuda"))) {
         earliest = release.version.text();
       }
     }
@@ -81,24 +83,24 @@ std::string release_of(const Solution& solution, const Order& order, const CudaR
 
 }  // namespace
 
-SourceAnswer pin_from_conda(const Order& order, const Resolution& resolution,
+SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resolution,
                             Micromamba& micromamba, Part& toolkit) {
   const auto is_open = [](const Artifact& artifact) {
     return !artifact.is_known() && !is_open_zlibwapi(artifact);
   };
   if (std::ranges::none_of(toolkit.artifacts, is_open)) return {};
   const CudaRelease& cuda = *resolution.stack.cuda;
-  Strings specs = toolkit_specs(order, cuda, toolkit);
+  Strings specs = toolkit_specs(request, cuda, toolkit);
   const bool with_cudnn =
-      contains(toolkit.provides, "cudnn") && !order.recipe.artifacts.contains("cudnn");
-  if (with_cudnn) specs.push_back(cudnn_spec(order, resolution));
+      contains(toolkit.provides, "cudnn") && !request.recipe.artifacts.contains("cudnn");
+  if (with_cudnn) specs.push_back(cudnn_spec(request, resolution));
 
-  const Solution solution = micromamba.solve(specs, order.machine);
+  const Solution solution = micromamba.solve(specs, request.machine);
   if (!solution.conflict.empty()) return {SourceAnswer::Kind::lacks_release, solution.conflict};
 
   std::vector<Artifact> packages;
   for (Artifact package : solution.packages) {
-    if (!is_nvidias(package) || is_supplied(package, order)) continue;
+    if (!is_nvidias(package) || is_supplied(package, request)) continue;
     package.layout = Layout::plain;
     packages.push_back(package);
   }
@@ -106,7 +108,7 @@ SourceAnswer pin_from_conda(const Order& order, const Resolution& resolution,
   const auto place = std::ranges::find_if(toolkit.artifacts, is_open);
   toolkit.artifacts.insert(place, packages.begin(), packages.end());
   std::erase_if(toolkit.artifacts, is_open);
-  toolkit.versions["cuda"] = release_of(solution, order, cuda);
+  toolkit.versions["cuda"] = release_of(solution, request, cuda);
   if (with_cudnn) toolkit.versions["cudnn"] = solution.find("cudnn")->version;
   return {};
 }
@@ -130,7 +132,7 @@ void pin_environment(const Machine& machine, Micromamba& micromamba, Part& part,
   const Strings specs = split(part.request, " ");
   const Solution solution = micromamba.solve(specs, machine);
   if (!solution.conflict.empty()) {
-    part = {.request = part.request, .gap = "conda-forge has no " + if_lacking};
+    part = {.request = part.request, .omission = "conda-forge has no " + if_lacking};
     return;
   }
   for (std::size_t index = 0; index < part.artifacts.size(); ++index) {
@@ -140,13 +142,14 @@ void pin_environment(const Machine& machine, Micromamba& micromamba, Part& part,
   part.artifacts = solution.packages;
 }
 
-void pin_python(const Order& order, const Stack& stack, Micromamba& micromamba, Part& python) {
+void pin_python(const StackRequest& request, const Stack& stack, Micromamba& micromamba,
+                Part& python) {
   Strings specs = split(python.request, " ");
   specs.front() +=
-      VersionRange(stack.python->version).intersection(order.recipe.range("python")).bounds();
+      VersionRange(stack.python->version).intersection(request.recipe.range("python")).bounds();
   // conda-forge offers later ones for Python 3.4, and they do not start there.
   if (stack.python->version == Version({3, 4})) specs.emplace_back("pip<19.2");
-  const Solution solution = micromamba.solve(specs, order.machine);
+  const Solution solution = micromamba.solve(specs, request.machine);
   if (!solution.conflict.empty()) {
     fail(Exit::download,
          {.code = "not-available",

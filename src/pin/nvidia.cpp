@@ -18,21 +18,21 @@ SourceAnswer from_failure(const std::string& url, const HttpResult& result) {
 }
 
 [[noreturn]] void ask_for_account(const Artifact& file, const HttpResult& result,
-                                  const Order& order, const Fetcher& fetcher) {
+                                  const StackRequest& request, const Fetcher& fetcher) {
   fail(Exit::download,
        {.code = "account-needed",
         .summary = fmt::format("NVIDIA wants an account for `{}`", file.file_name),
         .cause = fmt::format("{}: {}", file.url, result.problem),
         .remedy = fmt::format("sign in at {}, download `{}` and put it in the folder `{}`; then "
                               "run the same command. Or use `--source conda-forge`",
-                              value_of(order.catalog.addresses, "cudnn-page"), file.file_name,
+                              value_of(request.catalog.addresses, "cudnn-page"), file.file_name,
                               fetcher.settings().folder.string())});
 }
 
 class NvidiaPinner {
  public:
-  NvidiaPinner(const Order& order, const CudaRelease& cuda, Fetcher& fetcher)
-      : order_(order), cuda_(cuda), fetcher_(fetcher) {}
+  NvidiaPinner(const StackRequest& request, const CudaRelease& cuda, Fetcher& fetcher)
+      : request_(request), cuda_(cuda), fetcher_(fetcher) {}
 
   SourceAnswer pin(Part& toolkit) {
     for (const Artifact& drafted : toolkit.artifacts) {
@@ -55,14 +55,14 @@ class NvidiaPinner {
     // Asking for every archive would only repeat the answer about the server.
     const bool is_asked_for = !reached_server_ || file.name == "cudnn" || !file.size;
     const HttpResult result = is_asked_for ? fetcher_.locate(file) : HttpResult();
-    if (result.ok() || order_.recipe.artifacts.contains(file.name)) {
+    if (result.ok() || request_.recipe.artifacts.contains(file.name)) {
       reached_server_ = result.ok() && fetcher_.settings().mirror.empty();
       pinned_.push_back(std::move(file));
       return {};
     }
     // Only cuDNN has ever been behind a login: any other refusal is a filter on the way.
     if (result.kind == HttpResult::Kind::refused && file.name == "cudnn") {
-      ask_for_account(file, result, order_, fetcher_);
+      ask_for_account(file, result, request_, fetcher_);
     }
     return from_failure(file.url, result);
   }
@@ -70,7 +70,7 @@ class NvidiaPinner {
   SourceAnswer add_from_manifest(const Artifact& placeholder) {
     const bool is_cudnn = placeholder.name == "cudnn";
     const std::string base =
-        value_of(order_.catalog.addresses, is_cudnn ? "cudnn-archives" : "cuda-archives");
+        value_of(request_.catalog.addresses, is_cudnn ? "cudnn-archives" : "cuda-archives");
     const Version release =
         is_cudnn ? Version::parse(placeholder.version).value_or(Version()) : cuda_.version;
     const std::string url = join_url(base, fmt::format("redistrib_{}.{}.{}.json", release.part(0),
@@ -80,7 +80,7 @@ class NvidiaPinner {
     }
 
     const Strings entries =
-        is_cudnn ? Strings{"cudnn"} : order_.catalog.component(placeholder.name)->nvidia;
+        is_cudnn ? Strings{"cudnn"} : request_.catalog.component(placeholder.name)->nvidia;
     bool found = false;
     for (const Artifact& archive : manifests_[url]) {
       if (!contains(entries, archive.name)) continue;
@@ -98,15 +98,15 @@ class NvidiaPinner {
     if (const HttpResult result = fetcher_.read(url, document); !result.ok()) {
       return from_failure(url, result);
     }
-    const auto archives = read_manifest(
-        document,
-        {base, order_.machine.package_os(), order_.machine.package_arch(), cuda_.version.part(0)});
+    const auto archives =
+        read_manifest(document, {base, request_.machine.package_os(),
+                                 request_.machine.package_arch(), cuda_.version.part(0)});
     if (!archives) return {Answer::unreachable, url + ": the answer is not a manifest"};
     manifests_[url] = *archives;
     return {};
   }
 
-  const Order& order_;
+  const StackRequest& request_;
   const CudaRelease& cuda_;
   Fetcher& fetcher_;
   std::map<std::string, std::vector<Artifact>> manifests_;
@@ -116,22 +116,23 @@ class NvidiaPinner {
 
 }  // namespace
 
-SourceAnswer pin_from_nvidia(const Order& order, const Resolution& resolution, Fetcher& fetcher,
-                             Part& toolkit) {
-  if (!toolkit.gap.empty()) return {Answer::lacks_release, toolkit.gap};
-  return NvidiaPinner(order, *resolution.stack.cuda, fetcher).pin(toolkit);
+SourceAnswer pin_from_nvidia(const StackRequest& request, const Resolution& resolution,
+                             Fetcher& fetcher, Part& toolkit) {
+  if (!toolkit.omission.empty()) return {Answer::lacks_release, toolkit.omission};
+  return NvidiaPinner(request, *resolution.stack.cuda, fetcher).pin(toolkit);
 }
 
-void pin_samples(const Order& order, Fetcher& fetcher, Part& samples) {
+void pin_samples(const StackRequest& request, Fetcher& fetcher, Part& samples) {
   Artifact& archive = samples.artifacts.front();
-  const bool keeps_off = order.source == conda_source;
+  const bool keeps_off = request.source == conda_source;
   if (keeps_off) archive.url.clear();  // A mirror may still have it.
   const HttpResult result = fetcher.locate(archive);
   if (result.ok()) return;
-  samples = {.request = samples.request,
-             .gap = "NVIDIA's samples cannot be had: " +
-                    (keeps_off ? "`--source conda-forge` keeps off NVIDIA's repository"
-                               : fmt::format("{}: {}", url_host(archive.url), result.problem))};
+  samples = {
+      .request = samples.request,
+      .omission = "NVIDIA's samples cannot be had: " +
+                  (keeps_off ? "`--source conda-forge` keeps off NVIDIA's repository"
+                             : fmt::format("{}: {}", url_host(archive.url), result.problem))};
 }
 
 }  // namespace gpusetup

@@ -9,9 +9,9 @@
 namespace gpusetup {
 namespace {
 
-Finding fall_back(const Order& order, const std::string& reason) {
+Finding fall_back(const StackRequest& request, const std::string& reason) {
   const std::string summary = "NVIDIA's server is out of reach";
-  if (!order.source.empty()) {
+  if (!request.source.empty()) {
     fail(Exit::download, {.code = "source-unreachable",
                           .summary = summary,
                           .cause = reason,
@@ -37,18 +37,19 @@ void rule_out(const CudaRelease& cuda, const std::string& source, const Catalog&
 }
 
 /// The source may have had an older update or cuDNN than was resolved, with other limits.
-void settle_on_pinned_versions(const Order& order, Preferences preferences, Proposal& proposal) {
+void settle_on_pinned_versions(const StackRequest& request, Preferences preferences,
+                               Proposal& proposal) {
   preferences.keep = proposal.lock.versions();
-  const Resolution actual = resolve(order.recipe, order.machine, order.catalog, preferences);
+  const Resolution actual = resolve(request.recipe, request.machine, request.catalog, preferences);
   if (!actual.works() || actual.stack.framework != proposal.resolution.stack.framework) return;
   proposal.resolution = actual;
   proposal.lock.suits =
-      describe_what_it_suits(actual.stack, order.machine.driver_os(), order.catalog);
+      describe_what_it_suits(actual.stack, request.machine.driver_os(), request.catalog);
 }
 
 /// Tries one source after the other, and in each the releases that would do, best first.
-void pin_toolkit(const Order& order, Toolbox& tools, Proposal& proposal) {
-  Preferences preferences = order.preferences();
+void pin_toolkit(const StackRequest& request, Toolbox& tools, Proposal& proposal) {
+  Preferences preferences = request.preferences();
   std::optional<Finding> first_lack;
   while (!proposal.lock.toolkit.pinned) {
     Part& toolkit = proposal.lock.toolkit;
@@ -59,19 +60,19 @@ void pin_toolkit(const Order& order, Toolbox& tools, Proposal& proposal) {
     tools.progress.say(fmt::format("looking for CUDA {} at {}", release, source));
     const SourceAnswer answer =
         source == conda_source
-            ? pin_from_conda(order, proposal.resolution, tools.micromamba, toolkit)
-            : pin_from_nvidia(order, proposal.resolution, tools.fetcher, toolkit);
+            ? pin_from_conda(request, proposal.resolution, tools.micromamba, toolkit)
+            : pin_from_nvidia(request, proposal.resolution, tools.fetcher, toolkit);
     toolkit.pinned = answer.kind == SourceAnswer::Kind::pinned;
-    if (toolkit.pinned) return settle_on_pinned_versions(order, preferences, proposal);
+    if (toolkit.pinned) return settle_on_pinned_versions(request, preferences, proposal);
 
     if (answer.kind == SourceAnswer::Kind::unreachable) {
-      proposal.notes.push_back(fall_back(order, answer.reason));
+      proposal.notes.push_back(fall_back(request, answer.reason));
       tools.progress.say(proposal.notes.back().summary);
       source = conda_source;
       preferences.unavailable_cuda.clear();
       first_lack.reset();
     } else {
-      rule_out(cuda, source, order.catalog, preferences);
+      rule_out(cuda, source, request.catalog, preferences);
       if (!first_lack) {
         first_lack = {.code = "not-available",
                       .summary = fmt::format(
@@ -82,16 +83,16 @@ void pin_toolkit(const Order& order, Toolbox& tools, Proposal& proposal) {
                           "`--source`, or supply the file under `artifacts`"};
       }
     }
-    proposal.resolution = resolve(order.recipe, order.machine, order.catalog, preferences);
+    proposal.resolution = resolve(request.recipe, request.machine, request.catalog, preferences);
     if (!proposal.resolution.works() && first_lack) fail(Exit::download, *first_lack);
-    proposal.lock = draft_lock(order, proposal.resolution, source);
+    proposal.lock = draft_lock(request, proposal.resolution, source);
   }
 }
 
-void pin_open_parts(const Order& order, Toolbox& tools, Proposal& proposal) {
-  pin_toolkit(order, tools, proposal);
+void pin_open_parts(const StackRequest& request, Toolbox& tools, Proposal& proposal) {
+  pin_toolkit(request, tools, proposal);
   Lock& lock = proposal.lock;
-  pin_zlibwapi(order.machine, tools.micromamba, lock.toolkit);
+  pin_zlibwapi(request.machine, tools.micromamba, lock.toolkit);
   const Stack& stack = proposal.resolution.stack;
   const auto pin_part = [&](Part& part, const std::string& what, const auto& ask) {
     if (part.pinned) return;
@@ -100,23 +101,24 @@ void pin_open_parts(const Order& order, Toolbox& tools, Proposal& proposal) {
     part.pinned = true;
   };
   pin_part(lock.samples, "NVIDIA's samples",
-           [&] { pin_samples(order, tools.fetcher, lock.samples); });
+           [&] { pin_samples(request, tools.fetcher, lock.samples); });
   const auto pin_tools = [&](Part& part, const std::string& what) {
-    pin_part(part, what, [&] { pin_environment(order.machine, tools.micromamba, part, what); });
+    pin_part(part, what, [&] { pin_environment(request.machine, tools.micromamba, part, what); });
   };
   pin_tools(lock.compiler, fmt::format("GCC {} or older, which this nvcc needs",
                                        value_of(lock.compiler.versions, "gcc")));
   pin_tools(lock.java, fmt::format("Java {} for nvvp", value_of(lock.java.versions, "java")));
   pin_tools(lock.opencl, lock.provides("pocl") ? "OpenCL loader with PoCL" : "OpenCL loader");
-  pin_part(lock.python, "Python", [&] { pin_python(order, stack, tools.micromamba, lock.python); });
-  pin_part(lock.wheels, "the Python packages", [&] { pin_wheels(order, stack, tools, lock); });
+  pin_part(lock.python, "Python",
+           [&] { pin_python(request, stack, tools.micromamba, lock.python); });
+  pin_part(lock.wheels, "the Python packages", [&] { pin_wheels(request, stack, tools, lock); });
 }
 
 }  // namespace
 
-Proposal pin(const Order& order, Proposal proposal, Toolbox& tools) {
+Proposal pin(const StackRequest& request, Proposal proposal, Toolbox& tools) {
   try {
-    pin_open_parts(order, tools, proposal);
+    pin_open_parts(request, tools, proposal);
   } catch (const Failure& failure) {
     // Why conda-forge was being asked at all is half of the story.
     Findings findings = failure.findings();

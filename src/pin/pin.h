@@ -7,6 +7,6 @@ namespace gpusetup {
 
 /// Turns a proposal's open parts into exact files. This is the only stage that asks indexes and
 /// solvers, and it asks nothing if the installed stack still suits.
-[[nodiscard]] Proposal pin(const Order& order, Proposal proposal, Toolbox& tools);
+[[nodiscard]] Proposal pin(const StackRequest& request, Proposal proposal, Toolbox& tools);
 
 }  // namespace gpusetup

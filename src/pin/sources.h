@@ -16,12 +16,13 @@ struct SourceAnswer {
   std::string reason;
 };
 
-[[nodiscard]] SourceAnswer pin_from_nvidia(const Order& order, const Resolution& resolution,
-                                           Fetcher& fetcher, Part& toolkit);
+[[nodiscard]] SourceAnswer pin_from_nvidia(const StackRequest& request,
+                                           const Resolution& resolution, Fetcher& fetcher,
+                                           Part& toolkit);
 /// Leaves a gap, not a failure, if the samples cannot be had.
-void pin_samples(const Order& order, Fetcher& fetcher, Part& samples);
+void pin_samples(const StackRequest& request, Fetcher& fetcher, Part& samples);
 
-[[nodiscard]] SourceAnswer pin_from_conda(const Order& order, const Resolution& resolution,
+[[nodiscard]] SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resolution,
                                           Micromamba& micromamba, Part& toolkit);
 /// NVIDIA does not serve the zlib that some cuDNNs load, so it comes from conda-forge for any
 /// source.
@@ -33,11 +34,12 @@ void pin_zlibwapi(const Machine& machine, Micromamba& micromamba, Part& toolkit)
 /// get its version. Leaves a gap if they cannot be had.
 void pin_environment(const Machine& machine, Micromamba& micromamba, Part& part,
                      const std::string& if_lacking);
-void pin_python(const Order& order, const Stack& stack, Micromamba& micromamba, Part& python);
+void pin_python(const StackRequest& request, const Stack& stack, Micromamba& micromamba,
+                Part& python);
 
 /// `build` is the stack's framework, if it has one.
 [[nodiscard]] Solution solve_wheels(WheelQuery query, const FrameworkBuild* build,
                                     const Machine& machine, Uv& uv);
-void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lock);
+void pin_wheels(const StackRequest& request, const Stack& stack, Toolbox& tools, Lock& lock);
 
 }  // namespace gpusetup

@@ -16,7 +16,7 @@ Strings spellings(const std::string& wheel, const CudaRelease& cuda) {
 
 /// A wheel that accepts a range would get the newest CUDA and cuDNN on the index, which may be too
 /// new for this driver or have dropped this GPU.
-Strings limits_on_cuda(const Order& order, const Stack& stack) {
+Strings limits_on_cuda(const StackRequest& request, const Stack& stack) {
   Strings constraints;
   const auto limit = [&](const std::string& wheel, const VersionRange& range) {
     for (const std::string& name : spellings(wheel, *stack.cuda)) {
@@ -25,14 +25,14 @@ Strings limits_on_cuda(const Order& order, const Stack& stack) {
   };
   if (stack.framework->cuda.spans_lines()) {
     // These wheels are numbered by build (12.9.79), so only their line compares with a release.
-    const VersionRange lines(order.recipe.range("cuda").from().value_or(Version({0})).line(),
+    const VersionRange lines(request.recipe.range("cuda").from().value_or(Version({0})).line(),
                              stack.cuda->version.line());
-    for (const char* name : {"cudart", "ptxas"}) limit(order.catalog.component(name)->wheel, lines);
+    for (const char* name : {"cudart", "ptxas"})
+      limit(request.catalog.component(name)->wheel, lines);
   }
   if (stack.cudnn != nullptr && stack.framework->cudnn.spans_lines()) {
-    limit(
-        cudnn_wheel,
-        VersionRange(Version({0}), stack.cudnn->version).intersection(order.recipe.range("cudnn")));
+    limit(cudnn_wheel, VersionRange(Version({0}), stack.cudnn->version)
+                           .intersection(request.recipe.range("cudnn")));
   }
   return constraints;
 }
@@ -46,8 +46,8 @@ std::string framework_requirement(const Recipe& recipe, const FrameworkBuild& bu
   return fmt::format("{} @ {}", build.package, file_url(store.file_of(drafted)));
 }
 
-void note_what_wheels_bring(const Solution& solution, const Order& order, const CudaRelease& cuda,
-                            Part& wheels) {
+void note_what_wheels_bring(const Solution& solution, const StackRequest& request,
+                            const CudaRelease& cuda, Part& wheels) {
   const auto note = [&](const std::string& component, const std::string& wheel) {
     for (const std::string& name : spellings(wheel, cuda)) {
       const Artifact* package = solution.find(name);
@@ -60,20 +60,21 @@ void note_what_wheels_bring(const Solution& solution, const Order& order, const 
       }
     }
   };
-  for (const Component& component : order.catalog.components) note(component.name, component.wheel);
+  for (const ToolkitComponent& component : request.catalog.components)
+    note(component.name, component.wheel);
   note("cudnn", cudnn_wheel);
 }
 
 }  // namespace
 
-void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lock) {
-  const Recipe& recipe = order.recipe;
+void pin_wheels(const StackRequest& request, const Stack& stack, Toolbox& tools, Lock& lock) {
+  const Recipe& recipe = request.recipe;
   const FrameworkBuild* build = stack.framework;
   WheelQuery query{
       .python = Version::leading(lock.python.versions.at("python")).value_or(Version()),
       .requirements = recipe.packages,
       .index = recipe.pip_index};
-  if (order.installed) query.installed = order.installed->wheels.artifacts;
+  if (request.installed) query.installed = request.installed->wheels.artifacts;
   if (build != nullptr) {
     query.requirements.push_back(
         framework_requirement(recipe, *build, lock.wheels.artifacts.front(), tools.store));
@@ -82,11 +83,11 @@ void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lo
     query.find_links = build->find_links;
     // What a release beyond the catalog accepts is not known, so it is not held back.
     if (build->brings_cuda && !build->modelled_on && !recipe.wheel) {
-      query.constraints = limits_on_cuda(order, stack);
+      query.constraints = limits_on_cuda(request, stack);
     }
   }
 
-  const Solution solution = solve_wheels(query, build, order.machine, tools.uv);
+  const Solution solution = solve_wheels(query, build, request.machine, tools.uv);
   if (!solution.conflict.empty()) {
     fail(Exit::no_stack,
          {.code = "package-conflict",
@@ -103,7 +104,7 @@ void pin_wheels(const Order& order, const Stack& stack, Toolbox& tools, Lock& lo
   if (const Artifact* main = solution.find(split(build->package, "[").front())) {
     lock.wheels.versions[recipe.framework] = main->version;
   }
-  if (build->brings_cuda) note_what_wheels_bring(solution, order, *stack.cuda, lock.wheels);
+  if (build->brings_cuda) note_what_wheels_bring(solution, request, *stack.cuda, lock.wheels);
 }
 
 }  // namespace gpusetup

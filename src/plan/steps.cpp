@@ -36,15 +36,15 @@ std::string describe_wheels(const Lock& lock) {
          (lock.wheels.pinned ? " (" + counted(lock.wheels.artifacts.size(), "package") + ")" : "");
 }
 
-void add_building_steps(const Lock& lock, const Situation& situation, std::vector<Step>& steps) {
-  const StackFolders folders{situation.root, lock.os};
+void add_building_steps(const Lock& lock, const InstallState& state, std::vector<Step>& steps) {
+  const StackFolders folders{state.root, lock.os};
   if (!lock.artifacts().empty()) {
     std::string summary = "check the files that are already downloaded";
     if (!lock.is_pinned()) {
       summary = "download and check the stack's files";
-    } else if (!situation.missing.empty()) {
-      summary = fmt::format("download and check {}, {}", counted(situation.missing.size(), "file"),
-                            describe_size(situation.missing));
+    } else if (!state.missing.empty()) {
+      summary = fmt::format("download and check {}, {}", counted(state.missing.size(), "file"),
+                            describe_size(state.missing));
     }
     steps.push_back({Action::download, "download", summary});
   }
@@ -104,21 +104,21 @@ std::uint64_t unpacked_size(const Artifact& file) {
 
 }  // namespace
 
-std::uint64_t disk_needed(const Lock& lock, const Situation& situation) {
+std::uint64_t disk_needed(const Lock& lock, const InstallState& state) {
   std::uint64_t bytes = 0;
-  for (const Artifact& file : situation.missing) {
+  for (const Artifact& file : state.missing) {
     bytes += file.size.value_or(0) + unpacked_size(file);
   }
   // Other files are unpacked once for all stacks, but each stack has its own copy of its wheels.
   for (const Artifact& wheel : lock.wheels.artifacts) {
-    if (std::ranges::count(situation.missing, wheel.digest, &Artifact::digest) == 0) {
+    if (std::ranges::count(state.missing, wheel.digest, &Artifact::digest) == 0) {
       bytes += unpacked_size(wheel);
     }
   }
   return bytes;
 }
 
-std::vector<Copy> Situation::all_copies() const {
+std::vector<Copy> InstallState::all_copies() const {
   std::vector<Copy> all;
   for (const PlannedCopy& planned : copies) all.push_back(planned.copy);
   return all;
@@ -140,32 +140,32 @@ std::string describe_size(const std::vector<Artifact>& artifacts) {
   return bytes == 0 ? "of a size not yet known" : "at least " + format_size(bytes);
 }
 
-std::vector<Step> plan_steps(const Lock& lock, const Situation& situation) {
+std::vector<Step> plan_steps(const Lock& lock, const InstallState& state) {
   std::vector<Step> steps;
-  const std::string root = spelt_for(lock.os, situation.root);
-  const bool is_new = situation.installed == Situation::Installed::no;
-  for (const DriverStep& step : situation.driver) {
+  const std::string root = spelt_for(lock.os, state.root);
+  const bool is_new = state.installed == InstallState::Installed::no;
+  for (const DriverStep& step : state.driver) {
     steps.push_back({Action::change_driver, step.id, step.summary, Scope::system});
   }
-  if (const auto& addition = situation.studio.addition) {
+  if (const auto& addition = state.studio.addition) {
     steps.push_back({Action::add_to_studio, "visual-studio", addition->summary, Scope::system});
   }
-  if (is_new) add_building_steps(lock, situation, steps);
-  if (situation.installed == Situation::Installed::damaged) {
+  if (is_new) add_building_steps(lock, state, steps);
+  if (state.installed == InstallState::Installed::damaged) {
     steps.push_back(
         {Action::repair_files, "repair", "restore changed or missing files in " + root});
   }
-  if (situation.verify) {
-    steps.push_back({Action::verify, "verify", describe_checks(lock, situation.studio)});
+  if (state.verify) {
+    steps.push_back({Action::verify, "verify", describe_checks(lock, state.studio)});
   }
   if (is_new) {
     steps.push_back(
         {Action::make_current, "switch", fmt::format("make {} the current `{}`", root, lock.name)});
   }
-  for (const auto& [copy, is_made] : situation.copies) {
+  for (const auto& [copy, is_made] : state.copies) {
     if (!is_made) steps.push_back(copying_step(lock, copy));
   }
-  if (const auto& activation = situation.activation) {
+  if (const auto& activation = state.activation) {
     steps.push_back({Action::activate, "activate", describe_activation(lock.name, *activation),
                      activation->scope});
   }

@@ -48,8 +48,8 @@ struct Activation {
 };
 
 /// What the steps depend on besides the lock.
-struct Situation {
-  enum class Installed { no, whole, damaged };
+struct InstallState {
+  enum class Installed { no, intact, damaged };
   Installed installed = Installed::no;
   std::string beyond_repair;      ///< Why the current generation is built anew, if it is broken.
   std::filesystem::path root;     ///< Of the generation to build or to keep.
@@ -63,13 +63,13 @@ struct Situation {
   [[nodiscard]] std::vector<Copy> all_copies() const;
 };
 
-[[nodiscard]] std::vector<Step> plan_steps(const Lock& lock, const Situation& situation);
+[[nodiscard]] std::vector<Step> plan_steps(const Lock& lock, const InstallState& state);
 
 [[nodiscard]] std::string describe_activation(const std::string& name,
                                               const Activation& activation);
 
 /// An estimate, for a new generation.
-[[nodiscard]] std::uint64_t disk_needed(const Lock& lock, const Situation& situation);
+[[nodiscard]] std::uint64_t disk_needed(const Lock& lock, const InstallState& state);
 
 /// "1.2 GB", or "at least 1.2 GB" while some sizes are unknown.
 [[nodiscard]] std::string describe_size(const std::vector<Artifact>& artifacts);

@@ -8,7 +8,7 @@
 #include "base/finding.h"
 #include "base/programs.h"
 #include "base/url.h"
-#include "recipe/pins.h"
+#include "recipe/constraints.h"
 #include "recipe/values.h"
 
 namespace gpusetup {
@@ -47,16 +47,16 @@ Fields fields_for(const YamlNode& document, const std::string& os) {
 }
 
 void read_version(const YamlNode& node, const Catalog& catalog, Recipe& recipe) {
-  const Pin pin = read_pin(node);
-  if (!is_plausible(node.key, pin, catalog)) {
-    fail(Exit::bad_input, unknown_version(node.key, pin, catalog));
+  const VersionConstraint constraint = read_constraint(node);
+  if (!is_plausible(node.key, constraint, catalog)) {
+    fail(Exit::bad_input, unknown_version(node.key, constraint, catalog));
   }
-  add_pin(node, pin, recipe);
+  add_constraint(node, constraint, recipe);
 }
 
 void read_driver(const YamlNode& node, Recipe& recipe) {
   if (node.text().find_first_of("0123456789") != std::string::npos) {
-    recipe.driver = read_pin(node);
+    recipe.driver = read_constraint(node);
   } else {
     recipe.may_change_driver = node.one_of({"keep", "auto"}) == "auto";
   }
@@ -65,7 +65,7 @@ void read_driver(const YamlNode& node, Recipe& recipe) {
 void read_artifacts(const YamlNode& node, const fs::path& folder, const Catalog& catalog,
                     Recipe& recipe) {
   Strings names = {"cuda", "cudnn", "samples", "zlibwapi", "driver", "cuda_driver"};
-  for (const Component& component : catalog.components) names.push_back(component.name);
+  for (const ToolkitComponent& component : catalog.components) names.push_back(component.name);
   for (const YamlNode& field : node.fields(names)) {
     recipe.artifacts[field.key] = read_supplied_file(field, {"url", "sha256"}, folder);
   }
@@ -135,8 +135,8 @@ void read_setting(const YamlNode& node, const fs::path& folder, const Catalog& c
   if (key == "pip_index") recipe.pip_index = read_index(node, folder);
   if (key == "artifacts") read_artifacts(node, folder, catalog, recipe);
   if (key == "env") recipe.env = read_variables(node);
-  if (key == "visual_studio") recipe.visual_studio = read_pin(node).range;
-  if (key == "windows_sdk") recipe.windows_sdk = read_pin(node).range;
+  if (key == "visual_studio") recipe.visual_studio = read_constraint(node).range;
+  if (key == "windows_sdk") recipe.windows_sdk = read_constraint(node).range;
   if (key == "activate") recipe.activate = read_scope(node);
   if (key == "files") {
     for (const YamlNode& item : node.items()) {
@@ -149,16 +149,16 @@ void check_whole(const YamlNode& document, const Fields& fields, const std::stri
                  Recipe& recipe) {
   if (recipe.components && contains(*recipe.components, "cudnn")) {
     std::erase(*recipe.components, "cudnn");
-    recipe.pins.emplace("cudnn", Pin{.place = fields.at("components").place});
+    recipe.constraints.emplace("cudnn", VersionConstraint{.place = fields.at("components").place});
   }
   if (recipe.pocl && !recipe.opencl && fields.contains("opencl")) {
     fields.at("pocl").refuse("PoCL needs OpenCL, which is turned off", "write `opencl: true`");
   }
   recipe.opencl = recipe.opencl || recipe.pocl;
   if (recipe.artifacts.contains("cudnn")) {
-    recipe.pins.emplace("cudnn", Pin{.place = fields.at("artifacts").place});
+    recipe.constraints.emplace("cudnn", VersionConstraint{.place = fields.at("artifacts").place});
   }
-  if (recipe.artifacts.contains("cuda") && !recipe.pins.contains("cuda")) {
+  if (recipe.artifacts.contains("cuda") && !recipe.constraints.contains("cuda")) {
     fields.at("artifacts")
         .refuse("the version of the supplied toolkit is not known",
                 "add a line such as `cuda: 12.4`");
@@ -191,11 +191,11 @@ std::string name_from(const fs::path& file) {
 bool Recipe::asks_for_toolkit() const {
   if (!uses_gpu) return false;
   if ((components && !components->empty()) || !samples.empty() || !profilers.empty()) return true;
-  return framework.empty() && (pins.contains("cuda") || pins.contains("cudnn"));
+  return framework.empty() && (constraints.contains("cuda") || constraints.contains("cudnn"));
 }
 
 bool Recipe::suits_any_machine() const {
-  return pins.empty() && !asks_for_toolkit() && !needs_python() && !opencl && !driver &&
+  return constraints.empty() && !asks_for_toolkit() && !needs_python() && !opencl && !driver &&
          !may_change_driver;
 }
 

@@ -16,7 +16,7 @@
 namespace gpusetup {
 
 /// The versions of one component that the user asked for.
-struct Pin {
+struct VersionConstraint {
   VersionRange range;
   std::string build;  ///< "cu121" of "2.5.1+cu121".
   std::string place;  ///< "recipe.yaml:3"
@@ -35,11 +35,12 @@ struct SuppliedFile {
 /// A recipe with the overrides for one OS applied, and its paths made absolute.
 struct Recipe {
   std::string name;
-  std::string framework;            ///< Empty, or the key of `pins` that is a framework.
-  std::map<std::string, Pin> pins;  ///< By component: cuda, cudnn, python, a framework.
+  std::string framework;  ///< Empty, or the key of `constraints` that is a framework.
+  std::map<std::string, VersionConstraint>
+      constraints;  ///< By component: cuda, cudnn, python, a framework.
   bool uses_gpu = true;
   bool may_change_driver = false;
-  std::optional<Pin> driver;
+  std::optional<VersionConstraint> driver;
   std::optional<Strings> components;
   Strings profilers;
   bool opencl = false;
@@ -59,14 +60,14 @@ struct Recipe {
 
   /// What is allowed for a component: everything, if the recipe does not name it.
   [[nodiscard]] VersionRange range(const std::string& component) const {
-    return pins.contains(component) ? pins.at(component).range : VersionRange();
+    return constraints.contains(component) ? constraints.at(component).range : VersionRange();
   }
   /// Whether a CUDA toolkit is asked for in its own right, apart from what a framework needs.
   [[nodiscard]] bool asks_for_toolkit() const;
   /// Whether it has only files and variables, so that every machine gets the same.
   [[nodiscard]] bool suits_any_machine() const;
   [[nodiscard]] bool needs_python() const {
-    return !framework.empty() || pins.contains("python") || !packages.empty();
+    return !framework.empty() || constraints.contains("python") || !packages.empty();
   }
 };
 

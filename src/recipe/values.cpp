@@ -123,11 +123,11 @@ void read_wheel(const YamlNode& node, const fs::path& folder, Recipe& recipe) {
                                     !recipe.range(recipe.framework).admits(name->version))) {
     node.refuse(fmt::format("it is {} {}, but `{}: {}` is given too", display_name(name->framework),
                             name->version.text(), recipe.framework,
-                            recipe.pins.at(recipe.framework).text()),
+                            recipe.constraints.at(recipe.framework).text()),
                 "keep one of the two");
   }
   recipe.framework = name->framework;
-  recipe.pins[name->framework] = {VersionRange(name->version), custom_build, node.place};
+  recipe.constraints[name->framework] = {VersionRange(name->version), custom_build, node.place};
   recipe.wheel = wheel;
 }
 
@@ -178,7 +178,7 @@ Strings read_samples(const YamlNode& node) {
 
 Strings read_components(const YamlNode& node, const Catalog& catalog) {
   Strings known = {"cudnn"};
-  for (const Component& component : catalog.components) {
+  for (const ToolkitComponent& component : catalog.components) {
     if (!catalog.is_profiler(component.name)) known.push_back(component.name);
   }
   for (const std::string& word : read_words(node)) {

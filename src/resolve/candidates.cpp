@@ -52,12 +52,12 @@ bool is_for(const FrameworkBuild& build, const Machine& machine) {
 
 std::vector<const FrameworkBuild*> find_builds(const Recipe& recipe, const Machine& machine,
                                                const Catalog& catalog) {
-  const Pin pin = value_of(recipe.pins, recipe.framework);
+  const VersionConstraint constraint = value_of(recipe.constraints, recipe.framework);
   auto builds = select(catalog.builds_of(recipe.framework), [&](const FrameworkBuild& build) {
-    const bool is_meant = pin.build.empty()
+    const bool is_meant = constraint.build.empty()
                               ? build.uses_gpu == recipe.uses_gpu && build.build != custom_build
-                              : build.build == pin.build;
-    return is_meant && pin.range.overlaps(build.releases) && is_for(build, machine);
+                              : build.build == constraint.build;
+    return is_meant && constraint.range.overlaps(build.releases) && is_for(build, machine);
   });
   std::ranges::stable_sort(builds, [](const FrameworkBuild* left, const FrameworkBuild* right) {
     return std::tie(left->version, left->is_default) > std::tie(right->version, right->is_default);
@@ -116,28 +116,29 @@ Candidates find_candidates(const Recipe& recipe, const Machine& machine, const C
 }
 
 Finding explain_no_build(const Recipe& recipe, const Machine& machine, const Catalog& catalog) {
-  const Pin& pin = recipe.pins.at(recipe.framework);
+  const VersionConstraint& constraint = recipe.constraints.at(recipe.framework);
   const std::string name = display_name(recipe.framework);
   const std::string system = machine.package_os() + (machine.arch == "aarch64" ? " on Arm" : "");
   Strings builds;
   std::string last_with_device;
   for (const FrameworkBuild& build : catalog.builds_of(recipe.framework)) {
     if (!is_for(build, machine)) continue;
-    if (pin.range.overlaps(build.releases)) add_once(builds, build.build);
+    if (constraint.range.overlaps(build.releases)) add_once(builds, build.build);
     if (last_with_device.empty() && build.uses_gpu == recipe.uses_gpu) {
       last_with_device = build.version.text();
     }
   }
-  if (!pin.build.empty()) {
+  if (!constraint.build.empty()) {
     return {.code = "no-such-build",
-            .summary = fmt::format("there is no {} {}", name, pin.text()),
+            .summary = fmt::format("there is no {} {}", name, constraint.text()),
             .cause = fmt::format("its builds for {} are {}, not {}", system,
-                                 builds.empty() ? "none" : join(builds), pin.build),
+                                 builds.empty() ? "none" : join(builds), constraint.build),
             .remedy = "name one of those, or none"};
   }
   const std::string device = recipe.uses_gpu ? "GPU" : "CPU";
   return {.code = "os-unsupported",
-          .summary = fmt::format("{} {} has no {} build for {}", name, pin.text(), device, system),
+          .summary =
+              fmt::format("{} {} has no {} build for {}", name, constraint.text(), device, system),
           .cause = last_with_device.empty() ? "no release has had one"
                                             : "the last release with one is " + last_with_device,
           .remedy = machine.os == "windows" && recipe.uses_gpu

@@ -15,7 +15,7 @@ namespace {
 Strings changeable_parts(const Recipe& recipe, const Machine& machine) {
   Strings parts;
   for (const std::string& part : Strings{"cudnn", "python", "cuda", recipe.framework}) {
-    if (recipe.pins.contains(part) && recipe.pins.at(part).build != custom_build) {
+    if (recipe.constraints.contains(part) && recipe.constraints.at(part).build != custom_build) {
       parts.push_back(part);
     }
   }
@@ -41,23 +41,25 @@ Problem with_freed(const Strings& parts, Problem problem) {
       problem.machine = with_any_driver(problem.machine);
       continue;
     }
-    const VersionRange& range = problem.recipe.pins.at(part).range;
+    const VersionRange& range = problem.recipe.constraints.at(part).range;
     if (const auto& bound = range.from() ? range.from() : range.below()) {
       problem.preferences.close_to[part] = *bound;
     }
-    problem.recipe.pins[part] = Pin();
+    problem.recipe.constraints[part] = VersionConstraint();
   }
   return problem;
 }
 
 /// The release's line, as people write it.
-Pin pin_for(const std::string& part, const Stack& stack, const Pin& old) {
+VersionConstraint constraint_for(const std::string& part, const Stack& stack,
+                                 const VersionConstraint& old) {
   if (part == "cudnn") {
-    return stack.cudnn != nullptr ? Pin{VersionRange(stack.cudnn->version)} : old;
+    return stack.cudnn != nullptr ? VersionConstraint{VersionRange(stack.cudnn->version)} : old;
   }
   if (part == "python") return {VersionRange(stack.python->version)};
   if (part == "cuda") {
-    return stack.cuda != nullptr ? Pin{VersionRange(stack.cuda->version.line())} : old;
+    return stack.cuda != nullptr ? VersionConstraint{VersionRange(stack.cuda->version.line())}
+                                 : old;
   }
   return {VersionRange(stack.framework->version), old.build.empty() ? "" : stack.framework->build};
 }
@@ -70,9 +72,9 @@ std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
   Nearest nearest;
   for (const std::string& part : parts) {
     if (part == "driver") continue;
-    Pin& pin = problem.recipe.pins[part];
-    pin = pin_for(part, closest.stack, pin);
-    nearest.changed_lines.insert(nearest.changed_lines.begin(), part + ": " + pin.text());
+    VersionConstraint& constraint = problem.recipe.constraints[part];
+    constraint = constraint_for(part, closest.stack, constraint);
+    nearest.changed_lines.insert(nearest.changed_lines.begin(), part + ": " + constraint.text());
   }
   if (contains(parts, "driver")) {
     nearest.driver =

@@ -146,7 +146,7 @@ class Search {
     // With the wrong CUDA, that no cuDNN fits either would add nothing.
     const bool framework_needs_it = stack.framework != nullptr && stack.framework->uses_gpu &&
                                     fit(*stack.framework, *stack.cuda);
-    if (!recipe_.pins.contains("cudnn") && !framework_needs_it) return option;
+    if (!recipe_.constraints.contains("cudnn") && !framework_needs_it) return option;
     const auto& releases = cudnn_for(stack.framework);
     auto& best = best_cudnn_[{&releases, stack.cuda}];
     if (!best) {

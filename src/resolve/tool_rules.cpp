@@ -107,7 +107,7 @@ Findings judge_profiler_on_gpus(const Profiler& profiler, const Machine& machine
 /// In a stack a profiler comes from the toolkit, though one from elsewhere might serve it too.
 Findings judge_packaged_profiler(const std::string& name, const CudaRelease& cuda,
                                  const Machine& machine, const Catalog& catalog) {
-  const Component* component = catalog.component(name);
+  const ToolkitComponent* component = catalog.component(name);
   if (component == nullptr || cuda.version >= component->since) {
     return judge_profiler({name}, &cuda, machine, catalog);
   }

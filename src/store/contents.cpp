@@ -7,8 +7,8 @@
 
 namespace gpusetup {
 
-bool is_intact(const fs::path& path, const TreeEntry& entry, Scrutiny scrutiny) {
-  if (entry.kind == TreeEntry::Kind::file && scrutiny == Scrutiny::dates) {
+bool is_intact(const fs::path& path, const TreeEntry& entry, IntegrityCheck integrity) {
+  if (entry.kind == TreeEntry::Kind::file && integrity == IntegrityCheck::dates) {
     return looks_untouched(path, entry);
   }
   try {
@@ -74,13 +74,13 @@ std::optional<Contents> try_load_contents(const fs::path& file) {
   }
 }
 
-Strings find_damage(const fs::path& root, const Contents& contents, Scrutiny scrutiny) {
+Strings find_damage(const fs::path& root, const Contents& contents, IntegrityCheck integrity) {
   std::vector<const Contents::value_type*> entries;
   for (const auto& entry : contents) entries.push_back(&entry);
   Strings damaged(entries.size());
   parallel_for(entries.size(), processor_count(), [&](std::size_t index) {
     const auto& [path, entry] = *entries[index];
-    if (!is_intact(root / path, entry, scrutiny)) damaged[index] = path;
+    if (!is_intact(root / path, entry, integrity)) damaged[index] = path;
   });
   std::erase(damaged, "");
   return damaged;

@@ -10,7 +10,7 @@
 
 namespace gpusetup {
 
-enum class Scrutiny {
+enum class IntegrityCheck {
   dates,  ///< Sizes and dates: instant, and enough to notice an ordinary edit.
   hashes,
 };
@@ -25,11 +25,11 @@ bool read_entries(const std::filesystem::path& file, const EachEntry& visit);
 [[nodiscard]] std::optional<Contents> try_load_contents(const std::filesystem::path& file);
 
 [[nodiscard]] bool is_intact(const std::filesystem::path& path, const TreeEntry& entry,
-                             Scrutiny scrutiny);
+                             IntegrityCheck integrity);
 /// By its hash. A fault of the disk is thrown, since it does not show that the file has changed.
 [[nodiscard]] bool has_content(const std::filesystem::path& path, const TreeEntry& entry);
 /// The paths under `root` that are missing or changed.
 [[nodiscard]] Strings find_damage(const std::filesystem::path& root, const Contents& contents,
-                                  Scrutiny scrutiny);
+                                  IntegrityCheck integrity);
 
 }  // namespace gpusetup

@@ -36,7 +36,7 @@ Record Generation::record() const {
     for (const Json& copy : json.value("copies", Json::array())) {
       record.copies.push_back({copy.at("from"), copy.at("to"), scope_named(copy.at("scope"))});
     }
-    record.copies_are_whole = json.value("copies_are_whole", true);
+    record.copies_are_intact = json.value("copies_are_whole", true);
     record.recipe = json.value("recipe", "");
   });
   if (!found) fail(Exit::bad_input, missing(record_file()));
@@ -66,7 +66,7 @@ std::optional<Finding> Generation::find_move(const Record& record) const {
 
 Environment Generation::environment() const {
   const Record built = record();
-  if (!built.copies_are_whole) return built.environment;
+  if (!built.copies_are_intact) return built.environment;
   return in_use(built.environment, StackFolders{root}, built.copies);
 }
 
@@ -81,7 +81,7 @@ void Generation::save(const Record& record) const {
                  {"search_paths", record.environment.search_paths},
                  {"python_packages", record.python_packages},
                  {"copies", copies},
-                 {"copies_are_whole", record.copies_are_whole}};
+                 {"copies_are_whole", record.copies_are_intact}};
   if (!record.recipe.empty()) fields["recipe"] = record.recipe;
   save_json(record_file(), fields);
 }

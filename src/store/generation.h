@@ -19,9 +19,9 @@ struct Record {
   Versions versions;
   Status status = Status::unverified;
   Environment environment;
-  Versions python_packages;      ///< As installed, to tell later what the user has added.
-  std::vector<Copy> copies;      ///< Held while this generation is current.
-  bool copies_are_whole = true;  ///< Until they are, the stack goes by its own files.
+  Versions python_packages;       ///< As installed, to tell later what the user has added.
+  std::vector<Copy> copies;       ///< Held while this generation is current.
+  bool copies_are_intact = true;  ///< Until they are, the stack goes by its own files.
   std::string
       recipe;  ///< The path, or the built-in name, that it was built from, if that is known.
 };

@@ -61,7 +61,7 @@ bool matches_outline(const fs::path& root, const fs::path& outline_file) {
   std::atomic<bool> matches = !rest.empty();
   parallel_for(entries.size(), processor_count(), [&](std::size_t index) {
     const auto& [path, field] = entries[index];
-    if (!is_intact(root / path, outlined_entry(field), Scrutiny::dates)) matches = false;
+    if (!is_intact(root / path, outlined_entry(field), IntegrityCheck::dates)) matches = false;
   });
   return matches;
 }

@@ -7,7 +7,7 @@
 #include "archive/unpack.h"
 #include "base/files.h"
 #include "base/parallel.h"
-#include "download/follower.h"
+#include "download/streaming_unpacker.h"
 
 namespace gpusetup {
 namespace {
@@ -90,10 +90,10 @@ void Store::for_each_entry(const Artifact& artifact, const EachEntry& visit) con
   read_entries(folder_of(artifact) / contents_name, visit);
 }
 
-bool Store::has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const {
+bool Store::has_intact_tree(const Artifact& artifact, IntegrityCheck integrity) const {
   const fs::path folder = folder_of(artifact);
   const auto contents = try_load_contents(folder / contents_name);
-  return contents && find_damage(folder / tree_name, *contents, scrutiny).empty();
+  return contents && find_damage(folder / tree_name, *contents, integrity).empty();
 }
 
 void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
@@ -103,11 +103,11 @@ void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
     write_file(draft / contents_name,
                to_text(unpack(file, artifact.layout, draft / tree_name, progress_)));
   };
-  Follower follower([&](const ByteSource& bytes) {
+  StreamingUnpacker unpacker([&](const ByteSource& bytes) {
     unpack_afresh(ArrivingFile{artifact.file_name, artifact.size, bytes});
   });
-  const fs::path file = fetcher_.fetch(artifact, follower);
-  if (!follower.wait()) unpack_afresh(file);
+  const fs::path file = fetcher_.fetch(artifact, unpacker);
+  if (!unpacker.wait()) unpack_afresh(file);
   progress_.log("unpacked " + artifact.file_name);
 }
 
@@ -128,7 +128,7 @@ void Store::publish(const fs::path& drafts) {
   }
 }
 
-void Store::acquire(const std::vector<Artifact>& artifacts, Scrutiny scrutiny) {
+void Store::acquire(const std::vector<Artifact>& artifacts, IntegrityCheck integrity) {
   if (artifacts.empty()) return;
   const auto groups = largest_first(artifacts);
   const ScratchFolder drafts(home_.scratch_for(home_.store()));
@@ -137,7 +137,7 @@ void Store::acquire(const std::vector<Artifact>& artifacts, Scrutiny scrutiny) {
       const fs::path draft = drafts.path() / folder_of(artifact).filename();
       if (artifact.layout == Layout::none) {
         fetcher_.fetch(artifact);
-      } else if (!has_whole_tree(artifact, scrutiny) && !fs::exists(draft)) {
+      } else if (!has_intact_tree(artifact, integrity) && !fs::exists(draft)) {
         draft_tree(artifact, draft);
       }
     }

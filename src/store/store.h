@@ -17,9 +17,10 @@ class Store {
       : home_(std::move(home)), fetcher_(fetcher), progress_(progress) {}
 
   /// Downloads in parallel what is not here yet, and unpacks each archive while it arrives. A
-  /// tree that is here is first checked with `scrutiny`, and unpacked again if it is damaged.
+  /// tree that is here is first checked with `integrity`, and unpacked again if it is damaged.
   /// Calls for different files may run at once.
-  void acquire(const std::vector<Artifact>& artifacts, Scrutiny scrutiny = Scrutiny::dates);
+  void acquire(const std::vector<Artifact>& artifacts,
+               IntegrityCheck integrity = IntegrityCheck::dates);
 
   /// Whether `acquire` would have nothing to download for it.
   [[nodiscard]] bool has(const Artifact& artifact) const;
@@ -40,7 +41,7 @@ class Store {
 
  private:
   [[nodiscard]] std::filesystem::path folder_of(const Artifact& artifact) const;
-  [[nodiscard]] bool has_whole_tree(const Artifact& artifact, Scrutiny scrutiny) const;
+  [[nodiscard]] bool has_intact_tree(const Artifact& artifact, IntegrityCheck integrity) const;
   void draft_tree(const Artifact& artifact, const std::filesystem::path& draft) const;
   void publish(const std::filesystem::path& drafts);
 

@@ -161,7 +161,7 @@ const fs::path& Micromamba::program() {
 
   const platform::Host host = platform::host();
   const Artifact file = download_for(host.os, host.arch);
-  store_.acquire({file}, Scrutiny::hashes);
+  store_.acquire({file}, IntegrityCheck::hashes);
   if (file.layout == Layout::plain) {
     const char* inside = platform::is_windows() ? "Library/bin/micromamba.exe" : "bin/micromamba";
     return program_.emplace((store_.tree_of(file) / inside).make_preferred());

@@ -18,8 +18,9 @@ std::string ascii_spelling(const fs::path& path) {
 
 }  // namespace
 
-Build build_with_msbuild(const Program& program, const Subject& subject, const Bench& bench) {
-  const Toolchain& toolchain = subject.studio.toolchain.value();
+Build build_with_msbuild(const Program& program, const StackUnderTest& tested,
+                         const CheckRunner& runner) {
+  const Toolchain& toolchain = tested.studio.toolchain.value();
   Strings names;
   for (const fs::path& file : list_folder(program.folder)) {
     names.push_back(file.filename().string());
@@ -30,7 +31,7 @@ Build build_with_msbuild(const Program& program, const Subject& subject, const B
                                 try_read_file(program.folder / "CMakeLists.txt").value_or(""))
                   : read_file(program.folder / own);
   const Version cuda =
-      Version::leading(value_of(subject.lock.toolkit.versions, "cuda")).value_or(Version());
+      Version::leading(value_of(tested.lock.toolkit.versions, "cuda")).value_or(Version());
   const std::string project_file = program.name + ".vcxproj";
   write_file(
       program.folder / project_file,
@@ -38,10 +39,10 @@ Build build_with_msbuild(const Program& program, const Subject& subject, const B
 
   const std::string folder = ascii_spelling(program.folder);
   platform::Command msbuild =
-      bench.command({toolchain.msbuild, project_file, "/nologo", "/verbosity:minimal",
-                     "/nodeReuse:false", "/p:Configuration=Release", "/p:Platform=x64",
-                     "/p:OutDir=out/", "/p:PlatformToolset=" + toolchain.platform_toolset},
-                    folder);
+      runner.command({toolchain.msbuild, project_file, "/nologo", "/verbosity:minimal",
+                      "/nodeReuse:false", "/p:Configuration=Release", "/p:Platform=x64",
+                      "/p:OutDir=out/", "/p:PlatformToolset=" + toolchain.platform_toolset},
+                     folder);
   std::string compiler = fmt::format("MSVC {} of {}", toolchain.toolset.text(), toolchain.title);
   if (toolchain.toolset.size() > 2) {
     msbuild.arguments.push_back("/p:VCToolsVersion=" + toolchain.toolset.text());
@@ -51,10 +52,10 @@ Build build_with_msbuild(const Program& program, const Subject& subject, const B
     compiler += ", Windows SDK " + sdk->text();
   }
   // Paths go in variables: on its command line MSBuild would cut them at commas.
-  const std::string toolkit = ascii_spelling(StackFolders{subject.generation.root}.cuda());
+  const std::string toolkit = ascii_spelling(StackFolders{tested.generation.root}.cuda());
   Variables& variables = msbuild.environment;
   variables["CudaToolkitDir"] = toolkit + "\\";
-  variables[msbuild_variable] = ascii_spelling(subject.generation.root / msbuild_folder);
+  variables[msbuild_variable] = ascii_spelling(tested.generation.root / msbuild_folder);
   variables["TEMP"] = variables["TMP"] = folder;
   variables["VSLANG"] = "1033";  // English, the one language that every code page can spell.
 

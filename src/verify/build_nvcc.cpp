@@ -7,11 +7,11 @@
 namespace gpusetup {
 
 Build build_with_nvcc(const Program& program, const std::filesystem::path& nvcc,
-                      bool predates_cuda_11, const Bench& bench) {
+                      bool predates_cuda_11, const CheckRunner& runner) {
   // In a stack the host compiler is the stack's too: nvcc takes the first `gcc` on PATH.
   platform::Command command =
-      bench.command({nvcc.string(), "-Wno-deprecated-gpu-targets", "-I../common", "-o", "program"},
-                    program.folder);
+      runner.command({nvcc.string(), "-Wno-deprecated-gpu-targets", "-I../common", "-o", "program"},
+                     program.folder);
   if (predates_cuda_11) command.arguments.emplace_back("-std=c++11");  // Not yet the default.
   command.environment["TMPDIR"] = ".";
   for (const std::string& target : architecture_numbers(program.targets)) {

@@ -8,9 +8,10 @@
 namespace gpusetup {
 namespace {
 
-platform::Command in_sample(const Program& program, const Subject& subject, const Bench& bench) {
-  const StackFolders folders{subject.generation.root};
-  platform::Command command = bench.command({program.tool.string()}, program.folder);
+platform::Command in_sample(const Program& program, const StackUnderTest& tested,
+                            const CheckRunner& runner) {
+  const StackFolders folders{tested.generation.root};
+  platform::Command command = runner.command({program.tool.string()}, program.folder);
   Variables& variables = command.environment;
   for (const char* name : {"MAKEFLAGS", "CMAKE_GENERATOR"}) variables.erase(name);
   variables["TMPDIR"] = ".";
@@ -39,24 +40,25 @@ void link_what_is_there(const fs::path& makefile, const fs::path& libraries) {
 
 }  // namespace
 
-Build build_with_make(const Program& program, const Subject& subject, const Bench& bench) {
+Build build_with_make(const Program& program, const StackUnderTest& tested,
+                      const CheckRunner& runner) {
   // The Makefiles quote no path, so they are given links beside the sample.
-  const StackFolders folders{subject.generation.root};
+  const StackFolders folders{tested.generation.root};
   fs::create_directory_symlink(folders.cuda(), program.folder / ".cuda");
   fs::create_directory_symlink(folders.compiler(), program.folder / ".compiler");
-  if (subject.lock.os == "linux") {
+  if (tested.lock.os == "linux") {
     link_what_is_there(program.folder / "Makefile", folders.cuda() / "lib64");
   }
 
-  platform::Command make = in_sample(program, subject, bench);
+  platform::Command make = in_sample(program, tested, runner);
   // They ask for C++11, in which nvcc cannot read the headers of a newer GCC.
-  if (Version::leading(value_of(subject.lock.compiler.versions, "gcc")) >= Version({13})) {
+  if (Version::leading(value_of(tested.lock.compiler.versions, "gcc")) >= Version({13})) {
     make.environment["NVCC_APPEND_FLAGS"] += " --std=c++17";
   }
   append(make.arguments,
          {"CUDA_PATH=.cuda", "SMS=" + join(architecture_numbers(program.targets), " "),
           "EXTRA_NVCCFLAGS=-Wno-deprecated-gpu-targets"});
-  if (subject.lock.os == "linux" && !program.needs.packages.empty()) {
+  if (tested.lock.os == "linux" && !program.needs.packages.empty()) {
     append(make.arguments, {"GLPATH=.compiler/lib", "DFLT_PATH=", "GLLINK=-L.compiler/lib",
                             "HEADER_SEARCH_PATH=.compiler/include",
                             std::string("EXTRA_LDFLAGS=") + trust_libraries});
@@ -64,13 +66,14 @@ Build build_with_make(const Program& program, const Subject& subject, const Benc
   return {.tool = "make", .commands = {make}, .product = program.folder / program.name};
 }
 
-Build build_with_cmake(const Program& program, const Subject& subject, const Bench& bench) {
+Build build_with_cmake(const Program& program, const StackUnderTest& tested,
+                       const CheckRunner& runner) {
   // The sample sets the architectures itself, over any that it is given.
   const fs::path lists = program.folder / "CMakeLists.txt";
   const std::string text = read_file(lists);
   write_file(lists, with_architectures(text, architecture_numbers(program.targets)));
 
-  platform::Command configure = in_sample(program, subject, bench);
+  platform::Command configure = in_sample(program, tested, runner);
   platform::Command build = configure;
   append(configure.arguments, {"-S", ".", "-B", "out", "-DCMAKE_BUILD_TYPE=Release", "-Wno-dev"});
   // make cannot start itself again from a path with a space.

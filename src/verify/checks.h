@@ -5,23 +5,23 @@
 
 namespace gpusetup {
 
-void check_files(const Subject& subject, Bench& bench);
+void check_files(const StackUnderTest& tested, CheckRunner& runner);
 
 /// Each as NAME, or NAME=VERSION if it can be asked for its version.
 [[nodiscard]] Strings libraries_to_load(const Lock& lock);
-void check_libraries(const Subject& subject, Bench& bench);
+void check_libraries(const StackUnderTest& tested, CheckRunner& runner);
 
 /// The driver alone: which cards it shows, and a kernel on each.
-void check_driver(Bench& bench);
+void check_driver(CheckRunner& runner);
 /// `stack` is where they must come from, or `anywhere`.
-void compute_with(const CudaLibraries& libraries, const std::string& stack, Bench& bench);
+void compute_with(const CudaLibraries& libraries, const std::string& stack, CheckRunner& runner);
 constexpr const char* anywhere = "-";
 
 /// The built-in kernel, the samples and the profilers.
-void check_compiler(const Subject& subject, Bench& bench);
-void check_other_compiler(const std::filesystem::path& nvcc, Bench& bench);
+void check_compiler(const StackUnderTest& tested, CheckRunner& runner);
+void check_other_compiler(const std::filesystem::path& nvcc, CheckRunner& runner);
 
-void check_python(const Subject& subject, Bench& bench);
+void check_python(const StackUnderTest& tested, CheckRunner& runner);
 struct FrameworkUse {
   std::filesystem::path python;
   std::string framework;
@@ -29,10 +29,10 @@ struct FrameworkUse {
   bool is_for_gpu = true;
   bool must_be_cuda_build = true;  ///< Even where there is no GPU.
 };
-void check_framework(const FrameworkUse& use, Bench& bench);
+void check_framework(const FrameworkUse& use, CheckRunner& runner);
 
-void check_opencl(const Subject& subject, Bench& bench);
+void check_opencl(const StackUnderTest& tested, CheckRunner& runner);
 /// Adds nothing where there is no loader, or no device.
-void check_other_opencl(Bench& bench);
+void check_other_opencl(CheckRunner& runner);
 
 }  // namespace gpusetup

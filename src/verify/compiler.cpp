@@ -12,15 +12,15 @@
 namespace gpusetup {
 namespace {
 
-std::string compiler_obstacle(const Subject& subject, const Machine& host) {
-  const Lock& lock = subject.lock;
-  if (!contains(lock.toolkit.provides, "nvcc")) return lock.toolkit.gap;
+std::string compiler_obstacle(const StackUnderTest& tested, const Machine& host) {
+  const Lock& lock = tested.lock;
+  if (!contains(lock.toolkit.provides, "nvcc")) return lock.toolkit.omission;
   if (lock.os == "macos" && !host.xcode) {
     return "this Mac has neither Xcode nor its command-line tools";
   }
-  if (lock.os != "windows") return lock.compiler.gap;
-  if (!lock.provides("msbuild_extensions")) return lock.toolkit.gap;
-  return subject.studio.obstacle.summary;
+  if (lock.os != "windows") return lock.compiler.omission;
+  if (!lock.provides("msbuild_extensions")) return lock.toolkit.omission;
+  return tested.studio.obstacle.summary;
 }
 
 Program prepare_kernel(const fs::path& scratch, const std::string& obstacle) {
@@ -44,15 +44,16 @@ std::vector<Version> targets_of(const Program& program, const Lock& lock, const 
   return {};
 }
 
-Build way_to_build(const Program& program, const Subject& subject, const Bench& bench) {
-  const Lock& lock = subject.lock;
-  if (lock.os == "windows") return build_with_msbuild(program, subject, bench);
+Build way_to_build(const Program& program, const StackUnderTest& tested,
+                   const CheckRunner& runner) {
+  const Lock& lock = tested.lock;
+  if (lock.os == "windows") return build_with_msbuild(program, tested, runner);
   const bool predates_cuda_11 = lock.targets.empty() || lock.targets.back() < Version({8, 0});
   Build way = program.tool.empty()
-                  ? build_with_nvcc(program, StackFolders{subject.generation.root}.nvcc(),
-                                    predates_cuda_11, bench)
+                  ? build_with_nvcc(program, StackFolders{tested.generation.root}.nvcc(),
+                                    predates_cuda_11, runner)
                   : (program.tool.filename() == "make" ? build_with_make : build_with_cmake)(
-                        program, subject, bench);
+                        program, tested, runner);
   way.compiler =
       lock.os == "macos" ? "Xcode's clang" : "GCC " + value_of(lock.compiler.versions, "gcc");
   return way;
@@ -84,8 +85,8 @@ std::optional<Check> carry_out(const Build& way, Program& program) {
 }
 
 /// With the kernels that it loads from beside itself.
-fs::path keep(const Program& program, const Subject& subject) {
-  const fs::path folder = StackFolders{subject.generation.root}.sample_programs();
+fs::path keep(const Program& program, const StackUnderTest& tested) {
+  const fs::path folder = StackFolders{tested.generation.root}.sample_programs();
   fs::path kept = folder / program_file(program.name);
   if (fs::exists(kept)) return kept;
   for (const fs::path& file : list_folder(program.file.parent_path())) {
@@ -99,28 +100,28 @@ fs::path keep(const Program& program, const Subject& subject) {
   return kept;
 }
 
-Check build(Program& program, const Subject& subject, const Bench& bench) {
+Check build(Program& program, const StackUnderTest& tested, const CheckRunner& runner) {
   if (!program.obstacle.empty()) return program.build.skipped(program.obstacle);
-  program.targets = targets_of(program, subject.lock, bench.host);
-  const Build way = way_to_build(program, subject, bench);
+  program.targets = targets_of(program, tested.lock, runner.host);
+  const Build way = way_to_build(program, tested, runner);
   if (const auto unmade = carry_out(way, program)) return *unmade;
-  if (!is_kernel(program) && subject.may_write) {
-    return program.build.passed(keep(program, subject).string());
+  if (!is_kernel(program) && tested.may_write) {
+    return program.build.passed(keep(program, tested).string());
   }
   return program.build.passed(fmt::format("compiled with the stack's CUDA {} and {}",
-                                          value_of(subject.lock.toolkit.versions, "cuda"),
+                                          value_of(tested.lock.toolkit.versions, "cuda"),
                                           way.compiler));
 }
 
-Check run(const Program& program, const Bench& bench) {
+Check run(const Program& program, const CheckRunner& runner) {
   if (program.build.result == Result::skipped) return program.run.skipped(program.build.detail);
   if (program.build.result == Result::failed) return program.run.skipped("it did not build");
-  if (!bench.host.has_gpu()) return program.run.skipped(no_gpu);
+  if (!runner.host.has_gpu()) return program.run.skipped(no_gpu);
   if (program.needs.run == "window") {
     return program.run.skipped("it opens a window: run it yourself");
   }
   // CMake puts a sample's data beside the program; otherwise it is beside the sources.
-  platform::Command command = bench.command(
+  platform::Command command = runner.command(
       {program.file.string()}, program.tool.empty() ? program.folder : program.file.parent_path());
   if (!program.needs.run.empty()) command.arguments.push_back(program.needs.run);
   return is_kernel(program) ? run_check(program.run, command)
@@ -129,51 +130,51 @@ Check run(const Program& program, const Bench& bench) {
 
 }  // namespace
 
-void check_compiler(const Subject& subject, Bench& bench) {
-  const Lock& lock = subject.lock;
+void check_compiler(const StackUnderTest& tested, CheckRunner& runner) {
+  const Lock& lock = tested.lock;
   const bool asked_for_nvcc = contains(split(lock.toolkit.request, ",;"), "nvcc");
   if (!asked_for_nvcc) return;
-  const ScratchFolder scratch(bench.scratch);
-  const std::string obstacle = compiler_obstacle(subject, bench.host);
-  std::vector<Program> programs = prepare_samples(subject, bench, scratch.path(), obstacle);
+  const ScratchFolder scratch(runner.scratch);
+  const std::string obstacle = compiler_obstacle(tested, runner.host);
+  std::vector<Program> programs = prepare_samples(tested, runner, scratch.path(), obstacle);
   // With no nvcc, skipped samples already say so.
   if (contains(lock.toolkit.provides, "nvcc") || programs.empty()) {
     programs.insert(programs.begin(), prepare_kernel(scratch.path(), obstacle));
   }
   parallel_for(programs.size(), processor_count(), [&](std::size_t index) {
-    programs[index].build = build(programs[index], subject, bench);
-    bench.announce(programs[index].build);
+    programs[index].build = build(programs[index], tested, runner);
+    runner.announce(programs[index].build);
   });
   for (const Program& program : programs) {
-    bench.checks.push_back(program.build);
-    bench.add(run(program, bench));
+    runner.checks.push_back(program.build);
+    runner.add(run(program, runner));
   }
 
   const auto sample = std::ranges::find(programs, "vectorAdd", &Program::name);
   if (sample != programs.end() && sample->build.result == Result::passed) {
-    check_profilers(subject, *sample, "vectorAdd", bench);
+    check_profilers(tested, *sample, "vectorAdd", runner);
   } else {
-    check_profilers(subject, programs.front(), "square_indices", bench);
+    check_profilers(tested, programs.front(), "square_indices", runner);
   }
 }
 
-void check_other_compiler(const fs::path& nvcc, Bench& bench) {
-  const ScratchFolder scratch(bench.scratch);
+void check_other_compiler(const fs::path& nvcc, CheckRunner& runner) {
+  const ScratchFolder scratch(runner.scratch);
   Program kernel = prepare_kernel(scratch.path(), "");
   // It can list its targets from CUDA 11. Before that, its default's PTX serves.
   std::vector<Version> offered;
   for (const std::string& word :
-       split(run_logged(bench.command({nvcc.string(), "--list-gpu-arch"})).output, "_\n")) {
+       split(run_logged(runner.command({nvcc.string(), "--list-gpu-arch"})).output, "_\n")) {
     if (const auto number = Version::parse(word)) {
       offered.emplace_back(std::vector{number->part(0) / 10, number->part(0) % 10});
     }
   }
   std::ranges::sort(offered, std::less<>());
-  kernel.targets = targets_for(bench.host, offered);
-  kernel.build = carry_out(build_with_nvcc(kernel, nvcc, offered.empty(), bench), kernel)
+  kernel.targets = targets_for(runner.host, offered);
+  kernel.build = carry_out(build_with_nvcc(kernel, nvcc, offered.empty(), runner), kernel)
                      .value_or(kernel.build.passed("compiled with " + nvcc.string()));
-  bench.add(kernel.build);
-  bench.add(run(kernel, bench));
+  runner.add(kernel.build);
+  runner.add(run(kernel, runner));
 }
 
 }  // namespace gpusetup

@@ -19,15 +19,15 @@ Strings find_damaged_copies(const Generation& generation) {
   }
   Contents contents;
   for (const auto& [path, file] : wanted) contents[path] = file.entry;
-  return find_damage({}, contents, Scrutiny::hashes);
+  return find_damage({}, contents, IntegrityCheck::hashes);
 }
 
-Check compare_hashes(const Subject& subject) {
+Check compare_hashes(const StackUnderTest& tested) {
   const Check check{"files"};
-  const auto contents = load_contents(subject.generation.contents_file());
+  const auto contents = load_contents(tested.generation.contents_file());
   if (!contents) return check.failed("the list of the stack's files is missing");
-  Strings damaged = find_damage(subject.generation.root, *contents, Scrutiny::hashes);
-  if (subject.checks_copies) append(damaged, find_damaged_copies(subject.generation));
+  Strings damaged = find_damage(tested.generation.root, *contents, IntegrityCheck::hashes);
+  if (tested.checks_copies) append(damaged, find_damaged_copies(tested.generation));
   if (damaged.empty()) {
     const auto files = std::ranges::count_if(
         *contents, [](const auto& entry) { return entry.second.kind == TreeEntry::Kind::file; });
@@ -39,18 +39,18 @@ Check compare_hashes(const Subject& subject) {
 
 }  // namespace
 
-void check_files(const Subject& subject, Bench& bench) {
-  if (subject.lock.links_files()) bench.add(compare_hashes(subject));
+void check_files(const StackUnderTest& tested, CheckRunner& runner) {
+  if (tested.lock.links_files()) runner.add(compare_hashes(tested));
 
   const Check check{"packages"};
-  const PackageDamage damage = find_package_damage(subject.lock, subject.generation.root,
-                                                   subject.python_packages, Scrutiny::hashes);
+  const PackageDamage damage = find_package_damage(tested.lock, tested.generation.root,
+                                                   tested.python_packages, IntegrityCheck::hashes);
   Strings problems = damage.of_conda;
   append(problems, damage.of_wheels);
   if (!problems.empty()) {
-    bench.add(check.failed(abridged(problems)));
+    runner.add(check.failed(abridged(problems)));
   } else if (damage.files_checked > 0) {
-    bench.add(check.passed(counted(damage.files_checked, "file") + " as installed"));
+    runner.add(check.passed(counted(damage.files_checked, "file") + " as installed"));
   }
 }
 

@@ -51,17 +51,17 @@ Strings libraries_to_load(const Lock& lock) {
   return items;
 }
 
-void check_libraries(const Subject& subject, Bench& bench) {
-  const Lock& lock = subject.lock;
-  const std::string stack = subject.generation.root.string();
+void check_libraries(const StackUnderTest& tested, CheckRunner& runner) {
+  const Lock& lock = tested.lock;
+  const std::string stack = tested.generation.root.string();
   if (const Strings libraries = libraries_to_load(lock); !libraries.empty()) {
     Strings load = {"load", stack};
     append(load, libraries);
-    bench.add(run_check({"libraries"}, bench.inspection(load)));
+    runner.add(run_check({"libraries"}, runner.inspection(load)));
   }
   if (!lock.toolkit.is_wanted() && !lock.framework_uses_gpu) return;
-  check_driver(bench);
-  compute_with(libraries_of(lock), stack, bench);
+  check_driver(runner);
+  compute_with(libraries_of(lock), stack, runner);
 }
 
 }  // namespace gpusetup

@@ -9,22 +9,22 @@ namespace {
 
 /// A cached build would prove nothing, and make the two times the same.
 platform::Command with_no_cache(const Strings& arguments, const ScratchFolder& folder,
-                                const Bench& bench) {
-  platform::Command command = bench.inspection(arguments);
+                                const CheckRunner& runner) {
+  platform::Command command = runner.inspection(arguments);
   command.environment["POCL_CACHE_DIR"] = folder.path().string();
   command.environment["CUDA_CACHE_DISABLE"] = "1";
   return command;
 }
 
 Check check_device(const Check& check, std::size_t number, const std::string& title,
-                   const Bench& bench) {
-  const ScratchFolder kept(bench.scratch);
+                   const CheckRunner& runner) {
+  const ScratchFolder kept(runner.scratch);
   Strings seen;
   for (const std::string form : {"source", "binary"}) {
-    const ScratchFolder cache(bench.scratch);
+    const ScratchFolder cache(runner.scratch);
     Check part = run_check(check, with_no_cache({"opencl-" + form, std::to_string(number),
                                                  (kept.path() / "binary").string()},
-                                                cache, bench));
+                                                cache, runner));
     if (part.result == Result::failed) {
       part.detail = fmt::format("{}, from {}: {}", title, form, part.detail);
       return part;
@@ -34,19 +34,19 @@ Check check_device(const Check& check, std::size_t number, const std::string& ti
   return check.passed(fmt::format("{}: {}", title, join(seen, "; ")));
 }
 
-void check_devices(const std::string& listing, Bench& bench) {
+void check_devices(const std::string& listing, CheckRunner& runner) {
   const Strings devices = split(listing, "\n");
   std::map<std::string, int> seen;
   for (std::size_t number = 0; number < devices.size(); ++number) {
     const Strings words = split(devices[number], "\t");
     const std::string name = fmt::format("opencl.{}.{}", words.front(), seen[words.front()]++);
-    bench.add(check_device({name, Stage::ran_in_opencl}, number, words.back(), bench));
+    runner.add(check_device({name, Stage::ran_in_opencl}, number, words.back(), runner));
   }
 }
 
-platform::Outcome list_devices(const std::string& stack, const Bench& bench) {
-  const ScratchFolder cache(bench.scratch);
-  platform::Outcome outcome = run_logged(with_no_cache({"opencl-devices", stack}, cache, bench));
+platform::Outcome list_devices(const std::string& stack, const CheckRunner& runner) {
+  const ScratchFolder cache(runner.scratch);
+  platform::Outcome outcome = run_logged(with_no_cache({"opencl-devices", stack}, cache, runner));
   if (!outcome.succeeded()) return outcome;
   // A platform may print whatever it likes.
   Strings lines = split(outcome.output, "\n");
@@ -88,25 +88,25 @@ std::optional<Check> judge_missing_gpu(const std::string& listing, const Machine
 
 }  // namespace
 
-void check_opencl(const Subject& subject, Bench& bench) {
-  const Lock& lock = subject.lock;
+void check_opencl(const StackUnderTest& tested, CheckRunner& runner) {
+  const Lock& lock = tested.lock;
   if (!lock.opencl.is_wanted()) return;
   // Windows takes the driver's loader before any on PATH.
   const bool has_own_loader = lock.os == "linux" && !lock.opencl.artifacts.empty();
   const platform::Outcome outcome =
-      list_devices(has_own_loader ? subject.generation.root.string() : anywhere, bench);
-  bench.add(judge_listing(outcome, lock));
+      list_devices(has_own_loader ? tested.generation.root.string() : anywhere, runner);
+  runner.add(judge_listing(outcome, lock));
   if (!outcome.succeeded()) return;
-  check_devices(outcome.output, bench);
-  if (const auto missing = judge_missing_gpu(outcome.output, bench.host)) bench.add(*missing);
+  check_devices(outcome.output, runner);
+  if (const auto missing = judge_missing_gpu(outcome.output, runner.host)) runner.add(*missing);
 }
 
-void check_other_opencl(Bench& bench) {
-  const platform::Outcome outcome = list_devices(anywhere, bench);
+void check_other_opencl(CheckRunner& runner) {
+  const platform::Outcome outcome = list_devices(anywhere, runner);
   if (outcome.succeeded()) {
-    check_devices(outcome.output, bench);
+    check_devices(outcome.output, runner);
   } else if (outcome.end != platform::Outcome::End::exited) {
-    bench.add(Check{"opencl"}.failed(describe_failure(outcome), outcome));
+    runner.add(Check{"opencl"}.failed(describe_failure(outcome), outcome));
   }
 }
 

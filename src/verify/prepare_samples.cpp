@@ -35,8 +35,9 @@ void drop_products(const Program& program) {
 
 class Workshop {
  public:
-  Workshop(const Subject& subject, const Bench& bench, const SampleTree& tree, fs::path scratch)
-      : subject_(subject), bench_(bench), tree_(tree), scratch_(std::move(scratch)) {
+  Workshop(const StackUnderTest& tested, const CheckRunner& runner, const SampleTree& tree,
+           fs::path scratch)
+      : tested_(tested), runner_(runner), tree_(tree), scratch_(std::move(scratch)) {
     if (tree.common.empty()) return;
     copy_files(tree.common, scratch_ / "common", false);
     if (platform::is_windows()) return;
@@ -68,12 +69,12 @@ class Workshop {
 
  private:
   [[nodiscard]] fs::path find_tool(const std::string& name) const {
-    const fs::path own = StackFolders{subject_.generation.root}.compiler() / "bin" / name;
-    return fs::exists(own) ? own : find_program(name, bench_.variables).value_or(fs::path());
+    const fs::path own = StackFolders{tested_.generation.root}.compiler() / "bin" / name;
+    return fs::exists(own) ? own : find_program(name, runner_.variables).value_or(fs::path());
   }
 
-  const Subject& subject_;
-  const Bench& bench_;
+  const StackUnderTest& tested_;
+  const CheckRunner& runner_;
   const SampleTree& tree_;
   fs::path scratch_;
   fs::path top_;  ///< The folder that holds all the samples; empty if their build files are no use.
@@ -96,16 +97,16 @@ std::string obstacle_for(const Program& program, const Strings& known, const fs:
 
 }  // namespace
 
-std::vector<Program> prepare_samples(const Subject& subject, const Bench& bench,
+std::vector<Program> prepare_samples(const StackUnderTest& tested, const CheckRunner& runner,
                                      const fs::path& scratch, std::string obstacle) {
-  const Lock& lock = subject.lock;
+  const Lock& lock = tested.lock;
   if (lock.sample_names.empty()) return {};
-  if (obstacle.empty()) obstacle = lock.samples.gap;
+  if (obstacle.empty()) obstacle = lock.samples.omission;
   const fs::path root = lock.samples_path.empty()
-                            ? StackFolders{subject.generation.root}.sample_sources()
+                            ? StackFolders{tested.generation.root}.sample_sources()
                             : fs::path(lock.samples_path);
   const SampleTree tree = obstacle.empty() ? scan_samples(root) : SampleTree();
-  const Workshop workshop(subject, bench, tree, scratch);
+  const Workshop workshop(tested, runner, tree, scratch);
   Strings known;
   for (const auto& [name, folder] : tree.samples) known.push_back(name);
 
@@ -117,7 +118,7 @@ std::vector<Program> prepare_samples(const Subject& subject, const Bench& bench,
                     .build = {check + ".build", Stage::built},
                     .run = {check + ".run", Stage::ran_on_gpu},
                     .folder = scratch / check,
-                    .needs = subject.catalog.needs_of({name})};
+                    .needs = tested.catalog.needs_of({name})};
     program.obstacle = obstacle.empty() ? obstacle_for(program, known, root, lock.os) : obstacle;
     if (program.obstacle.empty()) workshop.take_in(program);
     programs.push_back(std::move(program));

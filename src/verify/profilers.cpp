@@ -27,8 +27,8 @@ const std::vector<Trial> trials = {
       "state", "-initialize"}},
 };
 
-fs::path file_of(const std::string& profiler, const Subject& subject) {
-  const StackFolders folders{subject.generation.root};
+fs::path file_of(const std::string& profiler, const StackUnderTest& tested) {
+  const StackFolders folders{tested.generation.root};
   if (profiler == "nvprof") return folders.cuda() / "bin" / program_file(profiler);
   return folders.profilers() / (profiler + (platform::is_windows() ? ".cmd" : ""));
 }
@@ -62,33 +62,33 @@ Check judge_profile(const Check& check, const platform::Outcome& outcome,
 
 }  // namespace
 
-void check_profilers(const Subject& subject, const Program& program, const std::string& kernel,
-                     Bench& bench) {
-  const Lock& lock = subject.lock;
+void check_profilers(const StackUnderTest& tested, const Program& program,
+                     const std::string& kernel, CheckRunner& runner) {
+  const Lock& lock = tested.lock;
   for (const Trial& trial : trials) {
     if (!contains(split(lock.toolkit.request, ",;"), trial.profiler)) continue;
     const Check starts{"profiler." + trial.profiler};
-    const fs::path file = file_of(trial.profiler, subject);
-    if (!fs::exists(file) || (!trial.profile && !lock.java.gap.empty())) {
-      bench.add(starts.skipped(fs::exists(file)
-                                   ? lock.java.gap
-                                   : fmt::format("{} has no {} that can be unpacked for this CUDA",
-                                                 lock.source, trial.profiler)));
+    const fs::path file = file_of(trial.profiler, tested);
+    if (!fs::exists(file) || (!trial.profile && !lock.java.omission.empty())) {
+      runner.add(starts.skipped(fs::exists(file)
+                                    ? lock.java.omission
+                                    : fmt::format("{} has no {} that can be unpacked for this CUDA",
+                                                  lock.source, trial.profiler)));
       continue;
     }
-    const ScratchFolder scratch(bench.scratch);
+    const ScratchFolder scratch(runner.scratch);
     const auto run = [&](const Strings& arguments) {
-      platform::Command command = bench.command({file.string()}, scratch.path());
+      platform::Command command = runner.command({file.string()}, scratch.path());
       append(command.arguments, arguments);
       command.environment["HOME"] = scratch.path().string();  // Each leaves folders there.
       return run_logged(command);
     };
-    bench.add(judge_start(starts, trial, run(trial.start), lock));
+    runner.add(judge_start(starts, trial, run(trial.start), lock));
     if (!trial.profile) continue;
 
     const Check profiles{starts.name + ".run", Stage::ran_on_gpu};
-    if (!bench.host.has_gpu() || program.build.result != Result::passed) {
-      bench.add(profiles.skipped(bench.host.has_gpu() ? "no program was built for it" : no_gpu));
+    if (!runner.host.has_gpu() || program.build.result != Result::passed) {
+      runner.add(profiles.skipped(runner.host.has_gpu() ? "no program was built for it" : no_gpu));
       continue;
     }
     // Under its own name the program could be taken for its kernel.
@@ -96,7 +96,7 @@ void check_profilers(const Subject& subject, const Program& program, const std::
     copy_writable(program.file, scratch.path() / copy);
     Strings arguments = *trial.profile;
     arguments.push_back(copy.string());
-    bench.add(judge_profile(profiles, run(arguments), kernel));
+    runner.add(judge_profile(profiles, run(arguments), kernel));
   }
 }
 

@@ -30,23 +30,24 @@ struct Build {
 };
 
 [[nodiscard]] Build build_with_nvcc(const Program& program, const std::filesystem::path& nvcc,
-                                    bool predates_cuda_11, const Bench& bench);
+                                    bool predates_cuda_11, const CheckRunner& runner);
 // These may write or change the file that they build by.
-[[nodiscard]] Build build_with_make(const Program& program, const Subject& subject,
-                                    const Bench& bench);
-[[nodiscard]] Build build_with_cmake(const Program& program, const Subject& subject,
-                                     const Bench& bench);
+[[nodiscard]] Build build_with_make(const Program& program, const StackUnderTest& tested,
+                                    const CheckRunner& runner);
+[[nodiscard]] Build build_with_cmake(const Program& program, const StackUnderTest& tested,
+                                     const CheckRunner& runner);
 /// The subject must have a toolchain.
-[[nodiscard]] Build build_with_msbuild(const Program& program, const Subject& subject,
-                                       const Bench& bench);
+[[nodiscard]] Build build_with_msbuild(const Program& program, const StackUnderTest& tested,
+                                       const CheckRunner& runner);
 
 /// The samples that the lock names, copied under `scratch` unless there is an `obstacle`.
-[[nodiscard]] std::vector<Program> prepare_samples(const Subject& subject, const Bench& bench,
+[[nodiscard]] std::vector<Program> prepare_samples(const StackUnderTest& tested,
+                                                   const CheckRunner& runner,
                                                    const std::filesystem::path& scratch,
                                                    std::string obstacle);
 
 /// `kernel` is the name of one that `program` launches.
-void check_profilers(const Subject& subject, const Program& program, const std::string& kernel,
-                     Bench& bench);
+void check_profilers(const StackUnderTest& tested, const Program& program,
+                     const std::string& kernel, CheckRunner& runner);
 
 }  // namespace gpusetup

@@ -15,42 +15,42 @@ std::string write_script(const std::string& name, const ScratchFolder& folder) {
 
 }  // namespace
 
-void check_framework(const FrameworkUse& use, Bench& bench) {
-  const ScratchFolder scratch(bench.scratch);
+void check_framework(const FrameworkUse& use, CheckRunner& runner) {
+  const ScratchFolder scratch(runner.scratch);
   write_script("sums", scratch);
   const std::string script = write_script("check_" + use.framework, scratch);
 
   const char* mode = use.is_for_gpu && use.must_be_cuda_build ? "cuda-build" : "cpu";
   platform::Command on_cpu =
-      bench.command({use.python.string(), script, mode, "0"}, scratch.path());
+      runner.command({use.python.string(), script, mode, "0"}, scratch.path());
   on_cpu.environment["CUDA_VISIBLE_DEVICES"] = "-1";  // The GPU has a check of its own.
-  bench.add(run_check({use.check + ".import"}, on_cpu));
+  runner.add(run_check({use.check + ".import"}, on_cpu));
   if (!use.is_for_gpu) return;
 
   platform::Command on_gpu =
-      bench.command({use.python.string(), script, "gpu", std::to_string(bench.cuda_devices)},
-                    scratch.path(), library_time_limit);
+      runner.command({use.python.string(), script, "gpu", std::to_string(runner.cuda_devices)},
+                     scratch.path(), library_time_limit);
   // Both would take all of a card's memory, and TensorFlow passes over a small card beside a large.
   on_gpu.environment.insert({{"TF_FORCE_GPU_ALLOW_GROWTH", "true"},
                              {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
                              {"TF_MIN_GPU_MULTIPROCESSOR_COUNT", "1"}});
-  bench.add_on_gpu(use.check + ".gpu", on_gpu);
+  runner.add_on_gpu(use.check + ".gpu", on_gpu);
 }
 
-void check_python(const Subject& subject, Bench& bench) {
-  const Lock& lock = subject.lock;
+void check_python(const StackUnderTest& tested, CheckRunner& runner) {
+  const Lock& lock = tested.lock;
   if (!lock.python.is_wanted()) return;
-  const fs::path python = StackFolders{subject.generation.root}.python().interpreter();
-  const ScratchFolder scratch(bench.scratch);
+  const fs::path python = StackFolders{tested.generation.root}.python().interpreter();
+  const ScratchFolder scratch(runner.scratch);
   Strings arguments = {python.string(), write_script("check_python", scratch),
                        lock.python.versions.at("python")};
   // On Windows, Python has a search for DLLs of its own.
   for (const std::string& item : lock.os == "windows" ? libraries_to_load(lock) : Strings()) {
     arguments.push_back(split(item, "=").front());
   }
-  bench.add(run_check({"python"}, bench.command(arguments, scratch.path())));
+  runner.add(run_check({"python"}, runner.command(arguments, scratch.path())));
   if (lock.framework.empty()) return;
-  check_framework({python, lock.framework, "framework", lock.framework_uses_gpu}, bench);
+  check_framework({python, lock.framework, "framework", lock.framework_uses_gpu}, runner);
 }
 
 }  // namespace gpusetup

@@ -25,34 +25,35 @@ std::string remedy_for(const Check& check, const std::string& name) {
   return "check that `nvidia-smi` works and that CUDA_VISIBLE_DEVICES hides no card, " + again;
 }
 
-Verification conclude(const Bench& bench, const std::string& name, const std::string& suits) {
-  Verification verification{bench.checks, name, suits};
+Verification conclude(const CheckRunner& runner, const std::string& name,
+                      const std::string& suits) {
+  Verification verification{runner.checks, name, suits};
   std::ranges::stable_sort(verification.checks, {}, &Check::stage);
-  verification.lacked_gpu = !bench.host.has_gpu() &&
-                            std::ranges::count(bench.checks, Stage::ran_on_gpu, &Check::stage) > 0;
+  verification.lacked_gpu = !runner.host.has_gpu() &&
+                            std::ranges::count(runner.checks, Stage::ran_on_gpu, &Check::stage) > 0;
   return verification;
 }
 
-void check_found_libraries(const Surroundings& found, Bench& bench) {
+void check_found_libraries(const ExternalStack& found, CheckRunner& runner) {
   Strings load = {"load", anywhere};
   for (const auto& [check, file] :
        {std::pair("runtime", found.libraries.cudart), std::pair("cublas", found.libraries.cublas),
         std::pair("cudnn", found.libraries.cudnn)}) {
     if (!file.empty()) load.push_back(file);
     if (file.empty() || found.libraries.cudart.empty()) {
-      bench.add(Check{check, Stage::ran_on_gpu}.skipped(fmt::format(
+      runner.add(Check{check, Stage::ran_on_gpu}.skipped(fmt::format(
           "this environment has no {}", found.libraries.cudart.empty() ? "cudart" : check)));
     }
   }
   // Only here: a framework must find its libraries as it would for the user.
-  const Variables own = bench.variables;
-  std::string& path = bench.variables[library_variable(bench.host.package_os())];
+  const Variables own = runner.variables;
+  std::string& path = runner.variables[library_variable(runner.host.package_os())];
   Strings folders = split(path, path_separator());
   append(folders, found.library_folders);
   path = join(folders, path_separator());
-  if (load.size() > 2) bench.add(run_check({"libraries"}, bench.inspection(load)));
-  compute_with(found.libraries, anywhere, bench);
-  bench.variables = own;
+  if (load.size() > 2) runner.add(run_check({"libraries"}, runner.inspection(load)));
+  compute_with(found.libraries, anywhere, runner);
+  runner.variables = own;
 }
 
 }  // namespace
@@ -106,23 +107,23 @@ Variables variables_for_checks(const Environment& environment, const Variables& 
   return environment.applied_to(variables);
 }
 
-Verification verify_stack(const Subject& subject, Bench bench) {
+Verification verify_stack(const StackUnderTest& tested, CheckRunner runner) {
   for (const auto run :
        {check_files, check_libraries, check_compiler, check_python, check_opencl}) {
-    run(subject, bench);
+    run(tested, runner);
   }
-  return conclude(bench, subject.lock.name, subject.lock.suits);
+  return conclude(runner, tested.lock.name, tested.lock.suits);
 }
 
-Verification verify_surroundings(const Surroundings& found, Bench bench) {
-  check_driver(bench);
-  check_found_libraries(found, bench);
-  if (!found.nvcc.empty()) check_other_compiler(found.nvcc, bench);
+Verification verify_external_stack(const ExternalStack& found, CheckRunner runner) {
+  check_driver(runner);
+  check_found_libraries(found, runner);
+  if (!found.nvcc.empty()) check_other_compiler(found.nvcc, runner);
   for (const auto& [framework, version] : found.frameworks) {
-    check_framework({found.python, framework, framework, true, false}, bench);
+    check_framework({found.python, framework, framework, true, false}, runner);
   }
-  check_other_opencl(bench);
-  return conclude(bench, "", "");
+  check_other_opencl(runner);
+  return conclude(runner, "", "");
 }
 
 }  // namespace gpusetup

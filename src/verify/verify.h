@@ -5,12 +5,12 @@
 #include "lock/lock.h"
 #include "plan/visual_studio.h"
 #include "store/stacks.h"
-#include "verify/bench.h"
+#include "verify/check_runner.h"
 
 namespace gpusetup {
 
 /// The stack under test.
-struct Subject {
+struct StackUnderTest {
   const Lock& lock;
   Generation generation;
   const Catalog& catalog;
@@ -28,7 +28,7 @@ struct CudaLibraries {
 };
 
 /// What an environment provides that gpusetup did not set up.
-struct Surroundings {
+struct ExternalStack {
   CudaLibraries libraries;
   Strings library_folders;  ///< Of those that the loader would not find by itself.
   std::filesystem::path nvcc;
@@ -54,7 +54,7 @@ struct Verification {
                                              const Variables& callers);
 
 /// Runs every check that applies. The bench's variables are those of a process inside the stack.
-[[nodiscard]] Verification verify_stack(const Subject& subject, Bench bench);
-[[nodiscard]] Verification verify_surroundings(const Surroundings& found, Bench bench);
+[[nodiscard]] Verification verify_stack(const StackUnderTest& tested, CheckRunner runner);
+[[nodiscard]] Verification verify_external_stack(const ExternalStack& found, CheckRunner runner);
 
 }  // namespace gpusetup

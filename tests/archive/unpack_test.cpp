@@ -141,7 +141,7 @@ TEST_F(Unpack, ListsOneOfTwoNamesThatTheSystemTakesForTheSame) {
   const Contents contents = unpack(file(), Layout::plain, tree(), silent);
 
   EXPECT_EQ(contents.size(), platform::os() == "linux" ? 2 : 1);
-  EXPECT_THAT(find_damage(tree(), contents, Scrutiny::hashes), IsEmpty());
+  EXPECT_THAT(find_damage(tree(), contents, IntegrityCheck::hashes), IsEmpty());
 }
 
 TEST_F(Unpack, RefusesAnArchiveThatWasCutShort) {

@@ -63,7 +63,7 @@ TEST(BuiltInCatalog, EveryDownloadIsOverTlsAndNamesAFile) {
 }
 
 TEST(BuiltInCatalog, ComponentsNeedOnlyComponents) {
-  for (const Component& component : built_in_catalog().components) {
+  for (const ToolkitComponent& component : built_in_catalog().components) {
     for (const std::string& need : component.needs) {
       EXPECT_NE(built_in_catalog().component(need), nullptr) << need;
     }

@@ -27,23 +27,23 @@ class Cases {
     return facts;
   }
 
-  Strings pins() {
+  Strings constraints() {
     const Catalog& catalog = built_in_catalog();
-    Strings pins;
+    Strings constraints;
     const auto add = [&](const std::string& key, const Version& release) {
-      pins.push_back(key + "=" +
-                     pick(Strings{"latest", release.first(1).text(), release.line().text(),
-                                  release.text(), ">=" + release.text()}));
+      constraints.push_back(key + "=" +
+                            pick(Strings{"latest", release.first(1).text(), release.line().text(),
+                                         release.text(), ">=" + release.text()}));
     };
     const FrameworkBuild build = pick(catalog.builds_of(pick(framework_names())));
     if (!one_in(4)) add(build.framework, build.version);
-    if (pins.empty() || one_in(3)) add("cuda", pick(catalog.cuda.rows()).version);
+    if (constraints.empty() || one_in(3)) add("cuda", pick(catalog.cuda.rows()).version);
     // `check` leaves a machine's cuDNN out of account for PyTorch, and a recipe does not.
-    if (one_in(4) && !pins.front().starts_with("pytorch")) {
+    if (one_in(4) && !constraints.front().starts_with("pytorch")) {
       add("cudnn", pick(catalog.cudnn.rows()).version);
     }
     if (one_in(4)) add("python", pick(catalog.pythons).version);
-    return pins;
+    return constraints;
   }
 
  private:
@@ -93,7 +93,8 @@ std::optional<Version> newest_by_exhaustion(const Query& query, const Catalog& s
     return count(judge(stack, cuda_use(wanted, {}), query.machine), Severity::error) == 0;
   };
   const auto can_be_completed = [&](const FrameworkBuild* build, const CudaRelease* cuda) {
-    for (const auto* cudnn : or_none(all.cudnn, has_framework || wanted.pins.contains("cudnn"))) {
+    for (const auto* cudnn :
+         or_none(all.cudnn, has_framework || wanted.constraints.contains("cudnn"))) {
       for (const auto* python : or_none(all.pythons, wanted.needs_python())) {
         if (works({build, cuda, cudnn, python})) return true;
       }
@@ -133,9 +134,9 @@ TEST(ResolverProperty, EveryResolvedStackAndEveryNearestPassesCheck) {
   for (unsigned seed = 0; seed < 1000; ++seed) {
     Cases cases(seed);
     const Strings facts = cases.machine();
-    const Strings pins = cases.pins();
-    SCOPED_TRACE(join(facts, " ") + " " + join(pins, " "));
-    const Query query = query_of(facts, pins);
+    const Strings constraints = cases.constraints();
+    SCOPED_TRACE(join(facts, " ") + " " + join(constraints, " "));
+    const Query query = query_of(facts, constraints);
 
     const Resolution resolution = resolve(query.recipe, query.machine, catalog());
 
@@ -156,9 +157,10 @@ TEST(ResolverProperty, FindsAStackExactlyWhenExhaustiveSearchDoesAndTheNewestFra
   for (unsigned seed = 0; seed < 300; ++seed) {
     Cases cases(seed);
     const Strings facts = cases.machine();
-    const Strings pins = cases.pins();
-    SCOPED_TRACE(testing::PrintToString(seed) + " " + join(facts, " ") + " " + join(pins, " "));
-    const Query query = query_of(facts, pins);
+    const Strings constraints = cases.constraints();
+    SCOPED_TRACE(testing::PrintToString(seed) + " " + join(facts, " ") + " " +
+                 join(constraints, " "));
+    const Query query = query_of(facts, constraints);
     const Catalog small = thinned_catalog(seed);
     const Candidates all = find_candidates(query.recipe, query.machine, small, {});
     // A pin that the catalog lacks altogether is refused before resolving.
@@ -181,7 +183,7 @@ TEST(ResolverProperty, AnInstalledStackResolvesToItself) {
   for (unsigned seed = 0; seed < 500; ++seed) {
     Cases cases(seed);
     const Strings facts = cases.machine();
-    const Query query = query_of(facts, cases.pins());
+    const Query query = query_of(facts, cases.constraints());
     const Resolution first = resolve(query.recipe, query.machine, catalog());
     if (!first.works()) continue;
     const Versions stack = versions_of(first.stack, query.recipe);

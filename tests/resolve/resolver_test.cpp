@@ -111,7 +111,7 @@ TEST(Nearest, IsTheClosestFrameworkThatDrivesTheCard) {
               ElementsAre("tensorflow: 2.4", "cuda: 11.0", "cudnn: 8.0"));
 }
 
-TEST(Nearest, ChangesTheDriverOnlyWhenThatSavesChangingPins) {
+TEST(Nearest, ChangesTheDriverOnlyWhenThatSavesChangingConstraints) {
   const Machine old_driver = linux_with("GTX 1080 Ti", "390.46");
 
   EXPECT_THAT(nearest("cuda: 10.0", old_driver).changed_lines, ElementsAre("cuda: 9.1"));

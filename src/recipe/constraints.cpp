@@ -1,4 +1,4 @@
-#include "recipe/pins.h"
+#include "recipe/constraints.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 
 namespace gpusetup {
 
-Pin read_pin(const YamlNode& node) {
+VersionConstraint read_constraint(const YamlNode& node) {
   const std::string& text = node.text();
   const std::size_t plus = std::min(text.find('+'), text.size());
   const auto range = VersionRange::parse(text.substr(0, plus));
@@ -22,23 +22,24 @@ Pin read_pin(const YamlNode& node) {
           .place = node.place};
 }
 
-void add_pin(const YamlNode& node, const Pin& pin, Recipe& recipe) {
+void add_constraint(const YamlNode& node, const VersionConstraint& constraint, Recipe& recipe) {
   const bool is_framework = contains(framework_names(), node.key);
   if (is_framework && !recipe.framework.empty()) {
     node.refuse(
         fmt::format("`{}` is given too, and each brings a CUDA of its own", recipe.framework),
         "write a recipe for each framework, or put the second under `packages`");
   }
-  if (!is_framework && !pin.build.empty()) {
+  if (!is_framework && !constraint.build.empty()) {
     node.refuse("only a framework has builds", "leave out the `+` and what follows it");
   }
   if (is_framework) recipe.framework = node.key;
-  recipe.pins[node.key] = pin;
+  recipe.constraints[node.key] = constraint;
 }
 
-bool is_plausible(const std::string& component, const Pin& pin, const Catalog& catalog) {
-  if (knows(catalog, component, pin.range)) return true;
-  const auto& typed = pin.range.from();
+bool is_plausible(const std::string& component, const VersionConstraint& constraint,
+                  const Catalog& catalog) {
+  if (knows(catalog, component, constraint.range)) return true;
+  const auto& typed = constraint.range.from();
   const auto model = typed ? model_for(catalog, component, *typed) : std::nullopt;
   if (!model) return false;
   if (model->line() == typed->line()) return true;
@@ -50,8 +51,10 @@ bool is_plausible(const std::string& component, const Pin& pin, const Catalog& c
          minors_ahead <= next_few;
 }
 
-Finding unknown_version(const std::string& component, const Pin& pin, const Catalog& catalog) {
-  const Version typed = pin.range.from().value_or(pin.range.below().value_or(Version()));
+Finding unknown_version(const std::string& component, const VersionConstraint& constraint,
+                        const Catalog& catalog) {
+  const Version typed =
+      constraint.range.from().value_or(constraint.range.below().value_or(Version()));
   std::vector<Version> known = known_versions(catalog, component);
   const std::string cause = fmt::format("the catalog has releases from {} to {}",
                                         known.back().line().text(), known.front().line().text());
@@ -64,8 +67,8 @@ Finding unknown_version(const std::string& component, const Pin& pin, const Cata
   for (const Version& version : known) add_once(spellings, version.line().text());
   return {
       .code = "unknown-version",
-      .summary = fmt::format("{}: there is no {} {}", pin.place, display_name(component),
-                             pin.range.text()),
+      .summary = fmt::format("{}: there is no {} {}", constraint.place, display_name(component),
+                             constraint.range.text()),
       .cause = cause,
       .remedy = fmt::format("did you mean `{}: {}`? A newer release can be added with `--catalog`",
                             component, nearest_spelling(typed.line().text(), spellings))};

@@ -1,4 +1,4 @@
-#include "cli/survey.h"
+#include "cli/install_state.h"
 
 #include <fmt/core.h>
 
@@ -65,23 +65,23 @@ Scope scope_elsewhere(const std::string& path) {
   return is_protected ? Scope::system : Scope::user;
 }
 
-void add_copies(Context& context, const Recipe& recipe, const Lock& lock, Situation& situation) {
+void add_copies(Context& context, const Recipe& recipe, const Lock& lock, InstallState& state) {
   const bool is_here = lock.os == platform::os();
   if (!recipe.cuda_path.empty() && lock.toolkit.is_wanted()) {
     const std::string& path = recipe.cuda_path;
     if (is_here) check_not_taken(context.home(), lock, path);
-    situation.copies.push_back(
+    state.copies.push_back(
         {{toolkit_folder, path, is_here ? scope_here(path) : scope_elsewhere(path)}});
   }
-  for (const std::string& folder : situation.studio.customization_folders) {
-    situation.copies.push_back({{msbuild_folder, folder, Scope::system}});
+  for (const std::string& folder : state.studio.customization_folders) {
+    state.copies.push_back({{msbuild_folder, folder, Scope::system}});
   }
 }
 
 /// A copy that the current generation holds needs no step while its files are right.
-void mark_copies_made(const Claims& claims, const Generation& current, Situation& situation) {
+void mark_copies_made(const Claims& claims, const Generation& current, InstallState& state) {
   const std::vector<Copy> held = current.record().copies;
-  for (PlannedCopy& planned : situation.copies) {
+  for (PlannedCopy& planned : state.copies) {
     planned.is_made = contains(held, planned.copy) && claims.is_in_place(current, planned.copy);
   }
 }
@@ -96,7 +96,8 @@ std::optional<Activation> wanted_activation(const Context& context, const Recipe
   return Activation{*scope, activation_place(*scope, os, context.environment)};
 }
 
-Target survey(Context& context, const Recipe& recipe, const Machine& machine, const Lock& lock) {
+Target read_install_state(Context& context, const Recipe& recipe, const Machine& machine,
+                          const Lock& lock) {
   const Options& options = context.options;
   const Home home = context.home_on(lock.os);
   const Stacks stacks(home);
@@ -107,37 +108,38 @@ Target survey(Context& context, const Recipe& recipe, const Machine& machine, co
   const bool is_quick = options.no_verify || options.dry_run || !is_same;
   Condition condition;
   if (current && installed) {
-    condition = find_condition(*current, *installed, is_quick ? Scrutiny::dates : Scrutiny::hashes);
+    condition = find_condition(*current, *installed,
+                               is_quick ? IntegrityCheck::dates : IntegrityCheck::hashes);
   }
   const bool is_installed = is_same && condition.beyond_repair.empty();
 
   Target target{.generation = current && is_installed ? *current : stacks.next(lock.name)};
-  Situation& situation = target.situation;
-  situation = {.beyond_repair = condition.beyond_repair,
-               .root = target.generation.root,
-               .verify = !options.no_verify,
-               .studio = context.studio_plan(lock, options.dry_run ? machine : context.host())};
-  add_copies(context, recipe, lock, situation);
+  InstallState& state = target.state;
+  state = {.beyond_repair = condition.beyond_repair,
+           .root = target.generation.root,
+           .verify = !options.no_verify,
+           .studio = context.studio_plan(lock, options.dry_run ? machine : context.host())};
+  add_copies(context, recipe, lock, state);
   if (current && installed && same_toolkit(*installed, lock)) {
-    mark_copies_made(claims, *current, situation);
+    mark_copies_made(claims, *current, state);
   }
-  situation.activation = wanted_activation(context, recipe, lock.os);
+  state.activation = wanted_activation(context, recipe, lock.os);
   // The registry names a generation, where a profile names only a script.
   const bool must_be_renewed = lock.os == "windows" && !is_installed;
-  if (situation.activation && !must_be_renewed &&
-      claims.is_active_in(lock.name, situation.activation->scope, context.environment)) {
-    situation.activation.reset();
+  if (state.activation && !must_be_renewed &&
+      claims.is_active_in(lock.name, state.activation->scope, context.environment)) {
+    state.activation.reset();
   }
 
   if (is_installed) {
-    situation.installed =
-        condition.is_damaged ? Situation::Installed::damaged : Situation::Installed::whole;
+    state.installed =
+        condition.is_damaged ? InstallState::Installed::damaged : InstallState::Installed::intact;
     return target;
   }
   for (const Artifact& file : lock.artifacts()) {
-    const bool is_listed = file.is_known() && std::ranges::count(situation.missing, file.digest,
-                                                                 &Artifact::digest) > 0;
-    if (!is_listed && !context.tools().store.has(file)) situation.missing.push_back(file);
+    const bool is_listed =
+        file.is_known() && std::ranges::count(state.missing, file.digest, &Artifact::digest) > 0;
+    if (!is_listed && !context.tools().store.has(file)) state.missing.push_back(file);
   }
   return target;
 }

@@ -9,14 +9,14 @@ namespace gpusetup {
 /// The keys that take a pin.
 inline const Strings versioned_keys = {"tensorflow", "pytorch", "jax", "python", "cuda", "cudnn"};
 
-[[nodiscard]] Pin read_pin(const YamlNode& node);
+[[nodiscard]] VersionConstraint read_constraint(const YamlNode& node);
 /// Refuses a second framework.
-void add_pin(const YamlNode& node, const Pin& pin, Recipe& recipe);
+void add_constraint(const YamlNode& node, const VersionConstraint& constraint, Recipe& recipe);
 /// Whether the pin names a release in the catalog, or one that may have come out since.
-[[nodiscard]] bool is_plausible(const std::string& component, const Pin& pin,
+[[nodiscard]] bool is_plausible(const std::string& component, const VersionConstraint& constraint,
                                 const Catalog& catalog);
 /// Names the nearest version that exists.
-[[nodiscard]] Finding unknown_version(const std::string& component, const Pin& pin,
-                                      const Catalog& catalog);
+[[nodiscard]] Finding unknown_version(const std::string& component,
+                                      const VersionConstraint& constraint, const Catalog& catalog);
 
 }  // namespace gpusetup

@@ -1,4 +1,4 @@
-#include "verify/bench.h"
+#include "verify/check_runner.h"
 
 #include <fmt/core.h>
 
@@ -13,28 +13,29 @@ std::string to_string(Result result) {
   return result == Result::failed ? "failed" : "skipped";
 }
 
-void Bench::announce(const Check& check) const {
+void CheckRunner::announce(const Check& check) const {
   if (check.result == Result::skipped) return;
   progress.say(fmt::format("{} {}", to_string(check.result), check.name));
 }
 
-void Bench::add(const Check& check) {
+void CheckRunner::add(const Check& check) {
   announce(check);
   checks.push_back(check);
 }
 
-platform::Command Bench::command(Strings arguments, const std::filesystem::path& folder,
-                                 std::chrono::seconds limit) const {
+platform::Command CheckRunner::command(Strings arguments, const std::filesystem::path& folder,
+                                       std::chrono::seconds limit) const {
   return {std::move(arguments), variables, folder, time_limit.value_or(limit)};
 }
 
-platform::Command Bench::inspection(const Strings& arguments, std::chrono::seconds limit) const {
+platform::Command CheckRunner::inspection(const Strings& arguments,
+                                          std::chrono::seconds limit) const {
   Strings all = {platform::own_executable().string(), inspect_command};
   append(all, arguments);
   return command(all, {}, limit);
 }
 
-void Bench::add_on_gpu(const std::string& name, const platform::Command& program) {
+void CheckRunner::add_on_gpu(const std::string& name, const platform::Command& program) {
   const Check check{name, Stage::ran_on_gpu};
   add(host.has_gpu() ? run_check(check, program) : check.skipped(no_gpu));
 }

@@ -9,7 +9,7 @@ namespace gpusetup {
 
 struct Target {
   Generation generation;
-  Situation situation;
+  InstallState state;
 };
 
 /// What the options or the recipe ask for. Fails if this system cannot do that.
@@ -17,7 +17,7 @@ struct Target {
                                                           const Recipe& recipe,
                                                           const std::string& os);
 
-[[nodiscard]] Target survey(Context& context, const Recipe& recipe, const Machine& machine,
-                            const Lock& lock);
+[[nodiscard]] Target read_install_state(Context& context, const Recipe& recipe,
+                                        const Machine& machine, const Lock& lock);
 
 }  // namespace gpusetup

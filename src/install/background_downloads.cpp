@@ -1,4 +1,4 @@
-#include "install/arrivals.h"
+#include "install/background_downloads.h"
 
 #include <set>
 
@@ -7,11 +7,11 @@
 
 namespace gpusetup {
 
-Arrivals::~Arrivals() {
+BackgroundDownloads::~BackgroundDownloads() {
   if (archives_.valid()) tools_.fetcher.cancel();
 }
 
-void Arrivals::start(const std::vector<Artifact>& files, Scrutiny scrutiny) {
+void BackgroundDownloads::start(const std::vector<Artifact>& files, IntegrityCheck integrity) {
   // By hash, so that a file of both kinds is not fetched twice at once.
   std::set<std::string> for_tools;
   for (const Artifact& file : files) {
@@ -22,16 +22,16 @@ void Arrivals::start(const std::vector<Artifact>& files, Scrutiny scrutiny) {
   for (const Artifact& file : files) {
     (for_tools.contains(file.digest.hex) ? first : later).push_back(file);
   }
-  if (first.empty() || later.empty()) return tools_.store.acquire(files, scrutiny);
-  archives_ = std::async(in_background, [this, later, scrutiny] {
+  if (first.empty() || later.empty()) return tools_.store.acquire(files, integrity);
+  archives_ = std::async(in_background, [this, later, integrity] {
     // Decoders fill every core, and would starve micromamba and pip, which run one after another.
     platform::lower_thread_priority();
-    tools_.store.acquire(later, scrutiny);
+    tools_.store.acquire(later, integrity);
   });
-  tools_.store.acquire(first, scrutiny);
+  tools_.store.acquire(first, integrity);
 }
 
-void Arrivals::wait_for_archives() {
+void BackgroundDownloads::wait_for_archives() {
   if (archives_.valid()) archives_.get();
 }
 

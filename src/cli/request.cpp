@@ -1,4 +1,4 @@
-#include "cli/order.h"
+#include "cli/request.h"
 
 #include <fmt/core.h>
 
@@ -36,10 +36,11 @@ Finding stale_lock(const Context& context, const std::string& cause) {
                             as_typed(recipe))};
 }
 
-Order make_order(Context& context, Recipe& recipe, const Machine& machine,
-                 const std::optional<LockFile>& locked, Network network) {
-  for (const auto& [component, pin] : recipe.pins) {
-    if (pin.build != custom_build) extrapolate(context.catalog(), component, pin.range, pin.build);
+StackRequest make_request(Context& context, Recipe& recipe, const Machine& machine,
+                          const std::optional<LockFile>& locked, Network network) {
+  for (const auto& [component, constraint] : recipe.constraints) {
+    if (constraint.build != custom_build)
+      extrapolate(context.catalog(), component, constraint.range, constraint.build);
   }
   if (locked && recipe.wheel && !context.options.upgrade) take_wheels_hash(*locked, *recipe.wheel);
   const auto current = Stacks(context.home_on(machine.package_os())).current(recipe.name);

@@ -10,13 +10,13 @@ namespace gpusetup {
 
 /// Does some work with a download, on a thread of its own, while the file is still growing. The
 /// bytes are unverified until then, so the work counts only if `wait` says so.
-class Follower {
+class StreamingUnpacker {
  public:
   using Work = std::function<void(const ByteSource&)>;
-  explicit Follower(Work work = {}) : work_(std::move(work)) {}
-  Follower(const Follower&) = delete;
-  Follower& operator=(const Follower&) = delete;
-  ~Follower() { abandon(); }
+  explicit StreamingUnpacker(Work work = {}) : work_(std::move(work)) {}
+  StreamingUnpacker(const StreamingUnpacker&) = delete;
+  StreamingUnpacker& operator=(const StreamingUnpacker&) = delete;
+  ~StreamingUnpacker() { abandon(); }
 
   /// Begins the work afresh.
   void start(const fs::path& file);

@@ -16,7 +16,7 @@ constexpr std::chrono::minutes usual_time_limit{10};
 /// Long enough for a driver to compile a whole library's PTX for a newer card.
 constexpr std::chrono::minutes library_time_limit{30};
 
-struct Bench {
+struct CheckRunner {
   const Machine& host;
   Variables variables;
   std::filesystem::path scratch;                   ///< Where folders for builds may be made.

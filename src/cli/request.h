@@ -12,7 +12,7 @@ namespace gpusetup {
 [[nodiscard]] Finding stale_lock(const Context& context, const std::string& cause);
 
 /// A custom wheel is read, and `locked` may give its hash.
-[[nodiscard]] Order make_order(Context& context, Recipe& recipe, const Machine& machine,
-                               const std::optional<LockFile>& locked, Network network);
+[[nodiscard]] StackRequest make_request(Context& context, Recipe& recipe, const Machine& machine,
+                                        const std::optional<LockFile>& locked, Network network);
 
 }  // namespace gpusetup

@@ -1,10 +1,10 @@
-#include "download/follower.h"
+#include "download/streaming_unpacker.h"
 
 #include "base/parallel.h"
 
 namespace gpusetup {
 
-void Follower::start(const fs::path& file) {
+void StreamingUnpacker::start(const fs::path& file) {
   abandon();
   if (!work_) return;
   state_ = State::growing;
@@ -13,13 +13,13 @@ void Follower::start(const fs::path& file) {
   done_ = std::async(in_background, work_, ByteSource([this] { return read(); }));
 }
 
-void Follower::grew_to(std::uint64_t size) {
+void StreamingUnpacker::grew_to(std::uint64_t size) {
   const std::lock_guard lock(mutex_);
   size_ = size;
   changed_.notify_one();
 }
 
-void Follower::abandon() {
+void StreamingUnpacker::abandon() {
   {
     const std::lock_guard lock(mutex_);
     state_ = State::abandoned;
@@ -29,7 +29,7 @@ void Follower::abandon() {
   input_.reset();
 }
 
-void Follower::move_verified(const fs::path& from, const fs::path& to) {
+void StreamingUnpacker::move_verified(const fs::path& from, const fs::path& to) {
   const std::lock_guard lock(mutex_);
   if (input_) input_->close();  // Windows renames no open file.
   platform::move(from, to);
@@ -38,7 +38,7 @@ void Follower::move_verified(const fs::path& from, const fs::path& to) {
   changed_.notify_one();
 }
 
-std::string_view Follower::read() {
+std::string_view StreamingUnpacker::read() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return position_ < size_ || state_ != State::growing; });
   if (state_ == State::abandoned) throw Cancelled();
@@ -50,7 +50,7 @@ std::string_view Follower::read() {
   return block;
 }
 
-bool Follower::wait() {
+bool StreamingUnpacker::wait() {
   if (state_ != State::verified) return false;
   try {
     done_.get();
