@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "os.h"
 
 namespace gpusetup {
 
@@ -19,9 +20,9 @@ using Variables = std::map<std::string, std::string>;
 
 namespace platform {
 
-/// The system that this program was built for: linux, windows or macos.
-[[nodiscard]] std::string_view os();
-[[nodiscard]] inline bool is_windows() { return os() == "windows"; }
+/// The system that this program was built for.
+[[nodiscard]] Os os();
+[[nodiscard]] inline bool is_windows() { return os() == Os::windows; }
 /// The variable that names the user's own folder.
 [[nodiscard]] inline const char* home_variable() { return is_windows() ? "USERPROFILE" : "HOME"; }
 
@@ -38,8 +39,7 @@ void prepare_process();
 [[nodiscard]] std::string default_search_path();
 
 struct Host {
-  std::string os;  ///< linux, windows or macos.
-  std::string arch;
+  Platform platform;
   std::string kernel;
   std::string glibc;  ///< Empty where the C library is another one.
   // Linux leaves the rest out, and has them in /proc and /sys.

@@ -13,7 +13,7 @@
 
 namespace gpusetup::platform {
 
-std::string_view os() { return "linux"; }
+Os os() { return Os::linux; }
 
 std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
@@ -23,8 +23,7 @@ Host host() {
   std::array<char, 64> libc{};
   confstr(_CS_GNU_LIBC_VERSION, libc.data(), libc.size());
   const std::string named_version = libc.data();  // "glibc 2.36"
-  return {.os = "linux",
-          .arch = system.machine,
+  return {.platform = {Os::linux, arch_named(system.machine).value_or(Arch::x86_64)},
           .kernel = system.release,
           .glibc = named_version.substr(named_version.find(' ') + 1)};
 }

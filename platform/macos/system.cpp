@@ -21,7 +21,7 @@ Value system_value(const char* name) {
 
 }  // namespace
 
-std::string_view os() { return "macos"; }
+Os os() { return Os::macos; }
 
 std::filesystem::path own_executable() {
   std::uint32_t size = 0;
@@ -36,10 +36,9 @@ Host host() {
   uname(&system);
   // Under Rosetta, uname says x86_64.
   if (system_value<int>("hw.optional.arm64") != 0) {
-    return {.os = "macos", .arch = "aarch64", .kernel = system.release};
+    return {.platform = {Os::macos, Arch::aarch64}, .kernel = system.release};
   }
-  return {.os = "macos",
-          .arch = "x86_64",
+  return {.platform = {Os::macos, Arch::x86_64},
           .kernel = system.release,
           .avx = system_value<int>("hw.optional.avx1_0") != 0,
           .avx2 = system_value<int>("hw.optional.avx2_0") != 0};

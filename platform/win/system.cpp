@@ -35,7 +35,7 @@ std::optional<bool> has_battery() {
 
 }  // namespace
 
-std::string_view os() { return "windows"; }
+Os os() { return Os::windows; }
 
 std::filesystem::path own_executable() { return file_of(nullptr); }
 
@@ -44,8 +44,7 @@ Host host() {
   version.dwOSVersionInfoSize = sizeof version;
   // GetVersionEx answers with the newest Windows that the manifest names.
   native_function<LONG WINAPI(OSVERSIONINFOW*)>("RtlGetVersion")(&version);
-  return {.os = "windows",
-          .arch = "x86_64",
+  return {.platform = {Os::windows, Arch::x86_64},
           .kernel = std::to_string(version.dwMajorVersion) + "." +
                     std::to_string(version.dwMinorVersion) + "." +
                     std::to_string(version.dwBuildNumber),

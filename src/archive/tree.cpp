@@ -128,7 +128,7 @@ std::string TreeWriter::make_room(const std::string& path) {
 
   std::string place = folder->empty() ? name : *folder + "/" + name;
   if (fs::is_directory(fs::symlink_status(root_ / place))) refuse_collision(path);
-  if (platform::os() != "linux") {
+  if (platform::os() != Os::linux) {
     contents_.erase(spelling_of(place));
     spellings_[lower(place)] = place;
   }

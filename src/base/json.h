@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "base/finding.h"
+#include "os.h"
 
 namespace gpusetup {
 
@@ -22,6 +23,8 @@ class UnknownValue : public std::runtime_error {
                       "`, which this gpusetup does not know") {}
 };
 
+inline void to_json(Json& json, Os os) { json = to_string(os); }
+inline void to_json(Json& json, Arch arch) { json = to_string(arch); }
 void to_json(Json& json, const Finding& finding);
 void from_json(const Json& json, Finding& finding);
 

@@ -10,18 +10,17 @@
 namespace gpusetup {
 
 /// What divides the folders of PATH and its kind.
-[[nodiscard]] inline const char* path_separator(std::string_view os = platform::os()) {
-  return os == "windows" ? ";" : ":";
+[[nodiscard]] inline const char* path_separator(Os os = platform::os()) {
+  return os == Os::windows ? ";" : ":";
 }
 /// A path with the separators of the system that it is on, which need not be this one.
-[[nodiscard]] inline std::string spelt_for(std::string_view os, const std::filesystem::path& path) {
-  return os == "windows" ? replace_all(path.string(), "/", "\\") : path.string();
+[[nodiscard]] inline std::string spelt_for(Os os, const std::filesystem::path& path) {
+  return os == Os::windows ? replace_all(path.string(), "/", "\\") : path.string();
 }
 
 /// The name of a program's file: "nvcc.exe" on Windows.
-[[nodiscard]] inline std::string program_file(const std::string& name,
-                                              std::string_view os = platform::os()) {
-  return os == "windows" ? name + ".exe" : name;
+[[nodiscard]] inline std::string program_file(const std::string& name, Os os = platform::os()) {
+  return os == Os::windows ? name + ".exe" : name;
 }
 
 /// Looks a program up on the PATH of `environment`, unless its name is a path already.

@@ -107,7 +107,8 @@ SampleNeeds Catalog::needs_of(const Strings& sample_names) const {
     }
     append(all.components, group.components);
     append(all.packages, group.packages);
-    for (const auto text : {&SampleNeeds::os, &SampleNeeds::lacks, &SampleNeeds::run}) {
+    append(all.platforms.systems, group.platforms.systems);
+    for (const auto text : {&SampleNeeds::lacks, &SampleNeeds::run}) {
       if (!(group.*text).empty()) all.*text = group.*text;
     }
   }
@@ -115,12 +116,11 @@ SampleNeeds Catalog::needs_of(const Strings& sample_names) const {
 }
 
 std::vector<const Download*> Catalog::downloads_of(const std::string& component,
-                                                   const std::string& os,
-                                                   const std::string& arch) const {
+                                                   Platform platform) const {
   std::vector<const Download*> found;
   for (const Download& download : downloads) {
-    if (download.component == component && (download.os == os || download.os == "any") &&
-        (download.arch == arch || download.arch == "any")) {
+    if (download.component == component && download.platforms.includes(platform.os) &&
+        download.platforms.includes(platform.arch)) {
       found.push_back(&download);
     }
   }
@@ -151,10 +151,9 @@ Version cudnn_version(int number) {
   return Version({number / major_unit, number % major_unit / 100, number % 100});
 }
 
-std::string library_file(const std::string& name, const std::string& suffix,
-                         const std::string& os) {
-  if (os == "windows") return name + "64_" + suffix + ".dll";
-  return "lib" + name + (os == "macos" ? "." + suffix + ".dylib" : ".so." + suffix);
+std::string library_file(const std::string& name, const std::string& suffix, Os os) {
+  if (os == Os::windows) return name + "64_" + suffix + ".dll";
+  return "lib" + name + (os == Os::macos ? "." + suffix + ".dylib" : ".so." + suffix);
 }
 
 Version msvc_of_toolset(const Version& toolset) { return Version({1900 + toolset.part(1)}); }

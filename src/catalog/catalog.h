@@ -8,22 +8,39 @@
 #include <string>
 #include <vector>
 
+#include "base/collections.h"
 #include "base/digest.h"
 #include "base/finding.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "catalog/lazy_table.h"
+#include "os.h"
 
 namespace gpusetup {
+
+/// The platforms that a row is for. They stay text, so that a table may name one that this release
+/// does not know. An empty list, or `any`, stands for all.
+struct Platforms {
+  Strings systems;
+  Strings architectures;
+
+  [[nodiscard]] bool includes(Os os) const { return lists(systems, to_string(os)); }
+  [[nodiscard]] bool includes(Arch arch) const { return lists(architectures, to_string(arch)); }
+
+ private:
+  static bool lists(const Strings& names, const std::string& name) {
+    return names.empty() || contains(names, name) || contains(names, "any");
+  }
+};
 
 /// A driver version for each OS that has one on record.
 struct DriverFloor {
   std::optional<Version> on_linux;
   std::optional<Version> on_windows;
 
-  [[nodiscard]] std::optional<Version> on(const std::string& os) const {
-    if (os == "macos") return std::nullopt;
-    return os == "windows" ? on_windows : on_linux;
+  [[nodiscard]] std::optional<Version> on(Os os) const {
+    if (os == Os::macos) return std::nullopt;
+    return os == Os::windows ? on_windows : on_linux;
   }
 };
 
@@ -36,7 +53,7 @@ struct CompilerLimit {
 struct CudaRelease {
   Version version;
   std::optional<Version> nvcc;
-  Strings systems;
+  Platforms platforms;
   bool has_archives = false;
   DriverFloor driver;
   DriverFloor compatible_driver;
@@ -84,8 +101,7 @@ struct FrameworkBuild {
   std::string framework;  ///< tensorflow, pytorch or jax.
   Version version;        ///< The last of `releases`.
   VersionRange releases;
-  std::string os;
-  Strings architectures;
+  Platforms platforms;
   std::string build;
   bool uses_gpu = false;
   bool is_default = false;
@@ -123,8 +139,8 @@ struct GpuModel {
   std::optional<Version> last_on_windows;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> pci_ids;
 
-  [[nodiscard]] std::optional<Version> last_driver_on(const std::string& os) const {
-    return os == "windows" ? last_on_windows : last_on_linux;
+  [[nodiscard]] std::optional<Version> last_driver_on(Os os) const {
+    return os == Os::windows ? last_on_windows : last_on_linux;
   }
 };
 
@@ -198,7 +214,7 @@ struct Profiler {
 
 struct ToolkitComponent {
   std::string name;
-  std::string os;
+  Platforms platforms;
   std::optional<Version> since;
   Strings needs;
   bool in_full_set = false;
@@ -215,7 +231,7 @@ struct SampleNeeds {
   Strings samples;
   Strings components;
   Strings packages;
-  std::string os;
+  Platforms platforms;
   std::string lacks;
   std::string run;
 };
@@ -227,8 +243,7 @@ struct Download {
   std::string component;
   Version version;
   VersionRange cuda;
-  std::string os;
-  std::string arch;
+  Platforms platforms;
   std::string url;
   Digest digest;
   std::optional<std::uint64_t> size;
@@ -272,8 +287,7 @@ struct Catalog {
   /// Of all these samples together.
   [[nodiscard]] SampleNeeds needs_of(const Strings& sample_names) const;
   [[nodiscard]] std::vector<const Download*> downloads_of(const std::string& component,
-                                                          const std::string& os,
-                                                          const std::string& arch) const;
+                                                          Platform platform) const;
 };
 
 [[nodiscard]] const Strings& framework_names();
@@ -285,8 +299,7 @@ struct Catalog {
 /// cuDNN reports 7.6.5 as 7605, and 9.10.2 as 91002.
 [[nodiscard]] Version cudnn_version(int number);
 /// The name that programs load a library by: libcudnn.so.7, cudnn64_7.dll or libcudnn.7.dylib.
-[[nodiscard]] std::string library_file(const std::string& name, const std::string& suffix,
-                                       const std::string& os);
+[[nodiscard]] std::string library_file(const std::string& name, const std::string& suffix, Os os);
 /// Toolset 14.16 has the compiler whose _MSC_VER is 1916.
 [[nodiscard]] Version msvc_of_toolset(const Version& toolset);
 /// "CUDA 10.0.130, cuDNN 7.6.5.32"

@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::uintmax_t max_table_bytes = std::uintmax_t{16} << 20;
 
+Platforms read_platforms(const TableRow& row) { return {row.list("os"), row.list("arch")}; }
+
 CompilerLimit read_limit(const TableRow& row, const std::string& compiler) {
   const auto max = row.optional_version(compiler + "_max");
   const auto best = row.optional_version(compiler + "_best");
@@ -35,7 +37,7 @@ CudaRelease read_cuda(const TableRow& row) {
   CudaRelease cuda{
       .version = row.version("version"),
       .nvcc = row.optional_version("nvcc"),
-      .systems = row.list("os"),
+      .platforms = read_platforms(row),
       .has_archives = row.flag("archives"),
       .driver = {row.optional_version("linux_driver"), row.optional_version("windows_driver")},
       .compatible_driver = {row.optional_version("linux_compat"),
@@ -73,8 +75,7 @@ FrameworkBuild read_framework(const std::string& name, const TableRow& row) {
   return {.framework = name,
           .version = last,
           .releases = VersionRange(first, last),
-          .os = row.required("os"),
-          .architectures = row.list("arch"),
+          .platforms = {{row.required("os")}, row.list("arch")},
           .build = row.required("build"),
           .uses_gpu = row.text("build") != "cpu",
           .is_default = row.flag("default"),
@@ -189,7 +190,7 @@ Profiler read_profiler(const TableRow& row) {
 
 ToolkitComponent read_component(const TableRow& row) {
   return {.name = row.required("name"),
-          .os = row.text("os"),
+          .platforms = read_platforms(row),
           .since = row.optional_version("since"),
           .needs = row.list("needs"),
           .in_full_set = row.flag("full"),
@@ -205,7 +206,7 @@ SampleNeeds read_sample_needs(const TableRow& row) {
   return {.samples = row.list("samples"),
           .components = row.list("components"),
           .packages = row.list("packages"),
-          .os = row.text("os"),
+          .platforms = read_platforms(row),
           .lacks = row.text("lacks"),
           .run = row.text("run")};
 }
@@ -218,8 +219,7 @@ Download read_download(const TableRow& row) {
   return {.component = row.required("component"),
           .version = row.version("version"),
           .cuda = row.range("cuda"),
-          .os = row.required("os"),
-          .arch = row.required("arch"),
+          .platforms = {{row.required("os")}, {row.required("arch")}},
           .url = row.required("url"),
           .digest = *digest,
           .size = size};

@@ -10,7 +10,7 @@ std::string line(const std::string& setting, const std::string& comment) {
 }
 
 std::string describe_machine(const Machine& machine) {
-  Strings facts = {machine.package_os() + " " + machine.package_arch()};
+  Strings facts = {machine.platform().text()};
   // A name is the machine's own text, and must not end the comment that it stands in.
   for (const Gpu& gpu : machine.known_gpus()) {
     facts.push_back(join(split(gpu.title(), "\r\n"), " "));

@@ -30,7 +30,8 @@ class TableMaker {
   Table frameworks(const std::string& name) {
     Table table{{"version", "build", "python", "cuda", "cudnn", "cuda_from", "compute_capability"}};
     for (const FrameworkBuild& build : catalog_.builds_of(name)) {
-      if (build.os != query_.machine.package_os() || build.uses_gpu != query_.recipe.uses_gpu ||
+      if (!build.platforms.includes(query_.machine.package_os()) ||
+          build.uses_gpu != query_.recipe.uses_gpu ||
           !query_.recipe.range(name).overlaps(build.releases)) {
         continue;
       }
@@ -51,7 +52,7 @@ class TableMaker {
   Table cuda() {
     Table table{
         {"version", "driver", "driver_without_ptx", "compute_capability", "gcc_up_to", "msvc"}};
-    const std::string os = query_.machine.driver_os();
+    const Os os = query_.machine.driver_os();
     for (const CudaRelease& cuda : catalog_.cuda) {
       if (!cuda.is_in(query_.recipe.range("cuda"))) continue;
       add(table,

@@ -21,15 +21,15 @@ void soften(Findings& findings, const std::string& prefix) {
 }
 
 /// The systems that the query could be about, the likeliest first.
-Strings possible_systems(const Query& query) {
+std::vector<Os> possible_systems(const Query& query) {
   const Machine& machine = query.machine;
-  if (!machine.os.empty()) return {machine.os};
-  if (!machine.visual_studio.empty()) return {"windows"};
-  if (machine.xcode || machine.cuda_driver) return {"macos"};
+  if (machine.os) return {*machine.os};
+  if (!machine.visual_studio.empty()) return {Os::windows};
+  if (machine.xcode || machine.cuda_driver) return {Os::macos};
   if (machine.glibc || machine.gcc || !machine.distribution.empty() || query.recipe.wheel) {
-    return {"linux"};
+    return {Os::linux};
   }
-  return {"linux", "windows"};
+  return {Os::linux, Os::windows};
 }
 
 bool is_about_gpu(const Query& query) {
@@ -40,7 +40,7 @@ bool is_about_gpu(const Query& query) {
 }
 
 /// The query as the resolver can take it, on one system.
-Query on_system(Query query, const std::string& os, const Catalog& catalog) {
+Query on_system(Query query, Os os, const Catalog& catalog) {
   query.machine.os = os;
   identify(query.machine, catalog);
   Recipe& recipe = query.recipe;
@@ -163,11 +163,11 @@ std::string Verdict::word() const {
 }
 
 Verdict judge(const Query& query, const Catalog& catalog) {
-  const Strings systems = possible_systems(query);
+  const std::vector<Os> systems = possible_systems(query);
   Verdict verdict = judge_on_system(on_system(query, systems.front(), catalog), catalog);
   if (verdict.fails() && systems.size() > 1 &&
       !judge_on_system(on_system(query, systems.back(), catalog), catalog).fails()) {
-    soften(verdict.findings, fmt::format("if this is {}: ", systems.front()));
+    soften(verdict.findings, fmt::format("if this is {}: ", to_string(systems.front())));
   }
   return verdict;
 }

@@ -32,9 +32,9 @@ Findings Reconciled::all() const {
   return list;
 }
 
-std::string activation_place(Scope scope, const std::string& os, const Variables& environment) {
-  if (os == "windows") return variables_key(scope);
-  if (scope == Scope::system && os == "linux") return login_script().string();
+std::string activation_place(Scope scope, Os os, const Variables& environment) {
+  if (os == Os::windows) return variables_key(scope);
+  if (scope == Scope::system && os == Os::linux) return login_script().string();
   if (scope == Scope::system) {
     fail(Exit::bad_input,
          {.code = "unsupported",
@@ -209,7 +209,7 @@ Reconciled Claims::reconcile() {
 }
 
 Reconciled Claims::activate(const std::string& name, Scope scope, const Variables& environment) {
-  const std::string place = activation_place(scope, std::string(platform::os()), environment);
+  const std::string place = activation_place(scope, platform::os(), environment);
   const auto before = active_;
   active_[scope] = name;
   if (!platform::is_windows() && scope == Scope::user) {

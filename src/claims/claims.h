@@ -18,8 +18,7 @@ struct Reconciled {
 };
 
 /// Where activating writes: a shell profile, or a key of the registry.
-[[nodiscard]] std::string activation_place(Scope scope, const std::string& os,
-                                           const Variables& environment);
+[[nodiscard]] std::string activation_place(Scope scope, Os os, const Variables& environment);
 
 /// A home's effects outside itself: blocks in shell profiles, values in the registry, and copies of
 /// files. What is wanted follows from the current generations and from which stacks are active.

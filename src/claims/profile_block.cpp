@@ -39,7 +39,7 @@ Profile find_profile(const Variables& environment) {
   if (shell == "zsh") return {folder("ZDOTDIR", home) / ".zshrc"};
   if (shell != "bash") return {home / ".profile"};
   // macOS's Terminal starts login shells, which read only the first of these that exists.
-  if (platform::os() != "macos") return {home / ".bashrc"};
+  if (platform::os() != Os::macos) return {home / ".bashrc"};
   return {home / (fs::exists(home / ".profile") && !fs::exists(home / ".bash_profile")
                       ? ".profile"
                       : ".bash_profile")};

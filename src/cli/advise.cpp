@@ -91,10 +91,10 @@ Reply versions(Context& context) {
   Strings arguments = context.options.facts;
   const std::string topic = take_topic(arguments, table_topics());
   Query query = read_query(context, arguments, named_machine(context));
-  if (query.machine.os.empty()) query.machine.os = platform::host().os;
+  if (!query.machine.os) query.machine.os = platform::os();
   const Table table = make_table(topic, query, context.catalog());
 
-  Reply reply{.fields = {{"os", query.machine.os}, {"rows", Json::array()}},
+  Reply reply{.fields = {{"os", query.machine.os_name()}, {"rows", Json::array()}},
               .findings = query.findings};
   append(reply.findings, warn_of_unknown_gpus(query.machine));
   std::vector<Strings> lines = {table.columns};
@@ -105,9 +105,10 @@ Reply versions(Context& context) {
     }
     lines.push_back(row);
   }
-  reply.text = table.rows.empty() ? fmt::format("no {} in the catalog works with that on {}\n",
-                                                topic, query.machine.os)
-                                  : fmt::format("On {}:\n{}", query.machine.os, to_columns(lines));
+  reply.text = table.rows.empty()
+                   ? fmt::format("no {} in the catalog works with that on {}\n", topic,
+                                 query.machine.os_name())
+                   : fmt::format("On {}:\n{}", query.machine.os_name(), to_columns(lines));
   return reply;
 }
 

@@ -24,16 +24,14 @@ namespace {
 
 void check_can_install(Context& context, const Machine& machine) {
   const Machine& host = context.host();
-  if (machine.package_os() == host.package_os() && machine.package_arch() == host.package_arch()) {
+  if (machine.platform() == host.platform()) {
     return;
   }
-  fail(Exit::bad_input,
-       {.code = "other-machine",
-        .summary = "cannot install here for another kind of machine",
-        .cause = fmt::format("`{}` is {} on {}, and this is {} on {}", context.options.machine,
-                             machine.package_os(), machine.package_arch(), host.package_os(),
-                             host.package_arch()),
-        .remedy = "use `gpusetup plan` to see the steps from here"});
+  fail(Exit::bad_input, {.code = "other-machine",
+                         .summary = "cannot install here for another kind of machine",
+                         .cause = fmt::format("`{}` is {}, and this is {}", context.options.machine,
+                                              machine.platform().text(), host.platform().text()),
+                         .remedy = "use `gpusetup plan` to see the steps from here"});
 }
 
 /// Has the order stay with the lock's stack, if that fits, in place of the installed one. Returns
@@ -76,8 +74,9 @@ Reply plan(Context& context, Recipe& recipe, const Machine& machine) {
       state.installed == InstallState::Installed::no
           ? stack_environment(lock, generation.root)
           : renewed(generation.record().environment, lock, generation.root);
-  Reply reply = plan_reply(request, proposal, state,
-                           in_use(environment, {generation.root, lock.os}, state.all_copies()));
+  Reply reply =
+      plan_reply(request, proposal, state,
+                 in_use(environment, {generation.root, lock.platform.os}, state.all_copies()));
   reply.findings = collect_warnings(context, recipe, proposal, state);
   return reply;
 }
@@ -85,7 +84,7 @@ Reply plan(Context& context, Recipe& recipe, const Machine& machine) {
 std::string first_command(const Lock& lock) {
   if (lock.python.is_wanted()) return "python";
   if (contains(lock.toolkit.provides, "nvcc")) return "nvcc --version";
-  return lock.os == "windows" ? "cmd" : "bash";
+  return lock.platform.os == Os::windows ? "cmd" : "bash";
 }
 
 }  // namespace
@@ -93,9 +92,9 @@ std::string first_command(const Lock& lock) {
 Reply apply(Context& context) {
   const Options& options = context.options;
   const bool is_for_here = options.machine.empty();
-  Recipe recipe = load_recipe(
-      options.recipe, is_for_here ? std::string(platform::os()) : context.machine().package_os(),
-      context.catalog());
+  Recipe recipe =
+      load_recipe(options.recipe, is_for_here ? platform::os() : context.machine().package_os(),
+                  context.catalog());
   // The checks, the JSON and a lock's choice of stack are all that would look at the machine.
   if (recipe.suits_any_machine() && options.no_verify && !options.json &&
       !lock_of_recipe(context)) {

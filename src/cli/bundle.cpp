@@ -41,7 +41,7 @@ class Bundle {
 
     for (const Artifact& file : proposal.lock.artifacts()) add(file);
     if (needs_micromamba(proposal.lock)) {
-      add(tools_.micromamba.download_for(proposal.lock.os, proposal.lock.arch));
+      add(tools_.micromamba.download_for(proposal.lock.platform));
     }
     for (const DriverStep& step : driver.steps()) {
       if (step.file) add(*step.file);

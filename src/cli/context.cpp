@@ -44,8 +44,8 @@ std::unique_ptr<platform::FileLock> Context::lock_home() const {
   return home().lock(progress());
 }
 
-Home Context::home_on(const std::string& os) const {
-  if (os != "windows" || platform::is_windows() || !options.home.empty()) return home();
+Home Context::home_on(Os os) const {
+  if (os != Os::windows || platform::is_windows() || !options.home.empty()) return home();
   return Home::named(options.system ? "%ProgramData%/gpusetup" : "%LOCALAPPDATA%/gpusetup");
 }
 
@@ -72,7 +72,7 @@ const Machine& Context::host() {
 
 void Context::skip_probe() {
   const platform::Host system = platform::host();
-  host_ = Machine{.os = system.os, .arch = system.arch};
+  host_ = Machine{.os = system.platform.os, .arch = system.platform.arch};
 }
 
 void Context::probe_again() { host_ = probe(this_computer(environment), catalog()); }

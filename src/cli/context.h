@@ -27,7 +27,7 @@ class Context {
   /// Creates the home if need be, and waits until no other process is changing it.
   [[nodiscard]] std::unique_ptr<platform::FileLock> lock_home() const;
   /// The home as a machine with this system would have it, for a plan made here.
-  [[nodiscard]] Home home_on(const std::string& os) const;
+  [[nodiscard]] Home home_on(Os os) const;
   /// For commands that only read: the default home is followed by the shared one.
   [[nodiscard]] std::vector<Home> readable_homes() const;
   /// A command may add to it: a release that is newer than it, or the recipe's own wheel.

@@ -53,7 +53,8 @@ std::string describe_machine(const Machine& machine) {
   for (const Gpu& gpu : machine.known_gpus()) cards.push_back(gpu.name);
   return fmt::format(
       "{}; {}; {}\n",
-      trim(fmt::format("{} {}", machine.distribution.empty() ? machine.os : machine.distribution,
+      trim(fmt::format("{} {}",
+                       machine.distribution.empty() ? machine.os_name() : machine.distribution,
                        machine.os_version)),
       cards.empty() ? "no NVIDIA GPU" : join(cards),
       machine.driver ? "driver " + machine.driver->text() : "no driver");

@@ -19,7 +19,7 @@ namespace {
 }
 
 Finding host_needs_driver(const StackRequest& request, const Resolution& resolution) {
-  const bool is_wsl = request.machine.os == "wsl2";
+  const bool is_wsl = request.machine.is_wsl2;
   const auto window = drivers_for(resolution.stack, cuda_use(request.recipe, {}), request.machine);
   return {
       .code = "driver-on-host",
@@ -32,7 +32,7 @@ Finding host_needs_driver(const StackRequest& request, const Resolution& resolut
 
 bool may_change_driver(const Recipe& recipe) { return recipe.may_change_driver || recipe.driver; }
 
-bool is_guest(const Machine& machine) { return machine.os == "wsl2" || machine.container == true; }
+bool is_guest(const Machine& machine) { return machine.is_wsl2 || machine.container == true; }
 
 }  // namespace
 
@@ -48,7 +48,7 @@ DriverChange::DriverChange(Context& context, StackRequest& request, bool is_for_
           machine.driver) {
     return;
   }
-  if (machine.os == "linux" && is_for_host) {
+  if (machine.os == Os::linux && !machine.is_wsl2 && is_for_host) {
     job_.state = read_linux_state(machine, request.catalog, context.computer());
   }
   request.driver_offers = driver_offers(job_);
@@ -58,7 +58,7 @@ DriverPlan DriverChange::plan_for(const Proposal& proposal) const {
   const Machine& machine = request_.machine;
   const Resolution& resolution = proposal.resolution;
   if (resolution.stack.cuda == nullptr) return {};
-  if (machine.os == "macos") {
+  if (machine.os == Os::macos) {
     const Version& cuda = resolution.stack.cuda->version;
     if (may_change_driver(request_.recipe)) return plan_macos_drivers(job_, cuda);
     DriverPlan kept{.findings = judge_mac(machine, cuda, request_.catalog)};
@@ -67,8 +67,8 @@ DriverPlan DriverChange::plan_for(const Proposal& proposal) const {
   }
   if (!resolution.driver || resolution.driver == machine.driver) return {};
   if (is_guest(machine)) return {.findings = {host_needs_driver(request_, resolution)}};
-  return (machine.os == "windows" ? plan_windows_driver : plan_linux_driver)(job_,
-                                                                             *resolution.driver);
+  return (machine.os == Os::windows ? plan_windows_driver : plan_linux_driver)(job_,
+                                                                               *resolution.driver);
 }
 
 void DriverChange::plan(Proposal& proposal) {
@@ -77,7 +77,7 @@ void DriverChange::plan(Proposal& proposal) {
   if (!is_for_host_ && options.command == "apply" && !options.dry_run) return;
   plan_ = plan_for(proposal);
   // What a machine file leaves out is not judged.
-  if (request_.machine.package_os() == "linux" && request_.machine.distribution.empty() &&
+  if (request_.machine.package_os() == Os::linux && request_.machine.distribution.empty() &&
       !is_for_host_ && !is_guest(request_.machine)) {
     plan_ = {};
   }
@@ -94,7 +94,8 @@ void DriverChange::check_earlier_change() const {
   if (!record || !may_change_driver(request_.recipe)) return;
   // A Mac shows its new driver as installed before it has loaded it.
   const bool is_needed = !plan_.steps.empty();
-  if (record->awaits_reboot(context_.computer()) && (is_needed || request_.machine.os == "macos")) {
+  if (record->awaits_reboot(context_.computer()) &&
+      (is_needed || request_.machine.os == Os::macos)) {
     ask_for_reboot(*record, ", then run the same command");
   }
   if (record->stage != DriverStage::installed) return;
@@ -129,7 +130,7 @@ void DriverChange::run_next_step() {
 void DriverChange::finish() {
   context_.probe_again();
   const Machine& host = context_.host();
-  const bool is_mac = host.os == "macos";
+  const bool is_mac = host.os == Os::macos;
   const bool works =
       is_mac || (plan_.result && host.driver && host.driver->part(0) >= plan_.result->part(0) &&
                  host.driver != Version::parse(record_.previous.version));
@@ -158,8 +159,8 @@ Reply commands::roll_driver_back(Context& context) {
   const Machine& host = context.host();
   const std::map<std::string, SuppliedFile> no_artifacts;
   DriverJob job{host, context.catalog(), no_artifacts};
-  auto* planner = host.os == "windows" ? plan_windows_rollback : plan_macos_rollback;
-  if (host.package_os() == "linux") {
+  auto* planner = host.os == Os::windows ? plan_windows_rollback : plan_macos_rollback;
+  if (host.package_os() == Os::linux) {
     Strings earlier;
     for (const auto& [name, version] : record->previous.packages) earlier.push_back(name);
     job.state = read_linux_state(host, context.catalog(), context.computer(), earlier);

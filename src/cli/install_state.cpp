@@ -66,7 +66,7 @@ Scope scope_elsewhere(const std::string& path) {
 }
 
 void add_copies(Context& context, const Recipe& recipe, const Lock& lock, InstallState& state) {
-  const bool is_here = lock.os == platform::os();
+  const bool is_here = lock.platform.os == platform::os();
   if (!recipe.cuda_path.empty() && lock.toolkit.is_wanted()) {
     const std::string& path = recipe.cuda_path;
     if (is_here) check_not_taken(context.home(), lock, path);
@@ -88,8 +88,7 @@ void mark_copies_made(const Claims& claims, const Generation& current, InstallSt
 
 }  // namespace
 
-std::optional<Activation> wanted_activation(const Context& context, const Recipe& recipe,
-                                            const std::string& os) {
+std::optional<Activation> wanted_activation(const Context& context, const Recipe& recipe, Os os) {
   const std::string& option = context.options.activate;
   const auto scope = option.empty() ? recipe.activate : scope_named(option);
   if (!scope) return std::nullopt;
@@ -99,7 +98,7 @@ std::optional<Activation> wanted_activation(const Context& context, const Recipe
 Target read_install_state(Context& context, const Recipe& recipe, const Machine& machine,
                           const Lock& lock) {
   const Options& options = context.options;
-  const Home home = context.home_on(lock.os);
+  const Home home = context.home_on(lock.platform.os);
   const Stacks stacks(home);
   const Claims claims(home);
   const auto current = stacks.current(lock.name);
@@ -123,9 +122,9 @@ Target read_install_state(Context& context, const Recipe& recipe, const Machine&
   if (current && installed && same_toolkit(*installed, lock)) {
     mark_copies_made(claims, *current, state);
   }
-  state.activation = wanted_activation(context, recipe, lock.os);
+  state.activation = wanted_activation(context, recipe, lock.platform.os);
   // The registry names a generation, where a profile names only a script.
-  const bool must_be_renewed = lock.os == "windows" && !is_installed;
+  const bool must_be_renewed = lock.platform.os == Os::windows && !is_installed;
   if (state.activation && !must_be_renewed &&
       claims.is_active_in(lock.name, state.activation->scope, context.environment)) {
     state.activation.reset();

@@ -14,8 +14,7 @@ struct Target {
 
 /// What the options or the recipe ask for. Fails if this system cannot do that.
 [[nodiscard]] std::optional<Activation> wanted_activation(const Context& context,
-                                                          const Recipe& recipe,
-                                                          const std::string& os);
+                                                          const Recipe& recipe, Os os);
 
 [[nodiscard]] Target read_install_state(Context& context, const Recipe& recipe,
                                         const Machine& machine, const Lock& lock);

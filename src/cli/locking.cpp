@@ -22,7 +22,7 @@ namespace {
 fs::path recipe_file(Context& context) {
   const std::string& reference = context.options.recipe;
   if (is_recipe_file(reference)) return reference;
-  (void)load_recipe(reference, "linux", context.catalog());
+  (void)load_recipe(reference, Os::linux, context.catalog());
   const std::string text(embedded_files().at("recipes/" + reference + ".yaml"));
   const fs::path file = fs::absolute(reference + ".yaml");
   if (!fs::exists(file)) replace_file(file, text);

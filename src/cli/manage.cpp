@@ -89,8 +89,7 @@ Findings repair_before_use(const Generation& generation, Context& context) {
 
 Reply activate(Context& context) {
   const Scope scope = context.options.system ? Scope::system : Scope::user;
-  const std::string place =
-      activation_place(scope, std::string(platform::os()), context.environment);
+  const std::string place = activation_place(scope, platform::os(), context.environment);
   const auto home_lock = lock_for_named_stack(context);
   const Generation generation = context.stack_to_use({context.home()});
   if (generation.record().status == Status::failed) {

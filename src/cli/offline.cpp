@@ -19,7 +19,7 @@ Strings find_missing(Context& context, const Lock& lock, const InstallState& sta
   std::vector<Artifact> files = state.missing;
   if (state.installed == InstallState::Installed::no && needs_micromamba(lock) &&
       !tools.micromamba.is_on_path()) {
-    files.push_back(tools.micromamba.download_for(lock.os, lock.arch));
+    files.push_back(tools.micromamba.download_for(lock.platform));
   }
   for (const DriverStep& step : state.driver) {
     if (step.file) files.push_back(*step.file);

@@ -59,7 +59,7 @@ std::string describe_choices(const StackRequest& request, const Proposal& propos
     const std::string licence = value_of(request.catalog.addresses, component + "-licence");
     if (!licence.empty()) licences.push_back({display_name(component), licence});
   }
-  std::string text = fmt::format("Stack `{}` for {} {}\n{}{}", lock.name, lock.os, lock.arch,
+  std::string text = fmt::format("Stack `{}` for {}\n{}{}", lock.name, lock.platform.text(),
                                  to_columns(choices, "  "), describe_sizes(lock, state));
   if (!licences.empty() && state.installed == InstallState::Installed::no) {
     text += "Licences that apply:\n" + to_columns(licences, "  ");
@@ -86,13 +86,13 @@ Reply plan_reply(const StackRequest& request, const Proposal& proposal, const In
     rows.push_back({fmt::format("{}.", rows.size() + 1), to_string(step.scope), step.summary});
   }
   // A plan ends up in a fleet's results.
-  Variables variables = environment.flattened(lock.os);
+  Variables variables = environment.flattened(lock.platform.os);
   for (auto& [name, value] : variables) value = without_secret(name, value);
   return {.text = describe_choices(request, proposal, state) +
                   (rows.empty() ? "Nothing to do.\n" : "Steps:\n" + to_columns(rows, "  ")) +
                   elevation,
           .fields = {{"name", lock.name},
-                     {"path", spelt_for(lock.os, state.root)},
+                     {"path", spelt_for(lock.platform.os, state.root)},
                      {"stack", stack_versions(lock, proposal.resolution.driver)},
                      {"source", text_or_null(lock.source)},
                      {"pinned", lock.is_pinned()},

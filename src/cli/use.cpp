@@ -62,7 +62,7 @@ Reply env(Context& context) {
                       : script_to_enter(generation, shell, context.environment),
           .fields = {{"name", generation.name},
                      {"path", generation.root.string()},
-                     {"environment", environment.flattened(platform::host().os)}}};
+                     {"environment", environment.flattened(platform::os())}}};
 }
 
 Reply list(Context& context) {

@@ -12,9 +12,9 @@ namespace gpusetup {
 namespace {
 
 /// Whether a shell would put something else in the place of a part of it.
-bool looks_like_shell(const std::string& value, const std::string& os) {
+bool looks_like_shell(const std::string& value, Os os) {
   if (value == "~" || value.starts_with("~/") || has(value, ":~/")) return true;
-  const char mark = os == "windows" && has(value, "%") ? '%' : '$';
+  const char mark = os == Os::windows && has(value, "%") ? '%' : '$';
   for (std::size_t at = value.find(mark); at != std::string::npos; at = value.find(mark, at + 1)) {
     const std::string_view rest = std::string_view(value).substr(at + 1);
     if (rest.empty() || rest.starts_with("ORIGIN") || (mark == '%' && !has(rest, "%"))) continue;
@@ -29,7 +29,7 @@ Findings warn_of_variables(const Lock& lock, bool is_shared) {
   for (const auto& [name, value] : lock.env) {
     if (is_secret_variable(name, value)) {
       secret.push_back(name);
-    } else if (looks_like_shell(value, lock.os)) {
+    } else if (looks_like_shell(value, lock.platform.os)) {
       literal.push_back(name);
     }
   }
@@ -56,7 +56,7 @@ Findings warn_of_variables(const Lock& lock, bool is_shared) {
 /// Files of one folder may well be versions of one recipe, and one that is gone may have moved
 /// here.
 Findings warn_of_other_recipe(const Context& context, const Lock& lock) {
-  const auto current = Stacks(context.home_on(lock.os)).current(lock.name);
+  const auto current = Stacks(context.home_on(lock.platform.os)).current(lock.name);
   if (!current || !fs::exists(current->record_file())) return {};
   const fs::path earlier = current->record().recipe;
   const fs::path now = recipe_origin(context.options);

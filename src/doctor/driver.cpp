@@ -116,7 +116,7 @@ Finding no_card(const Machine& machine) {
   if (machine.container == true) {
     finding.summary = "this container has been given no NVIDIA GPU";
     finding.remedy = "if its host has one, start it with `--gpus all`";
-  } else if (machine.os == "wsl2") {
+  } else if (machine.is_wsl2) {
     finding.summary = "WSL2 shows no NVIDIA GPU";
     finding.remedy = "if there is one, update its driver in Windows; never install one in here";
   }
@@ -128,14 +128,14 @@ Findings examine_mac(const DiagnosisContext& context) {
   std::optional<Version> last;
   for (const CudaRelease& cuda : context.catalog.cuda) last = std::max(last, cuda.macos_max);
   const auto macos = Version::leading(machine.os_version);
-  if (machine.arch != "aarch64" && (!macos || macos->line() <= last)) {
+  if (machine.arch != Arch::aarch64 && (!macos || macos->line() <= last)) {
     return machine.has_gpu() ? judge_mac(machine, std::nullopt, context.catalog)
                              : Findings{no_card(machine)};
   }
   return {{.code = "os-unsupported",
            .severity = machine.has_gpu() ? Severity::error : Severity::warning,
            .summary = "this Mac cannot run CUDA",
-           .cause = machine.arch == "aarch64"
+           .cause = machine.arch == Arch::aarch64
                         ? "there has never been CUDA for Apple silicon"
                         : "NVIDIA's drivers end with macOS " + last.value_or(Version()).text(),
            .remedy = "a recipe with `device: cpu` works"}};
@@ -153,11 +153,11 @@ Findings examine_driver(const DiagnosisContext& context) {
                         .cause = "a driver or a kernel that was installed is not running yet",
                         .remedy = "reboot before you try anything else"});
   }
-  if (machine.os == "macos") {
+  if (machine.os == Os::macos) {
     append(findings, examine_mac(context));
   } else if (!machine.has_gpu()) {
     findings.push_back(no_card(machine));
-  } else if (machine.os == "linux") {
+  } else if (machine.os == Os::linux && !machine.is_wsl2) {
     append(findings, examine_linux(context));
   } else if (!machine.driver) {
     findings.push_back(
@@ -166,7 +166,7 @@ Findings examine_driver(const DiagnosisContext& context) {
          .cause = "nvidia-smi is missing, or fails",
          .remedy = install_one});
   }
-  if (machine.os != "macos") append(findings, judge_driver(machine));
+  if (machine.os != Os::macos) append(findings, judge_driver(machine));
   return findings;
 }
 

@@ -29,10 +29,10 @@ std::string cuda_lines(const Catalog& catalog, Test test, bool open = false) {
 
 bool has_library(const CudaRelease& cuda, const std::string& file) {
   const bool is_dll = file.ends_with(".dll");
-  const std::string os = is_dll ? "windows" : "linux";
+  const Os os = is_dll ? Os::windows : Os::linux;
   return std::ranges::any_of(is_dll ? cuda.dlls : cuda.sonames, [&](const auto& library) {
     return file == library_file(library.first, library.second, os) ||
-           file == library_file(library.first, library.second, "macos");
+           file == library_file(library.first, library.second, Os::macos);
   });
 }
 
@@ -41,7 +41,7 @@ std::string pytorch_for(const Version& card, const Catalog& catalog) {
   std::vector<const FrameworkBuild*> builds;
   const FrameworkBuild* newest = nullptr;
   for (const FrameworkBuild& build : catalog.builds_of("pytorch")) {
-    if (!build.uses_gpu || build.os != "linux") continue;
+    if (!build.uses_gpu || !build.platforms.includes(Os::linux)) continue;
     if (newest == nullptr) newest = &build;
     if (std::ranges::any_of(build.sass, [&](const Version& code) {
           return code.part(0) == card.part(0) && code <= card;

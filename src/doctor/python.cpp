@@ -11,7 +11,7 @@ namespace {
 /// A wheel with no CUDA of its own loads these by name, so only the right majors will do.
 Findings find_missing_libraries(const std::string& title, const Versions& stack,
                                 const DiagnosisContext& context) {
-  const std::string os = context.machine.package_os();
+  const Os os = context.machine.package_os();
   const auto cuda = Version::leading(value_of(stack, "cuda"));
   const auto cudnn = Version::leading(value_of(stack, "cudnn"));
   Strings missing;
@@ -22,7 +22,7 @@ Findings find_missing_libraries(const std::string& title, const Versions& stack,
   };
   for (const CudaRelease& release : context.catalog.cuda) {
     if (cuda && release.version.line() == cuda->line()) {
-      require("cudart", value_of(os == "windows" ? release.dlls : release.sonames, "cudart"));
+      require("cudart", value_of(os == Os::windows ? release.dlls : release.sonames, "cudart"));
     }
   }
   if (cudnn) require("cudnn", cudnn->first(1).text());

@@ -48,7 +48,7 @@ std::vector<fs::path> other_library_folders(const DiagnosisContext& context,
 
 /// In the first folder that has any, the newest under the name that programs load it by.
 fs::path find_library(const std::vector<fs::path>& folders, const std::string& name) {
-  const std::string pattern = library_file(name, "*", std::string(platform::os()));
+  const std::string pattern = library_file(name, "*", platform::os());
   const std::string start = pattern.substr(0, pattern.find('*'));
   for (const fs::path& folder : folders) {
     std::map<Version, fs::path> files;
@@ -66,7 +66,7 @@ fs::path find_library(const std::vector<fs::path>& folders, const std::string& n
 std::vector<fs::path> library_folders(const DiagnosisContext& context) {
   std::vector<fs::path> folders =
       folders_of(context, library_variable(context.machine.package_os()));
-  if (context.machine.package_os() != "linux") return folders;
+  if (context.machine.package_os() != Os::linux) return folders;
   // "libcudart.so.12 (libc6,x86-64) => /usr/local/cuda/lib64/libcudart.so.12"
   for (const std::string& line : split(context.computer.run({"ldconfig", "-p"}).output, "\n")) {
     if (const std::size_t arrow = line.find("=> "); arrow != std::string::npos) {

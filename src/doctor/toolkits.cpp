@@ -51,8 +51,8 @@ std::vector<fs::path> wrong_places(const fs::path& toolkit, const Variables& env
 }
 
 Findings examine_cudnn(const FoundToolkit& toolkit, const DiagnosisContext& context) {
-  const std::string os = context.machine.package_os();
-  const std::string start = os == "windows" ? "cudnn64_" : "libcudnn.";
+  const Os os = context.machine.package_os();
+  const std::string start = os == Os::windows ? "cudnn64_" : "libcudnn.";
   if (!find_libraries(library_folders(context), start).empty()) return {};
   const auto strays = find_libraries(wrong_places(toolkit.place, context.environment), start);
   if (strays.empty()) {
@@ -71,7 +71,7 @@ Findings examine_cudnn(const FoundToolkit& toolkit, const DiagnosisContext& cont
 
 Findings examine_studio(const FoundToolkit& toolkit, const CudaRelease& cuda,
                         const DiagnosisContext& context) {
-  const Lock lock{.os = context.machine.os,
+  const Lock lock{.platform = context.machine.platform(),
                   .toolkit = {.provides = {"msbuild_extensions"}},
                   .msvc = cuda.msvc_range()};
   const StudioPlan plan = plan_studio(lock, context.machine, context.catalog,

@@ -19,7 +19,7 @@ using Kind = HttpResult::Kind;
 
 /// One binary serves every distribution, and each keeps its certificates in a place of its own.
 std::string system_certificates() {
-  if (platform::os() != "linux") return "";
+  if (platform::os() != Os::linux) return "";
   for (const char* file : {"/etc/ssl/certs/ca-certificates.crt",  // Debian, Ubuntu, Arch, Gentoo
                            "/etc/pki/tls/certs/ca-bundle.crt",    // Red Hat, Fedora
                            "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
@@ -64,7 +64,7 @@ class Transfer {
     std::string bundle = certificate_bundle(environment);
     if (bundle.empty()) bundle = system_certificates();
     if (!bundle.empty()) set(CURLOPT_CAINFO, bundle.c_str());
-    lacks_certificates_ = bundle.empty() && platform::os() == "linux";
+    lacks_certificates_ = bundle.empty() && platform::os() == Os::linux;
     if (const std::string folder = value_of(environment, "SSL_CERT_DIR"); !folder.empty()) {
       set(CURLOPT_CAPATH, folder.c_str());
     }

@@ -57,7 +57,7 @@ LockChoice choose_locked(const LockFile& stacks, const StackRequest& request) {
   const Machine& machine = request.machine;
   std::vector<const LockedStack*> candidates;
   for (const LockedStack& stack : stacks) {
-    if (stack.lock.os == machine.package_os() && stack.lock.arch == machine.package_arch()) {
+    if (stack.lock.platform == machine.platform()) {
       candidates.push_back(&stack);
     }
   }
@@ -67,8 +67,7 @@ LockChoice choose_locked(const LockFile& stacks, const StackRequest& request) {
                                  [&](const Machine& other) { return is_alike(machine, other); });
     });
   }
-  LockChoice nearest{.mismatch = fmt::format("it has no stack for {} {}", machine.package_os(),
-                                             machine.package_arch())};
+  LockChoice nearest{.mismatch = fmt::format("it has no stack for {}", machine.platform().text())};
   for (const LockedStack* stack : candidates) {
     const Lock lock = restore_addresses(stack->lock, request.recipe, request.catalog);
     LockChoice choice{lock, find_mismatch(*stack, lock, request), glibc_of(*stack)};

@@ -23,13 +23,13 @@ Strings sample_tools(const StackRequest& request, const CudaRelease& cuda, const
 
 Part draft_compiler(const StackRequest& request, const CudaRelease& cuda, const Lock& lock,
                     const Lock& installed) {
-  if (!contains(lock.toolkit.provides, "nvcc") || lock.os != "linux") return {};
+  if (!contains(lock.toolkit.provides, "nvcc") || lock.platform.os != Os::linux) return {};
   const auto& newest = cuda.gcc.best;
   // The compiler brings the oldest glibc headers that this CUDA runs on. The machine's own may be
   // too new for nvcc. conda-forge's compilers go back to 2.17.
   const Version glibc = std::max(cuda.glibc.value_or(Version()), Version({2, 17}));
   const std::string gcc = fmt::format("gxx_impl_linux-{0}{1} sysroot_linux-{0}={2}",
-                                      lock.arch == "x86_64" ? "64" : "aarch64",
+                                      lock.platform.arch == Arch::x86_64 ? "64" : "aarch64",
                                       newest ? "<" + newest->successor().text() : "", glibc.text());
   Strings specs = {gcc};
   append(specs, sample_tools(request, cuda, lock));
@@ -55,10 +55,10 @@ Part draft_java(const Catalog& catalog, const Part& toolkit) {
   return {};
 }
 
-Part draft_opencl(const Recipe& recipe, const std::string& os) {
+Part draft_opencl(const Recipe& recipe, Os os) {
   if (!recipe.opencl) return {};
-  if (os == "macos") return {.request = "the system's own"};
-  Part part{.request = os == "windows" ? "khronos-opencl-icd-loader" : "ocl-icd",
+  if (os == Os::macos) return {.request = "the system's own"};
+  Part part{.request = os == Os::windows ? "khronos-opencl-icd-loader" : "ocl-icd",
             .pinned = false,
             .artifacts = {{.name = "opencl"}},
             .versions = {{"opencl", "latest"}}};

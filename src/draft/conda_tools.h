@@ -10,6 +10,6 @@ namespace gpusetup {
 [[nodiscard]] Part draft_compiler(const StackRequest& request, const CudaRelease& cuda,
                                   const Lock& lock, const Lock& installed);
 [[nodiscard]] Part draft_java(const Catalog& catalog, const Part& toolkit);
-[[nodiscard]] Part draft_opencl(const Recipe& recipe, const std::string& os);
+[[nodiscard]] Part draft_opencl(const Recipe& recipe, Os os);
 
 }  // namespace gpusetup

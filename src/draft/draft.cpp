@@ -118,10 +118,11 @@ void add_toolkit_parts(const StackRequest& request, const Resolution& resolution
 void add_catalog_facts(const StackRequest& request, const Stack& stack, Lock& lock) {
   if (stack.cuda == nullptr) return;
   const CudaRelease& cuda = *stack.cuda;
-  for (const auto& [component, suffix] : lock.os == "windows" ? cuda.dlls : cuda.sonames) {
-    lock.libraries[component] = library_file(component, suffix, lock.os);
+  for (const auto& [component, suffix] :
+       lock.platform.os == Os::windows ? cuda.dlls : cuda.sonames) {
+    lock.libraries[component] = library_file(component, suffix, lock.platform.os);
   }
-  if (lock.os == "windows") lock.msvc = cuda.msvc_range();
+  if (lock.platform.os == Os::windows) lock.msvc = cuda.msvc_range();
   lock.targets = stack.cuda->targets;
   lock.architectures = targets_for(request.machine, lock.targets);
   lock.suits = describe_what_it_suits(stack, request.machine.driver_os(), request.catalog);
@@ -163,8 +164,7 @@ Lock draft_lock(const StackRequest& request, const Resolution& resolution,
   const Recipe& recipe = request.recipe;
   const Stack& stack = resolution.stack;
   Lock lock{.name = recipe.name,
-            .os = request.machine.package_os(),
-            .arch = request.machine.package_arch(),
+            .platform = request.machine.platform(),
             .source = source,
             .files = files_of(recipe),
             .framework = recipe.framework,
@@ -172,17 +172,16 @@ Lock draft_lock(const StackRequest& request, const Resolution& resolution,
             .sample_names = recipe.uses_gpu ? recipe.samples : Strings(),
             .samples_path = recipe.samples_path,
             .env = recipe.env};
-  if (lock.os == "windows") {
+  if (lock.platform.os == Os::windows) {
     lock.visual_studio = recipe.visual_studio;
     lock.windows_sdk = recipe.windows_sdk;
   }
-  const bool same_platform =
-      request.installed && request.installed->os == lock.os && request.installed->arch == lock.arch;
+  const bool same_platform = request.installed && request.installed->platform == lock.platform;
   const Lock installed = same_platform ? *request.installed : Lock();
   const Versions resolved = versions_of(stack, recipe);
 
   add_toolkit_parts(request, resolution, installed, lock);
-  lock.opencl = kept_if_same(installed.opencl, draft_opencl(recipe, lock.os));
+  lock.opencl = kept_if_same(installed.opencl, draft_opencl(recipe, lock.platform.os));
   lock.python = draft_python(resolved);
   const Version python = version_in(installed.python, "python");
   if (stack.python != nullptr && python.line() == stack.python->version &&

@@ -70,7 +70,7 @@ Strings wanted_components(const StackRequest& request, const Resolution& resolut
   const std::set<std::string> names = asked_components(request, resolution, with_cudnn);
   Strings wanted;
   for (const ToolkitComponent& component : request.catalog.components) {
-    const bool exists_here = component.os.empty() || component.os == request.machine.package_os();
+    const bool exists_here = component.platforms.includes(request.machine.package_os());
     if (names.contains(component.name) && exists_here && stack.cuda->version >= component.since) {
       wanted.push_back(component.name);
     }
@@ -83,13 +83,12 @@ std::string no_download(const std::string& component, const std::string& version
                         const Machine& machine) {
   return fmt::format(
       "no download of {} {} for {} is known: supply it as `artifacts: {{{}: {{url, sha256}}}}`",
-      display_name(component), version, machine.package_os(), component);
+      display_name(component), version, to_string(machine.package_os()), component);
 }
 
 std::vector<const Download*> downloads_for(const std::string& component,
                                            const StackRequest& request) {
-  return request.catalog.downloads_of(component, request.machine.package_os(),
-                                      request.machine.package_arch());
+  return request.catalog.downloads_of(component, request.machine.platform());
 }
 
 void add_nvidia_toolkit(const StackRequest& request, const Resolution& resolution, Part& part) {
@@ -180,7 +179,8 @@ void add_from_conda(const StackRequest& request, const CudaRelease& cuda, Part& 
 /// DLL themselves.
 bool needs_zlibwapi(const StackRequest& request, const Resolution& resolution, const Part& part,
                     const std::string& source) {
-  if (request.machine.package_os() != "windows" || !contains(part.provides, "cudnn")) return false;
+  if (request.machine.package_os() != Os::windows || !contains(part.provides, "cudnn"))
+    return false;
   const bool is_supplied = request.recipe.artifacts.contains("cudnn");
   const Version chosen = Version::leading(part.versions.at("cudnn")).value_or(Version());
   return (is_supplied || source != conda_source) &&

@@ -8,14 +8,14 @@ std::vector<Version> driver_offers(const DriverJob& job) {
   const Machine& machine = job.machine;
   std::vector<Version> offers;
   if (job.artifacts.contains("driver")) return offers;  // The recipe names its version.
-  if (machine.package_os() == "linux") {
+  if (machine.package_os() == Os::linux) {
     for (const Offer& offer : package_offers(job)) add_once(offers, offer.version);
   }
   const auto kernel = Version::leading(machine.kernel);
   for (const Download* download :
-       job.catalog.downloads_of("driver", machine.driver_os(), machine.package_arch())) {
+       job.catalog.downloads_of("driver", {machine.driver_os(), machine.platform().arch})) {
     const DriverBranch* branch = job.catalog.branch_of(download->version);
-    const bool builds = machine.driver_os() != "linux" || !kernel || branch == nullptr ||
+    const bool builds = machine.driver_os() != Os::linux || !kernel || branch == nullptr ||
                         !branch->kernel_max || kernel->line() <= branch->kernel_max;
     if (builds) add_once(offers, download->version);
   }
@@ -31,8 +31,7 @@ std::optional<Artifact> vendor_file(const DriverJob& job, const std::string& com
                     .url = supplied->second.url,
                     .digest = supplied->second.digest};
   }
-  for (const Download* download :
-       job.catalog.downloads_of(component, job.machine.package_os(), job.machine.package_arch())) {
+  for (const Download* download : job.catalog.downloads_of(component, job.machine.platform())) {
     if (!version || !VersionRange(*version).admits(download->version)) continue;
     return Artifact{.name = component,
                     .version = download->version.text(),

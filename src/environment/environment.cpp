@@ -28,9 +28,9 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
   if (lock.compiler.artifacts.empty()) return;
   // CMake links a project's C++ and CUDA together, which fails if two compilers, each with a
   // glibc of its own, built them. So the stack's compiler is the one for everything.
-  variables["CUDAHOSTCXX"] = folders.compiler_program(lock.arch, "g++").string();
+  variables["CUDAHOSTCXX"] = folders.compiler_program(lock.platform.arch, "g++").string();
   variables["CXX"] = variables["CUDAHOSTCXX"];
-  variables["CC"] = folders.compiler_program(lock.arch, "gcc").string();
+  variables["CC"] = folders.compiler_program(lock.platform.arch, "gcc").string();
   // nvcc by itself reads none of those, and takes `gcc` from PATH.
   environment.search_paths["PATH"].push_back(folders.compiler_names().string());
   // CMake learns where nvcc's libraries are from its output, and loses a folder that has a space.
@@ -43,7 +43,7 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
 void add_toolkit(const Lock& lock, const StackFolders& folders, Environment& environment) {
   Variables& variables = environment.variables;
   variables["CUDA_HOME"] = variables["CUDA_PATH"] = folders.text(folders.cuda());
-  if (lock.os == "windows") {
+  if (lock.platform.os == Os::windows) {
     // NVIDIA's MSBuild files read this one, and never CUDA_PATH.
     const Version cuda = Version::leading(lock.toolkit.versions.at("cuda")).value_or(Version());
     variables[fmt::format("CUDA_PATH_V{}_{}", cuda.part(0), cuda.part(1))] = variables["CUDA_PATH"];
@@ -51,11 +51,11 @@ void add_toolkit(const Lock& lock, const StackFolders& folders, Environment& env
       variables[msbuild_variable] = folders.text(folders.root / msbuild_folder);
     }
   } else {
-    environment.search_paths[library_variable(lock.os)].push_back(
-        (folders.cuda() / (lock.os == "macos" ? "lib" : "lib64")).string());
+    environment.search_paths[library_variable(lock.platform.os)].push_back(
+        (folders.cuda() / (lock.platform.os == Os::macos ? "lib" : "lib64")).string());
   }
   // The CUDA driver's own library is there, where the loader does not look by itself.
-  if (lock.os == "macos") {
+  if (lock.platform.os == Os::macos) {
     environment.search_paths["DYLD_LIBRARY_PATH"].emplace_back("/usr/local/cuda/lib");
   }
 }
@@ -85,7 +85,7 @@ void add_opencl(const Lock& lock, const StackFolders& folders, Environment& envi
     environment.search_paths[variable].push_back(folders.text(folders.opencl() / folder));
   };
   environment.variables["OpenCL_ROOT"] = folders.text(folders.opencl());  // For CMake.
-  if (lock.os == "windows") {
+  if (lock.platform.os == Os::windows) {
     add("PATH", "bin");
     if (lock.provides("pocl")) add("OCL_ICD_FILENAMES", "bin/pocl.dll");
     return;
@@ -97,9 +97,9 @@ void add_opencl(const Lock& lock, const StackFolders& folders, Environment& envi
 
 }  // namespace
 
-std::string library_variable(const std::string& os) {
-  if (os == "windows") return "PATH";
-  return os == "macos" ? "DYLD_LIBRARY_PATH" : "LD_LIBRARY_PATH";
+std::string library_variable(Os os) {
+  if (os == Os::windows) return "PATH";
+  return os == Os::macos ? "DYLD_LIBRARY_PATH" : "LD_LIBRARY_PATH";
 }
 
 Variables without_python_settings(Variables variables) {
@@ -136,7 +136,7 @@ Variables Environment::applied_to(Variables base) const {
   return base;
 }
 
-Variables Environment::flattened(const std::string& os) const {
+Variables Environment::flattened(Os os) const {
   Variables all = variables;
   for (const auto& [name, folders] : search_paths) all[name] = join(folders, path_separator(os));
   return all;
@@ -144,10 +144,10 @@ Variables Environment::flattened(const std::string& os) const {
 
 Environment stack_environment(const Lock& lock, const std::filesystem::path& root,
                               const ExtraFolders& extra) {
-  const StackFolders folders{root, lock.os};
+  const StackFolders folders{root, lock.platform.os};
   Environment environment{.variables = {{stack_variable, folders.text(root)}}};
   Strings& programs = environment.search_paths["PATH"];
-  Strings& libraries = environment.search_paths[library_variable(lock.os)];
+  Strings& libraries = environment.search_paths[library_variable(lock.platform.os)];
 
   if (lock.python.is_wanted()) {
     for (const auto& folder : folders.python().program_folders()) {
@@ -170,9 +170,10 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
   add_xla_folder(lock, folders, environment);
 
   for (const auto& [name, value] : lock.env) {
-    if (const auto path = environment.search_paths.find(lock.os == "windows" ? upper(name) : name);
+    if (const auto path =
+            environment.search_paths.find(lock.platform.os == Os::windows ? upper(name) : name);
         path != environment.search_paths.end()) {
-      append(path->second, split(value, path_separator(lock.os)));
+      append(path->second, split(value, path_separator(lock.platform.os)));
     } else if (name == flags_variable && environment.variables.contains(name)) {
       environment.variables[name] += " " + value;
     } else {

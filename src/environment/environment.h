@@ -34,14 +34,14 @@ struct Environment {
   [[nodiscard]] Strings unset() const;
   [[nodiscard]] Variables applied_to(Variables base) const;
   /// Every variable, a search path as just the stack's own folders.
-  [[nodiscard]] Variables flattened(const std::string& os) const;
+  [[nodiscard]] Variables flattened(Os os) const;
 };
 
 /// Without the settings of the caller's own Python, virtual environment and conda environment.
 [[nodiscard]] Variables without_python_settings(Variables variables);
 
 /// The variable that lists where programs look for shared libraries.
-[[nodiscard]] std::string library_variable(const std::string& os);
+[[nodiscard]] std::string library_variable(Os os);
 
 /// Folders that only some archives and wheels turn out to have.
 struct ExtraFolders {

@@ -17,17 +17,17 @@ inline constexpr std::array<const char*, 3> launched_profilers = {"nsys", "ncu",
 /// An environment that micromamba has made.
 struct CondaFolders {
   std::filesystem::path root;
-  std::string os{platform::os()};
+  Os os = platform::os();
 
   [[nodiscard]] std::filesystem::path interpreter() const {
-    return (root / (os == "windows" ? "python.exe" : "bin/python")).make_preferred();
+    return (root / (os == Os::windows ? "python.exe" : "bin/python")).make_preferred();
   }
   [[nodiscard]] std::filesystem::path site_packages(const std::string& python_line) const {
-    return root / (os == "windows" ? "Lib" : "lib/python" + python_line) / "site-packages";
+    return root / (os == Os::windows ? "Lib" : "lib/python" + python_line) / "site-packages";
   }
   /// What goes on PATH. On Windows that is also how Python finds the DLLs of its packages.
   [[nodiscard]] std::vector<std::filesystem::path> program_folders() const {
-    if (os != "windows") return {root / "bin"};
+    if (os != Os::windows) return {root / "bin"};
     return {root, root / "Library" / "bin", root / "Scripts"};
   }
   [[nodiscard]] std::filesystem::path program(const std::string& name) const {
@@ -42,7 +42,7 @@ struct CondaFolders {
 
 struct StackFolders {
   std::filesystem::path root;
-  std::string os{platform::os()};
+  Os os = platform::os();
 
   [[nodiscard]] std::filesystem::path cuda() const { return root / toolkit_folder; }
   [[nodiscard]] CondaFolders python() const { return {root / "python", os}; }
@@ -54,7 +54,7 @@ struct StackFolders {
   /// The loader and the headers. On Linux they are apart from the runtime's other libraries, which
   /// would shadow the system's.
   [[nodiscard]] std::filesystem::path opencl() const {
-    return os == "windows" ? opencl_runtime() / "Library" : root / "opencl";
+    return os == Os::windows ? opencl_runtime() / "Library" : root / "opencl";
   }
   [[nodiscard]] std::filesystem::path sample_sources() const { return root / "samples" / "src"; }
   [[nodiscard]] std::filesystem::path sample_programs() const { return root / "samples" / "bin"; }
@@ -65,9 +65,8 @@ struct StackFolders {
   /// Holds the compiler under its usual names, and nothing else that could shadow a program.
   [[nodiscard]] std::filesystem::path compiler_names() const { return compiler() / "names"; }
   /// conda-forge names GCC's programs after their target.
-  [[nodiscard]] std::filesystem::path compiler_program(const std::string& arch,
-                                                       const std::string& name) const {
-    return compiler() / "bin" / (arch + "-conda-linux-gnu-" + name);
+  [[nodiscard]] std::filesystem::path compiler_program(Arch arch, const std::string& name) const {
+    return compiler() / "bin" / (to_string(arch) + "-conda-linux-gnu-" + name);
   }
 
   [[nodiscard]] std::string text(const std::filesystem::path& path) const {

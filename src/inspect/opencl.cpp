@@ -34,7 +34,7 @@ Api load_opencl() {
   const auto explain = [](const Api& /*opencl*/, int error) {
     return fmt::format("OpenCL error {}", error);
   };
-  if (platform::os() == "macos") {
+  if (platform::os() == Os::macos) {
     return {"/System/Library/Frameworks/OpenCL.framework/OpenCL", explain};
   }
   return {platform::is_windows() ? "OpenCL.dll" : "libOpenCL.so.1", explain};

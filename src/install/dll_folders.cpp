@@ -11,7 +11,7 @@
 namespace gpusetup {
 
 void tell_python_of_dlls(const Lock& lock, const fs::path& root, const ExtraFolders& extra) {
-  if (lock.os != "windows" || !lock.python.is_wanted()) return;
+  if (lock.platform.os != Os::windows || !lock.python.is_wanted()) return;
   const StackFolders folders{root};
   Strings places = extra.libraries;
   append(places, extra.programs);

@@ -24,7 +24,7 @@ void escape_folder_in_specs(const fs::path& compiler) {
 
 }  // namespace
 
-void finish_compiler(const StackFolders& folders, const std::string& arch) {
+void finish_compiler(const StackFolders& folders, Arch arch) {
   escape_folder_in_specs(folders.compiler());
   fs::create_directories(folders.compiler_names());
   for (const char* name : {"gcc", "g++", "cc", "c++"}) {

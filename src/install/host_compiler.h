@@ -7,6 +7,6 @@
 namespace gpusetup {
 
 /// Makes a freshly installed conda-forge GCC usable under its usual names, from any folder.
-void finish_compiler(const StackFolders& folders, const std::string& arch);
+void finish_compiler(const StackFolders& folders, Arch arch);
 
 }  // namespace gpusetup

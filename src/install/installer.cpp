@@ -38,7 +38,7 @@ ExtraFolders find_extra_folders(const Lock& lock, const fs::path& root) {
     // Some TensorFlow releases cannot find these by themselves, and for every framework a CUDA on
     // the user's own library path would otherwise win over them.
     for (const fs::path& wheel : list_folder(site_packages(lock, root) / "nvidia")) {
-      add(extra.libraries, wheel / (lock.os == "windows" ? "bin" : "lib"));
+      add(extra.libraries, wheel / (lock.platform.os == Os::windows ? "bin" : "lib"));
     }
   }
   // Windows has the second up to CUDA 10.0, and the third from CUDA 13 and cuDNN 9.18.
@@ -154,7 +154,7 @@ class Installer {
         return create(folders_.python().root, lock_.python);
       case Action::create_compiler:
         create(folders_.compiler(), lock_.compiler);
-        return finish_compiler(folders_, lock_.arch);
+        return finish_compiler(folders_, lock_.platform.arch);
       case Action::create_java:
         return create(folders_.java().root, lock_.java);
       case Action::create_opencl:
@@ -197,7 +197,7 @@ class Installer {
   }
 
   void expose_platforms() const {
-    if (lock_.os != "linux" || lock_.opencl.artifacts.empty()) return;
+    if (lock_.platform.os != Os::linux || lock_.opencl.artifacts.empty()) return;
     finish_opencl(folders_, job_.host, find_computer(user_variables()));
   }
 

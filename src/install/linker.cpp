@@ -23,7 +23,7 @@ bool stands_apart(const Artifact& artifact) {
 class Linker {
  public:
   Linker(const Lock& lock, const Store& store, const fs::path& root)
-      : lock_(lock), store_(store), layout_(lock.os, lock.arch), tree_(root) {}
+      : lock_(lock), store_(store), layout_(lock.platform), tree_(root) {}
 
   Contents run() {
     if (lock_.toolkit.is_wanted()) {

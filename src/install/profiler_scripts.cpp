@@ -29,7 +29,8 @@ fs::path find_profiler(const Script& script, const Lock& lock, const std::vector
     return std::tuple(!has(lower(file.string()), "systems"),
                       std::distance(file.begin(), file.end()), file.extension() != ".exe");
   };
-  const Strings extensions = lock.os == "windows" ? Strings{".exe", ".bat"} : Strings{""};
+  const Strings extensions =
+      lock.platform.os == Os::windows ? Strings{".exe", ".bat"} : Strings{""};
   fs::path best;
   for (const fs::path& file : files) {
     if ((file.stem() == script.name || file.stem() == script.old_name) &&
@@ -45,8 +46,8 @@ fs::path find_profiler(const Script& script, const Lock& lock, const std::vector
 
 std::map<std::string, std::string> profiler_scripts(const Lock& lock,
                                                     const std::vector<fs::path>& toolkit_files) {
-  const bool on_windows = lock.os == "windows";
-  const StackFolders folders{{}, lock.os};
+  const bool on_windows = lock.platform.os == Os::windows;
+  const StackFolders folders{{}, lock.platform.os};
   const auto word = [&](const fs::path& path) {
     return on_windows ? fmt::format(R"("%~dp0..\{}")", replace_all(folders.text(path), "%", "%%"))
                       : R"("${0%/*}"/../)" + shell_word(path.generic_string(), Shell::sh);

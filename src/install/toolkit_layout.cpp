@@ -23,8 +23,8 @@ std::string moved_on_windows(std::string path) {
 }  // namespace
 
 std::string ToolkitLayout::moved(const std::string& path) const {
-  if (os_ == "windows") return moved_on_windows(path);
-  if (os_ == "macos") return path;
+  if (os_ == Os::windows) return moved_on_windows(path);
+  if (os_ == Os::macos) return path;
   const std::string top = path.substr(0, path.find('/'));
   const std::string rest = path.substr(top.size());
   // conda-forge keeps libdevice among the libraries, where no compiler looks for it.
@@ -51,7 +51,7 @@ std::optional<std::pair<std::string, TreeEntry>> ToolkitLayout::place(const std:
 
 Contents ToolkitLayout::frame() const {
   const TreeEntry folder{.kind = TreeEntry::Kind::folder};
-  if (os_ != "linux") return {{"bin", folder}};
+  if (os_ != Os::linux) return {{"bin", folder}};
   const TreeEntry to_libraries{.kind = TreeEntry::Kind::link, .target = target_ + "/lib"};
   return {{target_ + "/include", folder},
           {target_ + "/lib", folder},

@@ -7,13 +7,15 @@
 #include <string>
 
 #include "archive/tree.h"
+#include "os.h"
 
 namespace gpusetup {
 
 class ToolkitLayout {
  public:
-  ToolkitLayout(std::string os, const std::string& arch)
-      : os_(std::move(os)), target_("targets/" + (arch == "aarch64" ? "sbsa" : arch) + "-linux") {}
+  explicit ToolkitLayout(Platform platform)
+      : os_(platform.os),
+        target_(platform.arch == Arch::aarch64 ? "targets/sbsa-linux" : "targets/x86_64-linux") {}
 
   /// Where an entry of a package belongs, a link's target changed to match. Nothing if the layout
   /// itself stands in for it.
@@ -25,7 +27,7 @@ class ToolkitLayout {
  private:
   [[nodiscard]] std::string moved(const std::string& path) const;
 
-  std::string os_;
+  Os os_;
   std::string target_;
 };
 

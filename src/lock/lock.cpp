@@ -80,21 +80,23 @@ Part read_part(const Json& json) {
   return part;
 }
 
+Platform read_platform(const Json& json) {
+  const auto os = os_named(json.at("os").get<std::string>());
+  const auto arch = arch_named(json.at("arch").get<std::string>());
+  if (!os) throw UnknownValue("system", json.at("os"));
+  if (!arch) throw UnknownValue("processor", json.at("arch"));
+  return {*os, *arch};
+}
+
 VersionRange read_range(const Json& json, const char* key) {
   return VersionRange::parse(json.value(key, "")).value_or(VersionRange());
 }
 
 /// What decides the files, variables and checks of a stack.
 Json identity(const Lock& lock) {
-  Json json = {lock.os,
-               lock.arch,
-               lock.framework,
-               lock.framework_uses_gpu,
-               lock.sample_names,
-               lock.samples_path,
-               lock.env,
-               lock.visual_studio.bounds(),
-               lock.windows_sdk.bounds()};
+  Json json = {lock.platform.text(),        lock.framework,           lock.framework_uses_gpu,
+               lock.sample_names,           lock.samples_path,        lock.env,
+               lock.visual_studio.bounds(), lock.windows_sdk.bounds()};
   for (const auto& [name, member] : parts) {
     json.push_back((lock.*member).provides);
     std::vector<Artifact> files = (lock.*member).artifacts;
@@ -157,8 +159,8 @@ bool same_stack(const Lock& left, const Lock& right) {
 
 Json lock_json(const Lock& lock) {
   Json json = {{"name", lock.name},
-               {"os", lock.os},
-               {"arch", lock.arch},
+               {"os", lock.platform.os},
+               {"arch", lock.platform.arch},
                {"source", lock.source},
                {"framework", lock.framework},
                {"framework_uses_gpu", lock.framework_uses_gpu},
@@ -188,8 +190,7 @@ std::vector<Part*> parts_of(Lock& lock) {
 Lock read_lock(const Json& json) {
   using Texts = std::map<std::string, std::string>;
   Lock lock{.name = json.at("name"),
-            .os = json.at("os"),
-            .arch = json.at("arch"),
+            .platform = read_platform(json),
             .source = json.at("source"),
             .framework = json.at("framework"),
             .framework_uses_gpu = json.at("framework_uses_gpu"),

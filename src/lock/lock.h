@@ -29,8 +29,7 @@ struct Part {
 /// Everything that installing and verifying a stack needs to know.
 struct Lock {
   std::string name;
-  std::string os;
-  std::string arch;
+  Platform platform;
   std::string source;  ///< Of the toolkit: nvidia or conda-forge.
 
   Part toolkit;

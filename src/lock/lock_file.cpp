@@ -70,7 +70,7 @@ bool same_kind(const Machine& left, const Machine& right) {
 }
 
 std::string describe_kind(const Machine& machine) {
-  Strings words = {machine.package_os() + " " + machine.package_arch()};
+  Strings words = {machine.platform().text()};
   for (const Gpu& gpu : machine.known_gpus()) add_once(words, gpu.name);
   if (machine.lacks_gpu()) words.emplace_back("no NVIDIA GPU");
   if (machine.driver) words.push_back("driver " + machine.driver->text());

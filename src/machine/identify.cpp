@@ -22,10 +22,10 @@ std::vector<const GpuModel*> possible_models(Gpu& gpu, const Catalog& catalog) {
   return models;
 }
 
-void identify_gpu(Gpu& gpu, const std::string& driver_os, const Catalog& catalog) {
+void identify_gpu(Gpu& gpu, Os driver_os, const Catalog& catalog) {
   gpu = {gpu.name, gpu.capability};
   const auto models = possible_models(gpu, catalog);
-  if (models.empty() || driver_os == "macos") return;  // Its drivers are numbered apart.
+  if (models.empty() || driver_os == Os::macos) return;  // Its drivers are numbered apart.
   gpu.first_driver = models.front()->first_driver;
   gpu.last_driver = models.front()->last_driver_on(driver_os);
   for (const GpuModel* model : models) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/version.h"
+#include "os.h"
 
 namespace gpusetup {
 
@@ -41,11 +42,12 @@ struct VisualStudio {
 
 /// What is known about a computer. An empty text or optional is unknown, and is never judged.
 struct Machine {
-  std::string os;  ///< linux, wsl2, windows or macos.
+  std::optional<Os> os;
+  bool is_wsl2 = false;  ///< A Linux inside Windows, which uses the Windows driver.
   std::string os_version;
   std::string os_build;  ///< On macOS, as 16F73.
   std::string distribution;
-  std::string arch;
+  std::optional<Arch> arch;
   std::string kernel;
   std::optional<bool> avx;
   std::optional<bool> avx2;
@@ -68,11 +70,16 @@ struct Machine {
   std::vector<VisualStudio> visual_studio;
   std::optional<std::vector<Version>> windows_sdks;
 
-  /// The system whose packages run here: WSL2 takes Linux's, as does a machine that does not say.
-  [[nodiscard]] std::string package_os() const { return os.empty() || os == "wsl2" ? "linux" : os; }
-  [[nodiscard]] std::string package_arch() const { return arch.empty() ? "x86_64" : arch; }
-  /// The system whose driver numbers apply: WSL2 uses the Windows driver.
-  [[nodiscard]] std::string driver_os() const { return os == "wsl2" ? "windows" : package_os(); }
+  /// The system whose packages run here. A machine that does not say is taken to run Linux.
+  [[nodiscard]] Os package_os() const { return os.value_or(Os::linux); }
+  [[nodiscard]] Platform platform() const { return {package_os(), arch.value_or(Arch::x86_64)}; }
+  /// The system whose driver numbers apply.
+  [[nodiscard]] Os driver_os() const { return is_wsl2 ? Os::windows : package_os(); }
+  /// As a machine file spells it: linux, wsl2, windows or macos. Empty if it is unknown.
+  [[nodiscard]] std::string os_name() const {
+    if (is_wsl2) return "wsl2";
+    return os ? to_string(*os) : "";
+  }
   [[nodiscard]] bool has_gpu() const { return gpus && !gpus->empty(); }
   [[nodiscard]] const std::vector<Gpu>& known_gpus() const {
     static const std::vector<Gpu> none;

@@ -16,12 +16,13 @@ struct Field {
   Value Machine::*member;
 };
 
+/// In the order of the file. `os` and `arch` have no member here, since they are not kept as text.
 constexpr std::array<Field<std::string>, 6> text_fields = {{
-    {"os", &Machine::os},
+    {"os", nullptr},
     {"distribution", &Machine::distribution},
     {"os_version", &Machine::os_version},
     {"os_build", &Machine::os_build},
-    {"arch", &Machine::arch},
+    {"arch", nullptr},
     {"kernel", &Machine::kernel},
 }};
 constexpr std::array<Field<std::optional<bool>>, 6> flag_fields = {{
@@ -90,9 +91,9 @@ VisualStudio read_visual_studio(const YamlNode& node) {
   return studio;
 }
 
-std::string read_arch(const YamlNode& node) {
+Arch read_arch(const YamlNode& node) {
   const std::string arch = node.one_of({"x86_64", "amd64", "x64", "aarch64", "arm64"});
-  return arch == "aarch64" || arch == "arm64" ? "aarch64" : "x86_64";
+  return arch == "aarch64" || arch == "arm64" ? Arch::aarch64 : Arch::x86_64;
 }
 
 /// A Mac's web driver has five parts or more, or an `f` in it.
@@ -121,7 +122,9 @@ void read_plain_field(const YamlNode& node, Machine& machine) {
 
 void read_field(const YamlNode& node, Machine& machine) {
   if (node.key == "os") {
-    machine.os = node.one_of({"linux", "wsl2", "windows", "macos"});
+    const std::string name = node.one_of({"linux", "wsl2", "windows", "macos"});
+    machine.is_wsl2 = name == "wsl2";
+    machine.os = os_named(name).value_or(Os::linux);
   } else if (node.key == "arch") {
     machine.arch = read_arch(node);
   } else if (node.key == "driver") {
@@ -171,7 +174,12 @@ Machine read_machine(const YamlNode& document, const Catalog& catalog, Machine m
 void to_json(Json& json, const Machine& machine) {
   json = Json::object();
   for (const auto& field : text_fields) {
-    if (!(machine.*field.member).empty()) json[field.key] = machine.*field.member;
+    const std::string_view key = field.key;
+    if (key == "os" && machine.os) json[field.key] = machine.os_name();
+    if (key == "arch" && machine.arch) json[field.key] = *machine.arch;
+    if (field.member != nullptr && !(machine.*field.member).empty()) {
+      json[field.key] = machine.*field.member;
+    }
   }
   for (const auto& field : flag_fields) {
     if (const auto& flag = machine.*field.member) json[field.key] = *flag;

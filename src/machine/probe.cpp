@@ -94,7 +94,7 @@ bool is_container(const fs::path& root) {
 
 void probe_linux(const ProbeSources& sources, const Catalog& catalog, Machine& machine) {
   const fs::path& root = sources.root;
-  if (has(sources.host.kernel, "microsoft-standard")) machine.os = "wsl2";
+  machine.is_wsl2 = has(sources.host.kernel, "microsoft-standard");
   machine.secure_boot = read_secure_boot(root);
   machine.glibc = Version::parse(sources.host.glibc);
   read_distribution(root, machine);
@@ -156,17 +156,17 @@ ProbeSources this_computer(const Variables& environment) {
 
 Machine probe(const ProbeSources& sources, const Catalog& catalog) {
   const platform::Host& host = sources.host;
-  Machine machine{.os = host.os,
-                  .arch = host.arch,
+  Machine machine{.os = host.platform.os,
+                  .arch = host.platform.arch,
                   .kernel = host.kernel,
                   .avx = host.avx,
                   .avx2 = host.avx2,
                   .notebook = host.has_battery,
                   .gpus = std::vector<Gpu>()};
   ask_nvidia_smi(sources, machine);
-  if (host.os == "windows") {
+  if (host.platform.os == Os::windows) {
     probe_windows(sources, catalog, machine);
-  } else if (host.os == "macos") {
+  } else if (host.platform.os == Os::macos) {
     probe_macos(sources, catalog, machine);
   } else {
     probe_linux(sources, catalog, machine);

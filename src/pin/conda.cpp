@@ -34,14 +34,14 @@ Strings toolkit_specs(const StackRequest& request, const CudaRelease& cuda, cons
     return {"cudatoolkit=" + (names_update ? cuda.version.text() : line)};
   }
   Strings specs = {"cuda-version=" + line};
-  const std::string subdir =
-      conda_subdir(request.machine.package_os(), request.machine.package_arch());
+  const std::string subdir = conda_subdir(request.machine.platform());
   for (const std::string& name : toolkit.provides) {
     const ToolkitComponent* component = request.catalog.component(name);
     if (component == nullptr || request.recipe.artifacts.contains("cuda")) continue;
     for (const std::string& package : component->conda) {
       const Strings name_and_os = split(package, ":");
-      if (name_and_os.size() > 1 && name_and_os[1] != request.machine.package_os()) continue;
+      if (name_and_os.size() > 1 && os_named(name_and_os[1]) != request.machine.package_os())
+        continue;
       specs.push_back(replace_all(name_and_os[0], "{subdir}", subdir));
     }
     if (name == "nvcc" && names_update && cuda.nvcc) {

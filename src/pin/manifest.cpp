@@ -9,7 +9,8 @@ namespace {
 
 std::optional<Artifact> read_entry(const std::string& name, const Json& entry,
                                    const ManifestQuery& query) {
-  const std::string platform = query.os + "-" + (query.arch == "aarch64" ? "sbsa" : query.arch);
+  const std::string platform =
+      to_string(query.platform.os) + (query.platform.arch == Arch::aarch64 ? "-sbsa" : "-x86_64");
   if (!entry.is_object() || !entry.contains(platform)) return std::nullopt;
   Json file = entry.at(platform);
   if (!file.contains("relative_path")) {

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "base/artifact.h"
+#include "os.h"
 
 namespace gpusetup {
 
 struct ManifestQuery {
   std::string base_url;  ///< The folder that the manifest is in.
-  std::string os;
-  std::string arch;
+  Platform platform;
   int cuda_major = 0;  ///< cuDNN has a variant for each.
 };
 

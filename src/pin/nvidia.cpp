@@ -99,8 +99,7 @@ class NvidiaPinner {
       return from_failure(url, result);
     }
     const auto archives =
-        read_manifest(document, {base, request_.machine.package_os(),
-                                 request_.machine.package_arch(), cuda_.version.part(0)});
+        read_manifest(document, {base, request_.machine.platform(), cuda_.version.part(0)});
     if (!archives) return {Answer::unreachable, url + ": the answer is not a manifest"};
     manifests_[url] = *archives;
     return {};

@@ -37,7 +37,7 @@ std::string describe_wheels(const Lock& lock) {
 }
 
 void add_building_steps(const Lock& lock, const InstallState& state, std::vector<Step>& steps) {
-  const StackFolders folders{state.root, lock.os};
+  const StackFolders folders{state.root, lock.platform.os};
   if (!lock.artifacts().empty()) {
     std::string summary = "check the files that are already downloaded";
     if (!lock.is_pinned()) {
@@ -142,7 +142,7 @@ std::string describe_size(const std::vector<Artifact>& artifacts) {
 
 std::vector<Step> plan_steps(const Lock& lock, const InstallState& state) {
   std::vector<Step> steps;
-  const std::string root = spelt_for(lock.os, state.root);
+  const std::string root = spelt_for(lock.platform.os, state.root);
   const bool is_new = state.installed == InstallState::Installed::no;
   for (const DriverStep& step : state.driver) {
     steps.push_back({Action::change_driver, step.id, step.summary, Scope::system});

@@ -234,7 +234,7 @@ class StudioPlanner {
 
 StudioPlan plan_studio(const Lock& lock, const Machine& machine, const Catalog& catalog,
                        const std::string& program_files_x86) {
-  if (lock.os != "windows" || !lock.provides("msbuild_extensions")) return {};
+  if (lock.platform.os != Os::windows || !lock.provides("msbuild_extensions")) return {};
   return StudioPlanner(lock, machine, catalog, program_files_x86).plan();
 }
 

@@ -14,8 +14,6 @@
 namespace gpusetup {
 namespace {
 
-const Strings systems = {"linux", "windows", "macos"};
-
 const Strings setting_keys = {"name",        "device",        "driver",    "components",
                               "samples",     "samples_path",  "packages",  "env",
                               "pip_index",   "artifacts",     "files",     "activate",
@@ -25,21 +23,21 @@ const Strings setting_keys = {"name",        "device",        "driver",    "comp
 using Fields = std::map<std::string, YamlNode>;
 
 /// Every OS's section is checked for misspelt keys, though only one is used.
-Fields fields_for(const YamlNode& document, const std::string& os) {
+Fields fields_for(const YamlNode& document, Os os) {
   Strings keys = versioned_keys;
   append(keys, setting_keys);
   Strings top_keys = keys;
-  append(top_keys, systems);
+  for (const Os system : all_systems) top_keys.push_back(to_string(system));
 
   Fields fields;
   Fields overrides;
   for (const YamlNode& field : document.fields(top_keys)) {
-    if (!contains(systems, field.key)) {
+    if (!os_named(field.key)) {
       fields[field.key] = field;
       continue;
     }
     for (const YamlNode& setting : field.fields(keys)) {
-      if (field.key == os) overrides[setting.key] = setting;
+      if (os_named(field.key) == os) overrides[setting.key] = setting;
     }
   }
   overrides.merge(fields);
@@ -91,23 +89,23 @@ std::optional<Scope> read_scope(const YamlNode& node) {
 }
 
 /// A drive or a share is known for what it is on any system, so that any can plan for Windows.
-std::string read_cuda_path(const YamlNode& node, const fs::path& file, const std::string& os) {
+std::string read_cuda_path(const YamlNode& node, const fs::path& file, Os os) {
   const std::string typed = replace_all(node.line(), "\\", "/");
   const bool names_drive = typed.size() > 1 && typed[1] == ':';
-  if (names_drive && os != "windows") {
+  if (names_drive && os != Os::windows) {
     node.refuse("only Windows has drives", "put the line under `windows:`");
   }
-  if (typed.find_first_of(os == "windows" ? ";%<>\"|?*" : ":") != std::string::npos ||
+  if (typed.find_first_of(os == Os::windows ? ";%<>\"|?*" : ":") != std::string::npos ||
       (names_drive && typed.substr(2, 1) != "/")) {
     node.refuse(fmt::format("`{}` cannot be a folder on PATH", node.value),
-                os == "windows" ? R"(write it out in full, as in `D:\CUDA\v12.4`)"
-                                : "choose one with no colon in it");
+                os == Os::windows ? R"(write it out in full, as in `D:\CUDA\v12.4`)"
+                                  : "choose one with no colon in it");
   }
-  const bool is_whole = os == "windows" && (names_drive || typed.starts_with("//"));
+  const bool is_whole = os == Os::windows && (names_drive || typed.starts_with("//"));
   std::string path =
       is_whole ? typed : read_path(node, fs::absolute(file).parent_path()).generic_string();
   while (path.size() > 3 && path.ends_with('/')) path.pop_back();
-  if (os != "windows" && split(path, "/").empty()) {
+  if (os != Os::windows && split(path, "/").empty()) {
     node.refuse("the toolkit's `bin` and `lib` would take the place of the system's",
                 "name a folder of its own, such as `/usr/local/cuda`");
   }
@@ -145,8 +143,7 @@ void read_setting(const YamlNode& node, const fs::path& folder, const Catalog& c
   }
 }
 
-void check_whole(const YamlNode& document, const Fields& fields, const std::string& os,
-                 Recipe& recipe) {
+void check_whole(const YamlNode& document, const Fields& fields, Os os, Recipe& recipe) {
   if (recipe.components && contains(*recipe.components, "cudnn")) {
     std::erase(*recipe.components, "cudnn");
     recipe.constraints.emplace("cudnn", VersionConstraint{.place = fields.at("components").place});
@@ -163,7 +160,7 @@ void check_whole(const YamlNode& document, const Fields& fields, const std::stri
         .refuse("the version of the supplied toolkit is not known",
                 "add a line such as `cuda: 12.4`");
   }
-  if (recipe.artifacts.contains("driver") && !recipe.driver && os != "macos") {
+  if (recipe.artifacts.contains("driver") && !recipe.driver && os != Os::macos) {
     fields.at("artifacts")
         .refuse("the version of the supplied driver is not known",
                 "add a line such as `driver: 580.95.05`");
@@ -199,8 +196,7 @@ bool Recipe::suits_any_machine() const {
          !may_change_driver;
 }
 
-Recipe read_recipe(const YamlNode& document, const fs::path& file, const std::string& os,
-                   const Catalog& catalog) {
+Recipe read_recipe(const YamlNode& document, const fs::path& file, Os os, const Catalog& catalog) {
   const Fields fields = fields_for(document, os);
   Recipe recipe;
   for (const auto& [key, node] : fields) {
@@ -230,7 +226,7 @@ Strings built_in_recipes() {
   return names;
 }
 
-Recipe load_recipe(const std::string& reference, const std::string& os, const Catalog& catalog) {
+Recipe load_recipe(const std::string& reference, Os os, const Catalog& catalog) {
   if (is_recipe_file(reference)) {
     return read_recipe(load_yaml(reference), reference, os, catalog);
   }

@@ -75,12 +75,11 @@ struct Recipe {
 [[nodiscard]] bool is_stack_name(const std::string& text);
 
 /// `file` gives the default name, and the folder that relative paths start from.
-[[nodiscard]] Recipe read_recipe(const YamlNode& document, const std::filesystem::path& file,
-                                 const std::string& os, const Catalog& catalog);
+[[nodiscard]] Recipe read_recipe(const YamlNode& document, const std::filesystem::path& file, Os os,
+                                 const Catalog& catalog);
 [[nodiscard]] bool is_recipe_file(const std::string& reference);
 /// `reference` is a path, or the name of a built-in recipe.
-[[nodiscard]] Recipe load_recipe(const std::string& reference, const std::string& os,
-                                 const Catalog& catalog);
+[[nodiscard]] Recipe load_recipe(const std::string& reference, Os os, const Catalog& catalog);
 
 [[nodiscard]] Strings built_in_recipes();
 

@@ -15,11 +15,11 @@ std::string framework_of(const std::string& distribution) {
 }
 
 void read_platform(const std::string& tag, WheelName& name) {
-  if (has(tag, "linux")) name.os = "linux";
-  if (tag.starts_with("win")) name.os = "windows";
-  if (tag.starts_with("macosx")) name.os = "macos";
-  if (has(tag, "x86_64") || has(tag, "amd64")) name.arch = "x86_64";
-  if (has(tag, "aarch64") || has(tag, "arm64")) name.arch = "aarch64";
+  if (has(tag, "linux")) name.os = Os::linux;
+  if (tag.starts_with("win")) name.os = Os::windows;
+  if (tag.starts_with("macosx")) name.os = Os::macos;
+  if (has(tag, "x86_64") || has(tag, "amd64")) name.arch = Arch::x86_64;
+  if (has(tag, "aarch64") || has(tag, "arm64")) name.arch = Arch::aarch64;
 
   const Strings words = split(tag, "_");
   if (words.size() > 2 && words[0] == "manylinux") {

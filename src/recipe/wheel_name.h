@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "os.h"
 
 namespace gpusetup {
 
@@ -15,8 +16,8 @@ struct WheelName {
   Version version;
   std::vector<Version> pythons;  ///< Empty for any.
   bool and_later_pythons = false;
-  std::string os;  ///< Empty for any.
-  std::string arch;
+  std::optional<Os> os;  ///< Nothing if it runs on any.
+  std::optional<Arch> arch;
   std::optional<Version> glibc;
 
   [[nodiscard]] static std::optional<WheelName> parse(const std::string& file_name);

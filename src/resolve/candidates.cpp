@@ -46,8 +46,8 @@ std::vector<const Release*> in_range(const std::vector<Release>& releases,
 }
 
 bool is_for(const FrameworkBuild& build, const Machine& machine) {
-  return build.os == machine.package_os() && (build.architectures.empty() || machine.arch.empty() ||
-                                              contains(build.architectures, machine.arch));
+  return build.platforms.includes(machine.package_os()) &&
+         (!machine.arch || build.platforms.includes(*machine.arch));
 }
 
 std::vector<const FrameworkBuild*> find_builds(const Recipe& recipe, const Machine& machine,
@@ -118,7 +118,8 @@ Candidates find_candidates(const Recipe& recipe, const Machine& machine, const C
 Finding explain_no_build(const Recipe& recipe, const Machine& machine, const Catalog& catalog) {
   const VersionConstraint& constraint = recipe.constraints.at(recipe.framework);
   const std::string name = display_name(recipe.framework);
-  const std::string system = machine.package_os() + (machine.arch == "aarch64" ? " on Arm" : "");
+  const std::string system =
+      to_string(machine.package_os()) + (machine.arch == Arch::aarch64 ? " on Arm" : "");
   Strings builds;
   std::string last_with_device;
   for (const FrameworkBuild& build : catalog.builds_of(recipe.framework)) {
@@ -141,7 +142,7 @@ Finding explain_no_build(const Recipe& recipe, const Machine& machine, const Cat
               fmt::format("{} {} has no {} build for {}", name, constraint.text(), device, system),
           .cause = last_with_device.empty() ? "no release has had one"
                                             : "the last release with one is " + last_with_device,
-          .remedy = machine.os == "windows" && recipe.uses_gpu
+          .remedy = machine.os == Os::windows && recipe.uses_gpu
                         ? "use WSL2, or `device: cpu`"
                         : "choose another release or device"};
 }

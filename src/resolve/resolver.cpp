@@ -11,7 +11,7 @@ namespace {
 
 /// Whether the stack needs a driver here that gpusetup knows how to judge.
 bool needs_driver(const Resolution& resolution, const Machine& machine) {
-  return resolution.stack.cuda != nullptr && !machine.lacks_gpu() && machine.os != "macos";
+  return resolution.stack.cuda != nullptr && !machine.lacks_gpu() && machine.os != Os::macos;
 }
 
 Resolution with_present_driver(const Recipe& recipe, const Machine& machine, const Catalog& catalog,

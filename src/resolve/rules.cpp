@@ -23,25 +23,25 @@ Findings judge_glibc(const std::string& owner, const std::optional<Version>& nee
 Findings judge_system(const CudaRelease& cuda, const Machine& machine) {
   std::string cause;
   const auto macos = Version::leading(machine.os_version);
-  if (!machine.os.empty() && !cuda.systems.empty() &&
-      !contains(cuda.systems, machine.package_os())) {
-    cause = fmt::format("NVIDIA released it for {} only", join(cuda.systems, " and "));
-  } else if (machine.os == "macos" && machine.arch == "aarch64") {
+  if (machine.os && !cuda.platforms.includes(*machine.os)) {
+    cause = fmt::format("NVIDIA released it for {} only", join(cuda.platforms.systems, " and "));
+  } else if (machine.os == Os::macos && machine.arch == Arch::aarch64) {
     cause = "there has never been CUDA for Apple silicon";
-  } else if (machine.os == "macos" && macos && cuda.macos_max && macos->line() > *cuda.macos_max) {
+  } else if (machine.os == Os::macos && macos && cuda.macos_max &&
+             macos->line() > *cuda.macos_max) {
     cause = fmt::format("its drivers end with macOS {}, and the machine has {}",
                         cuda.macos_max->text(), machine.os_version);
   } else {
     return {};
   }
   return {{.code = "os-unsupported",
-           .summary = fmt::format("{} does not run on this {}", title(cuda), machine.os),
+           .summary = fmt::format("{} does not run on this {}", title(cuda), machine.os_name()),
            .cause = cause,
            .remedy = "choose another release, or `device: cpu`"}};
 }
 
 Findings judge_processor(const FrameworkBuild& build, const Machine& machine) {
-  if (machine.package_arch() != "x86_64") return {};
+  if (machine.platform().arch != Arch::x86_64) return {};
   if (build.needs_avx && machine.avx == false) {
     return {{.code = "cpu-avx",
              .summary = title(build) + " would crash on this CPU",

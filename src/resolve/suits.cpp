@@ -7,8 +7,7 @@
 
 namespace gpusetup {
 
-std::string describe_what_it_suits(const Stack& stack, const std::string& driver_os,
-                                   const Catalog& catalog) {
+std::string describe_what_it_suits(const Stack& stack, Os driver_os, const Catalog& catalog) {
   if (stack.cuda == nullptr) return "";
   std::set<Version> capabilities;
   for (const GpuModel& model : catalog.gpus) capabilities.insert(model.capability);

@@ -89,10 +89,10 @@ CondaChannel find_conda_channel(const Variables& environment) {
   return {with_escaped_logins(url), !settings.listed.empty()};
 }
 
-std::string conda_subdir(const std::string& os, const std::string& arch) {
-  const bool is_arm = arch == "aarch64";
-  if (os == "windows") return is_arm ? "win-arm64" : "win-64";
-  if (os == "macos") return is_arm ? "osx-arm64" : "osx-64";
+std::string conda_subdir(Platform platform) {
+  const bool is_arm = platform.arch == Arch::aarch64;
+  if (platform.os == Os::windows) return is_arm ? "win-arm64" : "win-64";
+  if (platform.os == Os::macos) return is_arm ? "osx-arm64" : "osx-64";
   return is_arm ? "linux-aarch64" : "linux-64";
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "os.h"
 #include "platform.h"
 
 namespace gpusetup {
@@ -19,6 +20,6 @@ struct CondaChannel {
 [[nodiscard]] CondaChannel find_conda_channel(const Variables& environment);
 
 /// conda's name for a platform, such as linux-64.
-[[nodiscard]] std::string conda_subdir(const std::string& os, const std::string& arch);
+[[nodiscard]] std::string conda_subdir(Platform platform);
 
 }  // namespace gpusetup

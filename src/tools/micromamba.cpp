@@ -95,11 +95,11 @@ const CondaChannel& Micromamba::channel() {
   return *channel_;
 }
 
-Artifact Micromamba::download_for(const std::string& os, const std::string& arch) {
+Artifact Micromamba::download_for(Platform platform) {
   std::vector<Artifact> choices;
   for (const bool is_package : {true, false}) {
     const auto downloads =
-        catalog_.downloads_of(is_package ? "micromamba-package" : "micromamba", os, arch);
+        catalog_.downloads_of(is_package ? "micromamba-package" : "micromamba", platform);
     if (downloads.empty()) continue;
     const Download& download = *downloads.front();
     Artifact file{.name = "micromamba",
@@ -122,7 +122,8 @@ Artifact Micromamba::download_for(const std::string& os, const std::string& arch
          {.code = "no-download",
           .summary = fmt::format("this recipe needs micromamba {} or newer, and PATH has none",
                                  oldest_micromamba.text()),
-          .cause = fmt::format("the catalog has none for {} on {}", os, arch),
+          .cause = fmt::format("the catalog has none for {} on {}", to_string(platform.os),
+                               to_string(platform.arch)),
           .remedy = "install micromamba and put it on PATH"});
   }
   return choices.front();
@@ -160,7 +161,7 @@ const fs::path& Micromamba::program() {
   if (program_) return *program_;
 
   const platform::Host host = platform::host();
-  const Artifact file = download_for(host.os, host.arch);
+  const Artifact file = download_for(host.platform);
   store_.acquire({file}, IntegrityCheck::hashes);
   if (file.layout == Layout::plain) {
     const char* inside = platform::is_windows() ? "Library/bin/micromamba.exe" : "bin/micromamba";
@@ -192,7 +193,7 @@ platform::Command Micromamba::solver(const Strings& specs, const Machine& machin
   platform::Command command{
       .arguments = {program().string(), "create", "--dry-run", "--json", "--yes", "--no-pin",
                     "--prefix", (home_.scratch() / "solve").string(), "--override-channels",
-                    "--platform", conda_subdir(machine.package_os(), machine.package_arch())},
+                    "--platform", conda_subdir(machine.platform())},
       .environment = environment(),
       .time_limit = std::chrono::minutes(20)};
   if (settings_.offline) command.arguments.emplace_back("--offline");
@@ -200,8 +201,8 @@ platform::Command Micromamba::solver(const Strings& specs, const Machine& machin
   if (platform::is_windows() && !is_ascii(home_.root().string())) {
     command.arguments.emplace_back("--no-mamba-repodata-parsing");
   }
-  if (machine.os == "windows") command.environment.emplace("CONDA_OVERRIDE_WIN", "10");
-  if (machine.os == "macos" && !machine.os_version.empty()) {
+  if (machine.os == Os::windows) command.environment.emplace("CONDA_OVERRIDE_WIN", "10");
+  if (machine.os == Os::macos && !machine.os_version.empty()) {
     command.environment["CONDA_OVERRIDE_OSX"] = machine.os_version;
   }
   if (machine.glibc) command.environment["CONDA_OVERRIDE_GLIBC"] = machine.glibc->text();

@@ -29,7 +29,7 @@ class Micromamba {
   void create(const std::filesystem::path& prefix, const std::vector<Artifact>& packages);
   /// gpusetup's own copy for that system: one that the home or the mirror has, or else the easiest
   /// to get.
-  [[nodiscard]] Artifact download_for(const std::string& os, const std::string& arch);
+  [[nodiscard]] Artifact download_for(Platform platform);
   /// Where conda-forge is for this user.
   [[nodiscard]] std::string channel_address();
   /// Whether PATH has one that is new enough to be used in place of gpusetup's own.

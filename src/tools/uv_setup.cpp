@@ -37,7 +37,7 @@ std::string Uv::pinned_version() const {
   const platform::Host host = platform::host();
   Version newest;
   for (const char* component : {package_component, wheel_component}) {
-    for (const Download* file : catalog_.downloads_of(component, host.os, host.arch)) {
+    for (const Download* file : catalog_.downloads_of(component, host.platform)) {
       newest = std::max(newest, file->version);
     }
   }
@@ -46,7 +46,7 @@ std::string Uv::pinned_version() const {
 
 std::vector<const Download*> Uv::pinned(const std::string& component) const {
   const platform::Host host = platform::host();
-  std::vector<const Download*> files = catalog_.downloads_of(component, host.os, host.arch);
+  std::vector<const Download*> files = catalog_.downloads_of(component, host.platform);
   const std::string version = pinned_version();
   std::erase_if(files, [&](const Download* file) { return file->version.text() != version; });
   return files;
@@ -64,7 +64,7 @@ CondaFolders Uv::programs() {
   require_place_for_python(home_);
   progress_.say("fetching uv, which chooses and installs Python packages (once)");
   const platform::Host host = platform::host();
-  const Machine machine{.os = host.os, .arch = host.arch};
+  const Machine machine{.os = host.platform.os, .arch = host.platform.arch};
   // Python 3.11 can still run the setup.py of the oldest packages, to learn what they need.
   const Strings python = {"python=3.11", "pip"};
   Solution tools;

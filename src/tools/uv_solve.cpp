@@ -17,12 +17,14 @@ namespace {
 
 /// uv has names for glibc 2.17, 2.28, and 2.31 to 2.40.
 std::string wheel_platform(const Machine& machine) {
-  if (machine.package_os() == "windows") return machine.package_arch() + "-pc-windows-msvc";
-  if (machine.package_os() == "macos") return machine.package_arch() + "-apple-darwin";
+  if (machine.package_os() == Os::windows)
+    return to_string(machine.platform().arch) + "-pc-windows-msvc";
+  if (machine.package_os() == Os::macos)
+    return to_string(machine.platform().arch) + "-apple-darwin";
   const int glibc = machine.glibc ? machine.glibc->part(1) : 28;
   int named = std::min(glibc, 40);
   if (glibc < 31) named = glibc < 28 ? 17 : 28;
-  return fmt::format("{}-manylinux_2_{}", machine.package_arch(), named);
+  return fmt::format("{}-manylinux_2_{}", to_string(machine.platform().arch), named);
 }
 
 /// uv ties a package to one index only in a project's file.
@@ -160,7 +162,7 @@ Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
       .directory = scratch.path()};
   if (query.alone) command.arguments.emplace_back("--no-deps");
   if (settings_.offline) command.arguments.emplace_back("--offline");
-  if (const auto macos = Version::leading(machine.os_version); macos && machine.os == "macos") {
+  if (const auto macos = Version::leading(machine.os_version); macos && machine.os == Os::macos) {
     command.environment["MACOSX_DEPLOYMENT_TARGET"] =
         Version({macos->part(0), macos->part(1)}).text();
   }

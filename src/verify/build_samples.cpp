@@ -46,7 +46,7 @@ Build build_with_make(const Program& program, const StackUnderTest& tested,
   const StackFolders folders{tested.generation.root};
   fs::create_directory_symlink(folders.cuda(), program.folder / ".cuda");
   fs::create_directory_symlink(folders.compiler(), program.folder / ".compiler");
-  if (tested.lock.os == "linux") {
+  if (tested.lock.platform.os == Os::linux) {
     link_what_is_there(program.folder / "Makefile", folders.cuda() / "lib64");
   }
 
@@ -58,7 +58,7 @@ Build build_with_make(const Program& program, const StackUnderTest& tested,
   append(make.arguments,
          {"CUDA_PATH=.cuda", "SMS=" + join(architecture_numbers(program.targets), " "),
           "EXTRA_NVCCFLAGS=-Wno-deprecated-gpu-targets"});
-  if (tested.lock.os == "linux" && !program.needs.packages.empty()) {
+  if (tested.lock.platform.os == Os::linux && !program.needs.packages.empty()) {
     append(make.arguments, {"GLPATH=.compiler/lib", "DFLT_PATH=", "GLLINK=-L.compiler/lib",
                             "HEADER_SEARCH_PATH=.compiler/include",
                             std::string("EXTRA_LDFLAGS=") + trust_libraries});

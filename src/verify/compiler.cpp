@@ -15,10 +15,10 @@ namespace {
 std::string compiler_obstacle(const StackUnderTest& tested, const Machine& host) {
   const Lock& lock = tested.lock;
   if (!contains(lock.toolkit.provides, "nvcc")) return lock.toolkit.omission;
-  if (lock.os == "macos" && !host.xcode) {
+  if (lock.platform.os == Os::macos && !host.xcode) {
     return "this Mac has neither Xcode nor its command-line tools";
   }
-  if (lock.os != "windows") return lock.compiler.omission;
+  if (lock.platform.os != Os::windows) return lock.compiler.omission;
   if (!lock.provides("msbuild_extensions")) return lock.toolkit.omission;
   return tested.studio.obstacle.summary;
 }
@@ -47,15 +47,15 @@ std::vector<Version> targets_of(const Program& program, const Lock& lock, const 
 Build way_to_build(const Program& program, const StackUnderTest& tested,
                    const CheckRunner& runner) {
   const Lock& lock = tested.lock;
-  if (lock.os == "windows") return build_with_msbuild(program, tested, runner);
+  if (lock.platform.os == Os::windows) return build_with_msbuild(program, tested, runner);
   const bool predates_cuda_11 = lock.targets.empty() || lock.targets.back() < Version({8, 0});
   Build way = program.tool.empty()
                   ? build_with_nvcc(program, StackFolders{tested.generation.root}.nvcc(),
                                     predates_cuda_11, runner)
                   : (program.tool.filename() == "make" ? build_with_make : build_with_cmake)(
                         program, tested, runner);
-  way.compiler =
-      lock.os == "macos" ? "Xcode's clang" : "GCC " + value_of(lock.compiler.versions, "gcc");
+  way.compiler = lock.platform.os == Os::macos ? "Xcode's clang"
+                                               : "GCC " + value_of(lock.compiler.versions, "gcc");
   return way;
 }
 

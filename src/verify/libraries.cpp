@@ -28,8 +28,9 @@ CudaLibraries libraries_of(const Lock& lock) {
   };
   const auto cudnn = expected_version(lock, "cudnn", "cudnn");
   return {file_of("cudart"), file_of("cublas"),
-          cudnn && lock.provides("cudnn") ? library_file("cudnn", cudnn->first(1).text(), lock.os)
-                                          : ""};
+          cudnn && lock.provides("cudnn")
+              ? library_file("cudnn", cudnn->first(1).text(), lock.platform.os)
+              : ""};
 }
 
 }  // namespace

@@ -78,8 +78,8 @@ std::optional<Check> judge_missing_gpu(const std::string& listing, const Machine
   const Check check{"opencl.gpu", Stage::ran_on_gpu};
   const bool lists_gpu = has("\n" + listing, "\ngpu\t");
   if (!host.has_gpu()) return lists_gpu ? std::nullopt : std::optional(check.skipped(no_gpu));
-  if (has(listing, "(NVIDIA CUDA)") || (host.os == "macos" && lists_gpu)) return std::nullopt;
-  if (host.os == "wsl2") return check.skipped("NVIDIA's driver has no OpenCL in WSL2");
+  if (has(listing, "(NVIDIA CUDA)") || (host.os == Os::macos && lists_gpu)) return std::nullopt;
+  if (host.is_wsl2) return check.skipped("NVIDIA's driver has no OpenCL in WSL2");
   return check.failed(
       "NVIDIA's platform is missing: it needs the driver's OpenCL library, which some "
       "distributions "
@@ -92,7 +92,7 @@ void check_opencl(const StackUnderTest& tested, CheckRunner& runner) {
   const Lock& lock = tested.lock;
   if (!lock.opencl.is_wanted()) return;
   // Windows takes the driver's loader before any on PATH.
-  const bool has_own_loader = lock.os == "linux" && !lock.opencl.artifacts.empty();
+  const bool has_own_loader = lock.platform.os == Os::linux && !lock.opencl.artifacts.empty();
   const platform::Outcome outcome =
       list_devices(has_own_loader ? tested.generation.root.string() : anywhere, runner);
   runner.add(judge_listing(outcome, lock));

@@ -81,7 +81,7 @@ class Workshop {
 };
 
 std::string obstacle_for(const Program& program, const Strings& known, const fs::path& root,
-                         const std::string& os) {
+                         Os os) {
   if (std::ranges::count(known, program.name) == 0) {
     const std::string absent =
         fmt::format("there is no sample `{}` in {}", program.name, root.string());
@@ -89,8 +89,8 @@ std::string obstacle_for(const Program& program, const Strings& known, const fs:
                          : fmt::format("{}; did you mean `{}`?", absent,
                                        nearest_spelling(program.name, known));
   }
-  if (!program.needs.os.empty() && program.needs.os != os) {
-    return fmt::format("it is for {} only", program.needs.os);
+  if (!program.needs.platforms.includes(os)) {
+    return fmt::format("it is for {} only", join(program.needs.platforms.systems));
   }
   return program.needs.lacks.empty() ? "" : "it needs " + program.needs.lacks;
 }
@@ -119,7 +119,8 @@ std::vector<Program> prepare_samples(const StackUnderTest& tested, const CheckRu
                     .run = {check + ".run", Stage::ran_on_gpu},
                     .folder = scratch / check,
                     .needs = tested.catalog.needs_of({name})};
-    program.obstacle = obstacle.empty() ? obstacle_for(program, known, root, lock.os) : obstacle;
+    program.obstacle =
+        obstacle.empty() ? obstacle_for(program, known, root, lock.platform.os) : obstacle;
     if (program.obstacle.empty()) workshop.take_in(program);
     programs.push_back(std::move(program));
   }

@@ -45,7 +45,8 @@ void check_python(const StackUnderTest& tested, CheckRunner& runner) {
   Strings arguments = {python.string(), write_script("check_python", scratch),
                        lock.python.versions.at("python")};
   // On Windows, Python has a search for DLLs of its own.
-  for (const std::string& item : lock.os == "windows" ? libraries_to_load(lock) : Strings()) {
+  for (const std::string& item :
+       lock.platform.os == Os::windows ? libraries_to_load(lock) : Strings()) {
     arguments.push_back(split(item, "=").front());
   }
   runner.add(run_check({"python"}, runner.command(arguments, scratch.path())));

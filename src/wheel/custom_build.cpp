@@ -14,7 +14,7 @@ FrameworkBuild official_build(const WheelName& name, bool with_gpu, const Machin
                               const Catalog& catalog) {
   const FrameworkBuild* best = nullptr;
   const auto likeness = [&](const FrameworkBuild& build) {
-    return std::tuple(build.uses_gpu == with_gpu, build.os == machine.package_os(),
+    return std::tuple(build.uses_gpu == with_gpu, build.platforms.includes(machine.package_os()),
                       build.is_default);
   };
   for (const FrameworkBuild& build : catalog.builds_of(name.framework)) {
@@ -75,15 +75,16 @@ void apply_needs(const CudaNeeds& needs, const FrameworkBuild& official, const C
 }  // namespace
 
 void check_wheel_platform(const WheelName& name, const Machine& machine) {
-  if ((name.os.empty() || name.os == machine.package_os()) &&
-      (name.arch.empty() || machine.arch.empty() || name.arch == machine.arch)) {
+  if ((!name.os || name.os == machine.package_os()) &&
+      (!name.arch || !machine.arch || name.arch == machine.arch)) {
     return;
   }
   fail(Exit::no_stack,
        {.code = "os-unsupported",
         .summary = "the recipe's wheel is for another system",
-        .cause = fmt::format("its name says {} {}, and the machine is {} {}", name.os, name.arch,
-                             machine.package_os(), machine.package_arch()),
+        .cause = fmt::format("its name says {} {}, and the machine is {}",
+                             name.os ? to_string(*name.os) : "",
+                             name.arch ? to_string(*name.arch) : "", machine.platform().text()),
         .remedy =
             "name a wheel for this one; `linux`, `windows` and `macos` can each have their own"});
 }
@@ -95,7 +96,7 @@ Findings add_custom_build(const WheelName& name, const std::optional<CudaNeeds>&
   FrameworkBuild build{.framework = name.framework,
                        .version = name.version,
                        .releases = VersionRange(name.version),
-                       .os = machine.package_os(),
+
                        .build = custom_build,
                        .uses_gpu = uses_gpu,
                        .package = name.distribution,

@@ -140,7 +140,7 @@ TEST_F(Unpack, ListsOneOfTwoNamesThatTheSystemTakesForTheSame) {
 
   const Contents contents = unpack(file(), Layout::plain, tree(), silent);
 
-  EXPECT_EQ(contents.size(), platform::os() == "linux" ? 2 : 1);
+  EXPECT_EQ(contents.size(), platform::os() == Os::linux ? 2 : 1);
   EXPECT_THAT(find_damage(tree(), contents, IntegrityCheck::hashes), IsEmpty());
 }
 
@@ -209,7 +209,7 @@ TEST(Installers, TellTheProfilersFromTheRest) {
 
 TEST(ToolkitLayout, OnWindowsPutsEachSourcesFilesWhereTheInstallerWould) {
   const auto placed = [](const std::string& path) {
-    return ToolkitLayout("windows", "x86_64").place(path, {}).value().first;
+    return ToolkitLayout({Os::windows, Arch::x86_64}).place(path, {}).value().first;
   };
   EXPECT_EQ(placed("lib/cudnn.lib"), "lib/x64/cudnn.lib");
   EXPECT_EQ(placed("lib/x64/cudart.lib"), "lib/x64/cudart.lib");
@@ -222,7 +222,7 @@ TEST(ToolkitLayout, OnWindowsPutsEachSourcesFilesWhereTheInstallerWould) {
 
 TEST(ToolkitLayout, MovesALinkWithWhatItPointsTo) {
   const auto placed = [](const std::string& path, const std::string& target) -> std::string {
-    const auto entry = ToolkitLayout("linux", "x86_64")
+    const auto entry = ToolkitLayout({Os::linux, Arch::x86_64})
                            .place(path, {.kind = TreeEntry::Kind::link, .target = target});
     return entry ? entry->first + " -> " + entry->second.target : "nothing";
   };

@@ -23,7 +23,8 @@ TEST(BuiltInCatalog, EveryGpuBuildHasACudaACudnnAndAPython) {
                return fits(cudnn) && fit(cudnn, cuda);
              });
     };
-    EXPECT_TRUE(std::ranges::any_of(catalog.cuda, completes)) << title(build) << " " << build.os;
+    EXPECT_TRUE(std::ranges::any_of(catalog.cuda, completes))
+        << title(build) << " " << join(build.platforms.systems);
   }
 }
 

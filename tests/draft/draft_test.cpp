@@ -94,7 +94,7 @@ TEST(Manifest, GivesTheArchivesOfOnePlatformAndVariant) {
                                            "SHA", R"("sha256": ")" + std::string(64, 'a') + "\"");
 
   const auto archives =
-      read_manifest(document, {"https://a.test/r", "linux", "aarch64", 12}).value();
+      read_manifest(document, {"https://a.test/r", {Os::linux, Arch::aarch64}, 12}).value();
 
   ASSERT_EQ(archives.size(), 2U);
   EXPECT_EQ(archives[0].size, 7U);

@@ -48,7 +48,8 @@ class Mac : public testing::Test {
     const auto ask = [&](const Strings& arguments) -> std::optional<std::string> {
       return value_of(answers, arguments[0] == "defaults" ? arguments.back() : arguments[0]);
     };
-    return probe({.host = {"macos", "x86_64", "16.6.0"}, .root = root.path(), .ask = ask}, catalog);
+    return probe({.host = {{Os::macos, Arch::x86_64}, "16.6.0"}, .root = root.path(), .ask = ask},
+                 catalog);
   }
 
   [[nodiscard]] Computer computer() {

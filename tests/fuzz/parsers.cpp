@@ -31,7 +31,7 @@ const Catalog& catalog() {
 
 void fuzz_recipe(const std::string& text) {
   const Recipe recipe = read_recipe(parse_yaml(text, "r.yaml"), "/absent/r.yaml",
-                                    text.size() % 2 == 0 ? "linux" : "windows", catalog());
+                                    text.size() % 2 == 0 ? Os::linux : Os::windows, catalog());
   require(fs::path("stacks/" + recipe.name).lexically_normal().parent_path() == "stacks");
   for (const SuppliedFile& file : recipe.files) require(is_within("s/" + file.into, "s"));
 }
@@ -49,7 +49,7 @@ void fuzz_words(const std::string& text) {
 }
 
 void fuzz_documents(const std::string& text) {
-  (void)read_manifest(text, {"http://a.test", "linux", "x86_64", 12});
+  (void)read_manifest(text, {"http://a.test", {Os::linux, Arch::x86_64}, 12});
   (void)read_pip_settings(text);
   require(!has(to_html({read_result("host", text)}), "<script"));
   (void)oldest_card_of(text);

@@ -7,7 +7,7 @@ namespace {
 
 TEST(ProfilerScripts, OnWindowsLeadToEachProgramAndToTheStacksJava) {
   const Lock lock{
-      .os = "windows",
+      .platform = {Os::windows},
       .toolkit = {.versions = {{"cuda", "12.9.1"}}, .provides = {"nsys", "ncu", "nvvp"}},
       .java = {.artifacts = {{.name = "openjdk"}}}};
 
@@ -27,7 +27,7 @@ TEST(ProfilerScripts, OnWindowsLeadToEachProgramAndToTheStacksJava) {
 }
 
 TEST(ProfilerScripts, GiveTheProgramsOfCuda10TheirLaterNames) {
-  const Lock lock{.os = "linux", .toolkit = {.provides = {"ncu"}}};
+  const Lock lock{.platform = {Os::linux}, .toolkit = {.provides = {"ncu"}}};
 
   EXPECT_THAT(
       profiler_scripts(lock, {"cuda/NsightCompute-1.0/nv-nsight-cu-cli", "cuda/libnvvp/nvvp"}),

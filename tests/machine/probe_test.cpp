@@ -27,8 +27,8 @@ class Probe : public testing::Test {
       const auto answer = answers.find(join(arguments, " "));
       return answer == answers.end() ? std::nullopt : std::optional(answer->second);
     };
-    return to_yaml(
-        probe({{"linux", "x86_64", kernel, "2.36"}, root_.path(), ask}, built_in_catalog()));
+    return to_yaml(probe({{{Os::linux, Arch::x86_64}, kernel, "2.36"}, root_.path(), ask},
+                         built_in_catalog()));
   }
 
  private:
@@ -95,7 +95,7 @@ class WindowsProbe : public testing::Test {
 
   [[nodiscard]] Machine probed(const std::string& vswhere, const Variables& registry = {},
                                const Strings& pci = {}) const {
-    return probe({.host = {"windows", "x86_64", "10.0.22631"},
+    return probe({.host = {{Os::windows, Arch::x86_64}, "10.0.22631"},
                   .ask =
                       [&](const Strings& arguments) {
                         return has(arguments[0], "vswhere") ? std::optional(vswhere) : std::nullopt;

@@ -8,7 +8,7 @@ namespace gpusetup {
 namespace {
 
 StudioPlan planned(const std::string& recipe_text, const std::string& machine_text) {
-  const Recipe wanted = recipe(recipe_text, "windows");
+  const Recipe wanted = recipe(recipe_text, Os::windows);
   const Machine on = machine("os: windows\n" + machine_text);
   return plan_studio(propose({wanted, on, built_in_catalog()}).lock, on, built_in_catalog(), "PF");
 }

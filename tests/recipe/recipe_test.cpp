@@ -59,10 +59,10 @@ TEST(MachineFile, NamesTheLineAndTheCauseOfEachSlip) {
 TEST(Recipe, TakesTheOverridesOfOneSystem) {
   const std::string text = "cuda: 12\nwindows:\n  cuda: 10.0\n  activate: user\n";
 
-  EXPECT_EQ(recipe(text, "linux").range("cuda").text(), "12");
-  EXPECT_FALSE(recipe(text, "linux").activate);
-  EXPECT_EQ(recipe(text, "windows").range("cuda").text(), "10.0");
-  EXPECT_TRUE(recipe(text, "windows").activate);
+  EXPECT_EQ(recipe(text, Os::linux).range("cuda").text(), "12");
+  EXPECT_FALSE(recipe(text, Os::linux).activate);
+  EXPECT_EQ(recipe(text, Os::windows).range("cuda").text(), "10.0");
+  EXPECT_TRUE(recipe(text, Os::windows).activate);
 }
 
 TEST(Recipe, PathsStartAtTheRecipeWithEitherSlash) {

@@ -4,7 +4,7 @@
 namespace gpusetup {
 namespace {
 
-const Machine no_gpu = {.os = "linux", .lacks_driver = true, .gpus = std::vector<Gpu>()};
+const Machine no_gpu = {.os = Os::linux, .lacks_driver = true, .gpus = std::vector<Gpu>()};
 
 Versions resolved(const std::string& yaml, const Machine& on, const Preferences& preferences = {}) {
   const Recipe wanted = recipe(yaml);

@@ -21,7 +21,7 @@ const Catalog& built_in_catalog() {
   return catalog;
 }
 
-Recipe recipe(const std::string& yaml, const std::string& os) {
+Recipe recipe(const std::string& yaml, Os os) {
   return read_recipe(parse_yaml(yaml, "test.yaml"), "/recipes/test.yaml", os, built_in_catalog());
 }
 

@@ -29,7 +29,7 @@ VersionRange range(const std::string& text);
 
 const Catalog& built_in_catalog();
 /// Read as the file /recipes/test.yaml.
-Recipe recipe(const std::string& yaml, const std::string& os = "linux");
+Recipe recipe(const std::string& yaml, Os os = Os::linux);
 Machine machine(const std::string& yaml);
 Machine linux_with(const std::string& gpu, const std::string& driver);
 
