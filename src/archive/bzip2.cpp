@@ -16,13 +16,13 @@ namespace {
 using Mark = Bzip2Piece::Mark;
 
 constexpr std::size_t most_threads = 16;
-/// A block of long runs grows to 46 MB, so what is past this is decoded only when it is wanted.
+/// A block of long runs can expand to 46 MB, so output past this size is decoded on demand.
 constexpr std::size_t portion_bytes = std::size_t{3} << 19;
 constexpr int most_chance_marks = 8;
 
 [[noreturn]] void refuse_damage() { throw BadArchive("its bzip2 data is damaged or cut short"); }
 
-/// One piece, put to libbz2. That gives nothing until it has all of a block, and checks its CRC.
+/// Decodes one piece with libbz2, which needs a whole block for any output, and checks its CRC.
 class Block {
  public:
   explicit Block(const Bzip2Piece& piece) : input_(piece.as_stream()) {
@@ -80,7 +80,7 @@ class Bzip2Decoder {
  private:
   struct Job {
     Bzip2Piece piece;
-    std::future<std::unique_ptr<Block>> block;  ///< After `piece`, which it must not outlive.
+    std::future<std::unique_ptr<Block>> block;  ///< Declared after `piece`, which it reads from.
   };
 
   void start_jobs() {
@@ -116,7 +116,7 @@ class Bzip2Decoder {
   }
 
   void pass_between_streams(const Bzip2Piece& piece) {
-    // An end, its CRC and the next header take this much. Anything else after a stream is ignored.
+    // An end mark, its CRC and the next header take this much. Other trailing data is ignored.
     constexpr std::size_t joint_bytes = 17;
     constexpr std::size_t header_bytes = 6;
     const bool is_sound = piece.mark == Mark::none ? piece.bytes.size() == header_bytes

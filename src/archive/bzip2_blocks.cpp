@@ -11,12 +11,12 @@ constexpr std::uint64_t block_mark = 0x314159265359;
 constexpr std::uint64_t end_mark = 0x177245385090;
 constexpr std::size_t mark_bytes = 6;
 constexpr std::uint64_t mark_mask = (std::uint64_t{1} << 48) - 1;
-/// So that a piece that is moved to the start of a byte ends in whole bytes of the file's own.
+/// Pieces overlap by this much, so that one shifted to a byte boundary still ends in real data.
 constexpr std::size_t shared_bytes = 2;
-/// More than 900,000 symbols take with the longest codes.
+/// Larger than any valid block, which is at most 900,000 symbols with the longest codes.
 constexpr std::size_t max_piece_bytes = std::size_t{3} << 20;
 
-/// Two bytes from the middle of a window rule out nearly all of them.
+/// Two bytes from the middle of a window are enough to rule out nearly all windows as marks.
 constexpr std::size_t middle_of(std::uint64_t window) { return window >> 16 & 0xFFFFU; }
 
 const auto& possible_middles() {
@@ -39,7 +39,7 @@ void Bzip2Piece::append(const Bzip2Piece& next) {
 }
 
 std::string Bzip2Piece::as_stream() const {
-  constexpr std::string_view header = "BZh9";  // The largest size of block, which admits them all.
+  constexpr std::string_view header = "BZh9";  // The largest block size, so any block fits.
   std::string stream(header);
   stream.resize(header.size() + bytes.size() - 1);
   const unsigned shift = first_bit;

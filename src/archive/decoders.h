@@ -1,5 +1,5 @@
-// The compressions that are slow enough to need every core, which libarchive would not give them.
-// Damage is thrown as BadArchive, when reading gets there.
+// Decoders for the formats that are slow enough to need every core; libarchive would use only one.
+// Damaged data is thrown as BadArchive when reading reaches it.
 #pragma once
 
 #include "base/files.h"
@@ -7,7 +7,7 @@
 namespace gpusetup {
 
 [[nodiscard]] ByteSource decode_bzip2(ByteSource compressed);
-/// In parallel only if it was written in blocks, as `xz -T` does.
+/// Decodes in parallel only if the file was written in blocks, as `xz -T` does.
 [[nodiscard]] ByteSource decode_xz(ByteSource compressed);
 
 }  // namespace gpusetup

@@ -8,7 +8,7 @@ namespace gpusetup {
 
 [[nodiscard]] bool is_disk_image(const fs::path& file);
 
-/// Mounted read-only and out of the Finder's sight, until this goes away. Throws BadArchive.
+/// A disk image, mounted read-only and hidden from the Finder until destroyed. Throws BadArchive.
 class MountedImage {
  public:
   MountedImage(const fs::path& file, const fs::path& scratch, Computer computer);

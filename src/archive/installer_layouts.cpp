@@ -60,7 +60,7 @@ std::optional<std::string> from_builds(const std::string& path) {
   const auto [package, rest] = split_root(below);
   if (top != "builds" || rest.empty()) return std::nullopt;
   if (package == "cuda-samples" || package == "cuda_samples") return "samples/" + rest;
-  if (package.starts_with("nsight")) return in_toolkit(package, below);  // In a folder of its own.
+  if (package.starts_with("nsight")) return in_toolkit(package, below);  // Keeps its own folder.
   const bool is_toolkit = package.starts_with("cuda") || package.starts_with("lib") ||
                           package == "cublas" || package == "cccl";
   return is_toolkit ? in_toolkit(package, rest) : std::nullopt;

@@ -1,5 +1,5 @@
-// Where the members of NVIDIA's installers go: to `toolkit/<package>/` or `samples/`. Nothing is
-// returned for what is left out, such as the driver.
+// These map a member of NVIDIA's installers to its path under `toolkit/<package>/` or `samples/`.
+// They return nothing for a member that is left out, such as the driver.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ namespace gpusetup {
 [[nodiscard]] std::optional<std::string> from_windows_installer(const std::string& path);
 [[nodiscard]] std::optional<std::string> from_macos_installer(const std::string& path);
 
-/// Whether a path that one of those has given belongs to nvvp or Nsight.
+/// Whether a path that the functions above returned belongs to a profiler: nvvp or Nsight.
 [[nodiscard]] bool is_of_profiler(const std::string& placed);
 
 }  // namespace gpusetup

@@ -4,7 +4,7 @@
 
 namespace gpusetup {
 
-/// The archive behind the shell script of a Makeself `.run` file. The script is read, never run.
+/// The archive that follows the shell script of a Makeself `.run` file. The script is never run.
 [[nodiscard]] ByteSource makeself_payload(ByteSource installer);
 
 }  // namespace gpusetup

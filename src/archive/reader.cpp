@@ -13,7 +13,7 @@
 namespace gpusetup {
 namespace {
 
-/// The lists of a stack's files are JSON, which can hold no other names.
+/// Names must be UTF-8, because the lists of a stack's files are stored as JSON.
 std::string checked_name(const char* name) {
   constexpr std::size_t max_bytes = 4096;
   if (name == nullptr || !is_utf8(name)) throw BadArchive("a member's name is not UTF-8");
@@ -54,7 +54,7 @@ bool ArchiveReader::take_source(ByteSource source) {
   };
   std::string start;
   for (std::string_view block; start.size() < 10 && !(block = counted()).empty();) start += block;
-  // A tar archive begins with a name, which may begin as a bzip2 header does.
+  // A tar archive begins with a file name, which could be "BZh", so check the block mark too.
   const bool is_bzip2 = start.starts_with("BZh") && start.find("1AY&SY") == 4;
   const bool is_xz = start.starts_with(
       "\xFD"
@@ -88,7 +88,7 @@ void ArchiveReader::allow_seeking() {
 ArchiveReader::ArchiveReader(ByteSource source, Stream kind) : ArchiveReader() {
   if (kind == Stream::conda_package) {
     archive_read_support_format_zip_streamable(archive_.get());
-    // The file's own hash vouches for more, and zlib's CRC would cost as much again.
+    // The download's hash is a stronger check, and zlib's CRC would double the cost of checking.
     archive_read_set_format_option(archive_.get(), "zip", "ignorecrc32", "1");
   }
   take_source(std::move(source));
@@ -103,7 +103,7 @@ void ArchiveReader::open() {
       const std::string_view block = self->source_();
       *bytes = block.data();
       return static_cast<la_ssize_t>(block.size());
-    } catch (...) {  // It must not unwind through libarchive.
+    } catch (...) {  // An exception must not unwind through libarchive.
       self->source_failure_ = std::current_exception();
       return ARCHIVE_FATAL;
     }
@@ -138,7 +138,7 @@ std::optional<Member> ArchiveReader::next() {
 }
 
 ByteSource ArchiveReader::content() {
-  // Blocks come uncopied, and with the holes of a sparse file left out.
+  // libarchive lends blocks without copying, and skips a sparse file's holes, so add those zeros.
   return [this, given = std::uint64_t{0}, block_start = std::uint64_t{0},
           block = std::string_view(), has_ended = false]() mutable {
     while (block.empty() && !has_ended) {

@@ -30,7 +30,7 @@ class ArchiveReader {
   /// `start` is where the archive begins in the file.
   explicit ArchiveReader(const std::filesystem::path& file, std::int64_t start = 0);
 
-  /// Other zip files need their index, which is at their end, and a 7z archive does too.
+  /// The formats that can be streamed. Other zip files, and 7z, need the index at their end.
   enum class Stream { tar, conda_package };
   explicit ArchiveReader(ByteSource source, Stream kind = Stream::tar);
 
@@ -45,7 +45,7 @@ class ArchiveReader {
 
  private:
   ArchiveReader();
-  /// Returns whether the source is read as it is.
+  /// Returns false if a bzip2 or xz decoder was put between the source and libarchive.
   bool take_source(ByteSource source);
   void allow_seeking();
   void check(long long result) const;

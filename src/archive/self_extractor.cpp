@@ -18,8 +18,8 @@ std::string first_bytes(const std::filesystem::path& file, std::size_t count) {
   return bytes;
 }
 
-/// The program holds the signature too, in order to look for it; only the archive's is followed by
-/// the CRC of its next 20 bytes.
+/// The extractor program holds the 7z signature too, in order to search for it. Only in the real
+/// header is the signature followed by the CRC of the next 20 bytes.
 bool is_7z_header(std::string_view header) {
   if (header.size() < 32) return false;
   const auto* bytes = reinterpret_cast<const unsigned char*>(header.data());

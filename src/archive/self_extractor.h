@@ -1,4 +1,4 @@
-// NVIDIA's Windows installers: a program, which is never run, and a 7z archive behind it.
+// NVIDIA's Windows installers are a program, which is never run, followed by a 7z archive.
 #pragma once
 
 #include <cstdint>
@@ -9,10 +9,10 @@ namespace gpusetup {
 
 [[nodiscard]] bool is_windows_program(const std::filesystem::path& file);
 
-/// Where the archive starts. libarchive's own search ends long before NVIDIA's program does.
+/// The archive's offset. libarchive's own search gives up long before the end of NVIDIA's program.
 [[nodiscard]] std::int64_t find_7z_archive(const std::filesystem::path& file);
 
-/// Has the user's 7-Zip unpack all of the file. `problem` is why libarchive could not.
+/// Unpacks the whole file with the user's 7-Zip. `problem` is why libarchive could not.
 void extract_with_7zip(const std::filesystem::path& file, const std::filesystem::path& folder,
                        const std::string& problem);
 

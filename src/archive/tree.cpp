@@ -14,7 +14,7 @@
 namespace gpusetup {
 namespace {
 
-// Several times the largest real toolkit.
+// These limits are several times what the largest real toolkit needs.
 constexpr std::uint64_t max_bytes = std::uint64_t{64} << 30;
 constexpr std::uint64_t max_entries = 500'000;
 constexpr std::size_t max_name_bytes = 255;
@@ -22,7 +22,7 @@ constexpr int max_link_hops = 40;
 
 constexpr std::chrono::sys_days fixed_date = std::chrono::year(2000) / std::chrono::January / 1;
 
-/// The parts of a path, last first.
+/// Pushes the parts of a path in reverse, so that its first part is popped first.
 void push_parts(const std::string& path, Strings& pending) {
   Strings parts;
   for (const fs::path& part : fs::path(path)) {
@@ -204,7 +204,7 @@ void TreeWriter::replace_links_with_files() {
     if (entry.kind == TreeEntry::Kind::link) targets[path] = follow(path).value_or("");
   }
   for (const auto& [link, target] : targets) contents_.erase(link);
-  // Links to files go first, so that a folder has them by the time that it is repeated.
+  // Links to files go first, so that a linked folder is complete by the time it is duplicated.
   for (const auto& [link, target] : targets) {
     if (holds(target) && contents_.at(target).kind == TreeEntry::Kind::file) {
       add_hard_link(link, target);

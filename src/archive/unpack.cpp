@@ -23,7 +23,7 @@ std::optional<std::string> without_root(const std::string& path) {
   return rest.empty() ? std::nullopt : std::optional(std::move(rest));
 }
 
-/// A member's path without any "./", or a refusal if it is absolute or climbs.
+/// A member's path without any "./". Throws UnsafeArchive if it is absolute or contains "..".
 std::string checked(const std::string& path) {
   Strings parts;
   for (const fs::path& part : fs::path(path)) {
@@ -184,7 +184,7 @@ class Unpacker {
 
   std::optional<std::uint64_t> size_;
   Layout layout_;
-  bool is_nested_;  ///< A .conda file is a zip of two archives; the other holds only metadata.
+  bool is_nested_;  ///< A .conda file is a zip of two archives: the files, and metadata.
   fs::path scratch_;
   TreeWriter tree_;
   ProgressTask task_;

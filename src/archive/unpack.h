@@ -12,13 +12,13 @@ namespace gpusetup {
 [[nodiscard]] Contents unpack(const std::filesystem::path& file, Layout layout,
                               const std::filesystem::path& folder, Progress& progress);
 
-/// A file that is read as it comes.
+/// A file that is read while it is still being downloaded.
 struct ArrivingFile {
   std::string name;
   std::optional<std::uint64_t> size;
   ByteSource bytes;
 };
-/// The same for tar archives, conda packages and `.run` files. Others are thrown as BadArchive.
+/// Unpacks a tar, conda or `.run` file during its download. Other formats throw BadArchive.
 [[nodiscard]] Contents unpack(const ArrivingFile& file, Layout layout,
                               const std::filesystem::path& folder, Progress& progress);
 

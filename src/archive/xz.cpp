@@ -21,7 +21,7 @@ class XzDecoder {
     settings.flags = LZMA_CONCATENATED;
     settings.threads =
         static_cast<std::uint32_t>(has_threads_ ? std::min(processor_count(), most_xz_threads) : 1);
-    // With too little for two blocks it decodes as a stream, and needs only the dictionary.
+    // With too little memory for two blocks, liblzma streams, and needs only the dictionary.
     settings.memlimit_threading = settings.threads > 1 ? settings.threads * memory_per_thread : 0;
     settings.memlimit_stop = UINT64_MAX;
     result_ = lzma_stream_decoder_mt(&stream_, &settings);
@@ -51,7 +51,7 @@ class XzDecoder {
   }
 
  private:
-  /// Threads cost much memory, and one archive that has them keeps every core busy.
+  /// Only one decoder at a time gets threads: they cost much memory, and already fill every core.
   static std::binary_semaphore& thread_permit() {
     static std::binary_semaphore permit(1);
     return permit;

@@ -40,7 +40,7 @@ HttpResult read_local(const fs::path& file, const HttpRequest& request) {
   }
 }
 
-/// No login page is this large, and some servers call any file with no extension a web page.
+/// Some servers call any file with no extension a web page, but a login page is never this large.
 bool may_be_login_page(const HttpHead& head) {
   return head.is_web_page && head.size.value_or(0) < max_document_bytes;
 }
@@ -49,7 +49,7 @@ std::uint64_t size_or_zero(const fs::path& file) {
   return fs::exists(file) ? fs::file_size(file) : 0;
 }
 
-/// An earlier run may have got all of it.
+/// An earlier run may have downloaded the whole file without renaming it.
 bool is_whole(const fs::path& partial, const Artifact& artifact) {
   return fs::exists(partial) && hash_file(partial, artifact.digest.algorithm) == artifact.digest;
 }
@@ -75,7 +75,7 @@ fs::path Fetcher::path_of(const Artifact& artifact) const {
 }
 
 Strings Fetcher::addresses(const Artifact& artifact) const {
-  // A file that the user fetched by hand lies in the folder under its own name.
+  // A file that the user fetched by hand is in the download folder under its plain name.
   Strings found = {file_url(settings_.folder / artifact.file_name)};
   if (const std::string& mirror = settings_.mirror; !mirror.empty()) {
     const std::string base = has(mirror, "://") ? mirror : file_url(fs::absolute(mirror));
@@ -84,7 +84,7 @@ Strings Fetcher::addresses(const Artifact& artifact) const {
     }
     found.push_back(join_url(base, artifact.file_name));
   }
-  // A lock's "{index}" and the like are no addresses yet.
+  // A URL that starts with a lock's placeholder, such as "{index}", cannot be fetched.
   if (!artifact.url.empty() && !artifact.url.starts_with('{')) found.push_back(artifact.url);
   return found;
 }
@@ -130,15 +130,14 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
   std::optional<OutputFile> output;
   HttpHead head;
   std::uint64_t done = size_or_zero(partial);
-  // With room to spare, since it is the hash that judges a file and a listed size may be a little
-  // off.
+  // The limit is generous, because a listed size may be a little off and the hash decides anyway.
   const auto is_endless = [&] {
     return artifact.size && done > 2 * *artifact.size + max_document_bytes;
   };
   const auto start = [&](const HttpHead& answer) {
     head = answer;
     const bool resumes = head.resumed && done > 0;
-    // A portal that answers in the server's place must not cost what has been downloaded.
+    // A captive portal's login page must not overwrite the partial download.
     if (!resumes && may_be_login_page(head) && done > head.size.value_or(0)) return false;
     fs::create_directories(partial.parent_path());
     if (resumes) hasher.add_file(partial);
@@ -186,12 +185,12 @@ HttpResult Fetcher::download(const std::string& address, const Artifact& artifac
     }
     if (result.ok() && (received == artifact.digest || !artifact.is_known())) return result;
     if (result.ok() || result.kind == Kind::bad_offset) {
-      // The bytes from an earlier try may be the wrong ones, so only a whole transfer is judged.
+      // The resumed bytes may be the wrong ones, so only a transfer from the start is final.
       fs::remove(partial);
       if (resuming && ++failures < tries_without_progress) continue;
       return result;
     }
-    // A server that was there a moment ago, and is not now, may well be back.
+    // A server that answered a moment ago may well come back, so it is worth retrying.
     has_answered = has_answered || result.kind == Kind::interrupted;
     const bool may_pass = result.kind == Kind::interrupted || result.kind == Kind::unreachable;
     if (!may_pass || !has_answered) return result;
@@ -254,7 +253,7 @@ fs::path Fetcher::fetch(const Artifact& artifact, StreamingUnpacker& unpacker) {
 
 Digest Fetcher::fetch_unpinned(const std::string& url, const Vouch& vouch) {
   Artifact artifact{.file_name = url_file_name(url), .url = url, .digest = {"sha256"}};
-  // Afresh each time: no hash would show that an old start is another file's.
+  // Never resume: with no hash, nothing would show that an old partial file is of another file.
   const ScratchFolder aside(settings_.scratch);
   const fs::path file = aside.path() / artifact.file_name;
   Digest received;

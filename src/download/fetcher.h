@@ -13,14 +13,14 @@ namespace gpusetup {
 class StreamingUnpacker;
 
 struct FetchSettings {
-  std::filesystem::path folder;  ///< Holds `<hash>/<file name>`, and so is a mirror itself.
+  std::filesystem::path folder;  ///< Holds `<hash>/<file name>`, so it can serve as a mirror.
   std::string mirror;            ///< A folder or a URL; empty for none.
   bool offline = false;          ///< Only the mirror may be reached.
   Variables environment;
   std::filesystem::path scratch;
 };
 
-/// Gets files by hash: from its own folder, then the mirror, then their address.
+/// Gets files by hash: from the download folder, else the mirror, else the file's own URL.
 class Fetcher {
  public:
   Fetcher(FetchSettings settings, Progress& progress)
@@ -33,16 +33,16 @@ class Fetcher {
   /// fetched from several threads at once.
   std::filesystem::path fetch(const Artifact& artifact);
   std::filesystem::path fetch(const Artifact& artifact, StreamingUnpacker& unpacker);
-  /// Downloads a file whose digest nobody has given, and returns that. `fetch` then has the file,
-  /// unless `vouch` throws, in which case nothing is kept.
+  /// Downloads a file that has no known digest, and returns its digest. The file is kept for
+  /// `fetch` unless `vouch`, the caller's own check of it, throws.
   using Vouch = std::function<void(const std::filesystem::path&, const Digest&)>;
   [[nodiscard]] Digest fetch_unpinned(const std::string& url, const Vouch& vouch);
-  /// Makes fetches throw Cancelled, keeping what they have.
+  /// Makes fetches throw Cancelled. Their partial files are kept, to be resumed.
   void cancel() { cancelled_ = true; }
 
-  // These two are for choosing a source, and so give up on a server within seconds.
+  // `locate` and `read` are for choosing a source, and so give up on a server within seconds.
 
-  /// Asks whether the file can be had, and fills in its size.
+  /// Checks whether the file is available, and fills in its size.
   [[nodiscard]] HttpResult locate(Artifact& artifact) const;
   /// Reads a small document that has no digest, such as a manifest.
   [[nodiscard]] HttpResult read(const std::string& url, std::string& document) const;
@@ -54,11 +54,11 @@ class Fetcher {
   [[nodiscard]] HttpResult transfer(const std::string& address, const Artifact& artifact,
                                     const std::filesystem::path& partial, Digest& received,
                                     StreamingUnpacker& unpacker);
-  /// Leaves the file at `partial` if it gets a whole one that can be right.
+  /// Downloads from one address, with retries. A complete file with the wrong hash is deleted.
   [[nodiscard]] HttpResult download(const std::string& address, const Artifact& artifact,
                                     const std::filesystem::path& partial, Digest& received,
                                     StreamingUnpacker& unpacker);
-  /// As `get`, but asks an overloaded server again.
+  /// As `get`, but retries if the server is overloaded or the connection is cut.
   [[nodiscard]] HttpResult ask(const HttpRequest& request) const;
   void back_off(const std::string& subject, const HttpResult& result, int failures) const;
 

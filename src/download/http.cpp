@@ -41,7 +41,7 @@ class Transfer {
     set(CURLOPT_URL, replace_all(with_escaped_logins(request.url), " ", "%20").c_str());
     set(CURLOPT_USERAGENT, "gpusetup/" GPUSETUP_VERSION);
     set(CURLOPT_PROTOCOLS_STR, "http,https");
-    // A manifest is trusted for having come over TLS, so a redirect must not drop it.
+    // A manifest is trusted because it came over TLS, so a redirect must not lead to plain HTTP.
     set(CURLOPT_REDIR_PROTOCOLS_STR,
         lower(request.url).starts_with("https") ? "https" : "http,https");
     set(CURLOPT_FOLLOWLOCATION, 1L);
@@ -49,7 +49,7 @@ class Transfer {
     set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
     set(CURLOPT_NOSIGNAL, 1L);
     if (request.head_only) set(CURLOPT_NOBODY, 1L);
-    // As browsers do. Windows would otherwise refuse a site's own authority, which has no list.
+    // As in browsers. Windows would otherwise refuse a private CA that has no revocation list.
     set(CURLOPT_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_REVOKE_BEST_EFFORT));
     set(CURLOPT_CONNECTTIMEOUT, patience);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -60,7 +60,7 @@ class Transfer {
     set(CURLOPT_WRITEDATA, this);
     // Unlike RESUME_FROM, RANGE lets a server that cannot resume send the whole file.
     if (request.offset > 0) set(CURLOPT_RANGE, fmt::format("{}-", request.offset).c_str());
-    // The library, unlike the curl program, reads none of these variables itself.
+    // libcurl, unlike the curl program, does not read the certificate variables itself.
     std::string bundle = certificate_bundle(environment);
     if (bundle.empty()) bundle = system_certificates();
     if (!bundle.empty()) set(CURLOPT_CAINFO, bundle.c_str());
@@ -85,7 +85,7 @@ class Transfer {
       const bool is_cut =
           code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR;
       const bool timed_out = code == CURLE_OPERATION_TIMEDOUT;
-      // The request was sent, so there is a server, unless a proxy has refused to lead to it.
+      // If the request was sent, a server was reached, unless a proxy refused the connection.
       const bool has_answered =
           status == 200 || status == 206 ||
           ((is_cut || timed_out) && info<curl_off_t>(CURLINFO_PRETRANSFER_TIME_T) > 0 &&
@@ -141,7 +141,7 @@ class Transfer {
       self->stopped_ =
           (!self->started_ && !self->start()) || !self->request_.on_data({bytes, count});
       return self->stopped_ ? 0 : count;
-    } catch (...) {  // It must not unwind through libcurl.
+    } catch (...) {  // An exception must not unwind through libcurl.
       self->failure_ = std::current_exception();
       return 0;
     }

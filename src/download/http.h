@@ -11,7 +11,7 @@
 
 namespace gpusetup {
 
-/// The start of a successful answer.
+/// What the headers of a successful response say.
 struct HttpHead {
   bool resumed = false;               ///< The body continues at the offset that was asked for.
   std::optional<std::uint64_t> size;  ///< Of the whole file.
@@ -23,8 +23,8 @@ struct HttpRequest {
   std::uint64_t offset = 0;
   /// How long the server may take to connect, or stay silent. GPUSETUP_HTTP_TIMEOUT overrides it.
   std::chrono::seconds patience{30};
-  bool head_only = false;  ///< Not every server of the world allows that, but a site's own does.
-  /// Each returns whether to go on. Stopping is not a failure.
+  bool head_only = false;  ///< Use HEAD, which mirrors allow but some public servers do not.
+  /// Each callback returns whether to continue the transfer. Stopping is not a failure.
   std::function<bool(const HttpHead&)> on_head;
   std::function<bool(std::string_view)> on_data;
 };
@@ -32,9 +32,9 @@ struct HttpRequest {
 struct HttpResult {
   enum class Kind {
     ok,
-    unreachable,  ///< No such name, refused, silent, stopped by a proxy or not trusted.
+    unreachable,  ///< Unknown host, no connection, blocked by a proxy, or an untrusted certificate.
     interrupted,  ///< Cut, stalled or overloaded: worth another try.
-    refused,      ///< It wants a login.
+    refused,      ///< The server wants a login.
     missing,
     bad_offset,
   };

@@ -31,7 +31,7 @@ void StreamingUnpacker::abandon() {
 
 void StreamingUnpacker::move_verified(const fs::path& from, const fs::path& to) {
   const std::lock_guard lock(mutex_);
-  if (input_) input_->close();  // Windows renames no open file.
+  if (input_) input_->close();  // Windows cannot rename an open file.
   platform::move(from, to);
   file_ = to;
   if (state_ == State::growing) state_ = State::verified;
@@ -56,7 +56,7 @@ bool StreamingUnpacker::wait() {
     done_.get();
     return true;
   } catch (const std::exception&) {
-    return false;  // Doing it again with the whole file either works, or tells why not.
+    return false;  // The caller retries with the whole file, which works or reports the error.
   }
 }
 

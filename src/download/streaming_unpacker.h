@@ -8,8 +8,8 @@
 
 namespace gpusetup {
 
-/// Does some work with a download, on a thread of its own, while the file is still growing. The
-/// bytes are unverified until then, so the work counts only if `wait` says so.
+/// Runs `work`, such as unpacking, on a thread of its own while the file is still downloading. The
+/// bytes are not verified yet, so the result may be used only if `wait` returns true.
 class StreamingUnpacker {
  public:
   using Work = std::function<void(const ByteSource&)>;
@@ -18,15 +18,15 @@ class StreamingUnpacker {
   StreamingUnpacker& operator=(const StreamingUnpacker&) = delete;
   ~StreamingUnpacker() { abandon(); }
 
-  /// Begins the work afresh.
+  /// Starts the work from the beginning of `file`, abandoning any earlier attempt.
   void start(const fs::path& file);
   void grew_to(std::uint64_t size);
-  /// The file is wrong, or is about to be replaced. Returns once it is closed.
+  /// Stops the work, because the file is wrong or will be replaced. Returns once it is closed.
   void abandon();
-  /// The file is whole and right, and gets its final name.
+  /// Gives the complete, verified file its final name, and lets the work finish reading it.
   void move_verified(const fs::path& from, const fs::path& to);
 
-  /// Whether the work has been done, without a fault, with the verified file.
+  /// Waits for the work, and returns whether it succeeded on the verified file.
   [[nodiscard]] bool wait();
 
  private:
