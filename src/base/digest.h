@@ -36,7 +36,7 @@ class Hasher {
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
 };
 
-/// In hexadecimal digits.
+/// The SHA-256 of `bytes`, in hexadecimal digits.
 [[nodiscard]] std::string sha256_of(std::string_view bytes);
 [[nodiscard]] Digest hash_file(const std::filesystem::path& file,
                                const std::string& algorithm = "sha256");

@@ -22,7 +22,7 @@ const std::string scratch_prefix = "gpusetup-";
 constexpr std::size_t block_size = std::size_t{128} << 10;
 constexpr std::size_t first_block_size = std::size_t{8} << 10;
 
-/// Most files are small, so the block grows only while it is filled.
+/// Most files are small, so the buffer starts small and grows with each read.
 std::string_view read_block(std::FILE* input, const fs::path& name, std::string& block,
                             std::uint64_t at_most = UINT64_MAX) {
   if (std::feof(input) != 0) return {};
@@ -78,7 +78,7 @@ void replace_file(const fs::path& file, std::string_view bytes, Readers readers)
     fs::create_directories(draft.parent_path());
     platform::remove_tree(draft);
     OutputFile output(draft);
-    // Before the content, which may be secret.
+    // Permissions are set before the content is written, since the content may be secret.
     if (fs::exists(target)) {
       platform::copy_owner(target, draft);
       fs::permissions(draft, fs::status(target).permissions());
@@ -164,7 +164,7 @@ void require_space(const fs::path& folder, std::uint64_t bytes, const std::strin
                    const std::string& other_way) {
   std::error_code unknown;
   const fs::space_info space = fs::space(folder, unknown);
-  // Some network file systems say that they have no size at all.
+  // Some network file systems report a capacity of zero.
   if (unknown || space.capacity == 0 || space.available >= bytes) return;
   fail(Exit::install,
        {.code = "no-space",
@@ -233,7 +233,7 @@ void OutputFile::write(std::string_view bytes) {
       std::fflush(file_.get()) != 0) {
     throw_errno("cannot write", path_);
   }
-  // The disk then works alongside, and the final flush has little left to wait for.
+  // Flushing early lets the disk work in parallel, so the final flush has little to wait for.
   constexpr std::uint64_t batch = std::uint64_t{8} << 20;
   unsent_ += bytes.size();
   if (unsent_ < batch) return;

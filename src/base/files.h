@@ -34,17 +34,17 @@ void replace_file(const fs::path& file, std::string_view bytes,
 /// As `replace_file`, unless the file has these bytes already. Returns whether it was written.
 bool update_file(const fs::path& file, std::string_view bytes,
                  Readers readers = Readers::as_before);
-/// Takes every right to a file or folder from all but its owner. Windows goes by the folder above.
+/// Removes all permissions but the owner's. On Windows the parent folder decides access instead.
 void make_private(const fs::path& path);
 /// Renames or, between two disks, copies and deletes. `to` must not exist.
 void move_to_any_disk(const fs::path& from, const fs::path& to);
 
-/// Makes `to`, which must not be read-only, a copy that its owner may change.
+/// Copies `from` to `to` and lets the owner write the copy. An existing `to` must be writable.
 void copy_writable(const fs::path& from, const fs::path& to);
 /// Deletes as much of a tree as it can. Returns the first fault, in words; empty if there was none.
 std::string try_remove_tree(const fs::path& path);
 
-/// "`PATH`: reason", and what to do about it.
+/// A file error as "`PATH`: reason"; `remedy_for` says what the user can do about it.
 [[nodiscard]] std::string describe(const fs::filesystem_error& error);
 [[nodiscard]] std::string remedy_for(const std::error_code& error);
 /// Whether the process has run into a limit on its memory, processes or files.
@@ -57,19 +57,19 @@ void require_space(const fs::path& folder, std::uint64_t bytes, const std::strin
 /// A folder's entries in order of name; none if there is no such folder. The `lost+found` at the
 /// root of a disk is left out: it is the file system's, and only root can read it.
 [[nodiscard]] std::vector<fs::path> list_folder(const fs::path& folder);
-/// Also none if it cannot be read.
+/// As `list_folder`, but also empty if the folder cannot be read.
 [[nodiscard]] std::vector<fs::path> try_list_folder(const fs::path& folder);
 /// Whether `path` is `folder` or under it, judging by their spelling alone.
 [[nodiscard]] bool is_within(const fs::path& path, const fs::path& folder);
 
-/// A file being read, for those who ask for one block at a time.
+/// A file that is read one block at a time.
 class InputFile {
  public:
   explicit InputFile(fs::path path);
 
-  /// Valid until the next call; empty at the end.
+  /// The next block, which is valid until the next call; empty at the end of the file.
   [[nodiscard]] std::string_view read(std::uint64_t at_most = UINT64_MAX);
-  /// The last block stays valid.
+  /// The block that `read` last returned stays valid.
   void close() { file_.reset(); }
   [[nodiscard]] bool is_open() const { return file_ != nullptr; }
   /// As fseek. Returns the new position, or -1.
@@ -85,7 +85,7 @@ class InputFile {
 using ByteSource = std::function<std::string_view()>;
 
 [[nodiscard]] ByteSource file_source(const fs::path& file);
-/// Gives `start`, and then what `rest` gives.
+/// A source that yields `start`, and then the bytes of `rest`.
 [[nodiscard]] ByteSource joined(std::string start, ByteSource rest);
 
 /// A file being written, whose every write and final close is checked.
@@ -94,27 +94,27 @@ class OutputFile {
   enum class Mode { replace, append };
   explicit OutputFile(fs::path path, Mode mode = Mode::replace);
 
-  /// Others can read the bytes at once.
+  /// Writes without buffering, so that other readers of the file see the bytes at once.
   void write(std::string_view bytes);
   void close();
 
  private:
   fs::path path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  std::uint64_t unsent_ = 0;  ///< Bytes that the disk has not been told of.
+  std::uint64_t unsent_ = 0;  ///< Bytes written since a flush to disk was last started.
 };
 
 /// A new, empty folder that is deleted with its contents when this goes away.
 class ScratchFolder {
  public:
   explicit ScratchFolder(const fs::path& parent);
-  /// In a folder that all users share. What an interrupted run left under this name is deleted.
+  /// A private folder inside one that all users share. Any leftover of this name is deleted first.
   ScratchFolder(const fs::path& shared_parent, const std::string& name);
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
-  /// Deletes those that killed runs left in `parent`.
+  /// Deletes the scratch folders that killed runs left in `parent`.
   static void clear_leftovers(const fs::path& parent);
 
   [[nodiscard]] const fs::path& path() const { return path_; }

@@ -52,7 +52,7 @@ void open_log(const fs::path& folder) {
     log.path = path;
     log.opened = steady_clock::now();
   } catch (const fs::filesystem_error&) {
-    // The install will meet the same fault, if it is one that matters.
+    // Go on without a log. If the fault matters, the install will meet it and report it.
   }
 }
 

@@ -1,4 +1,4 @@
-// The log of an apply. Keeping it never makes a command fail.
+// The log file of an `apply`. A failure to write the log never makes a command fail.
 #pragma once
 
 #include <filesystem>
@@ -8,9 +8,9 @@ namespace gpusetup {
 
 /// Begins a new file in the folder, and deletes all but the newest few.
 void open_log(const std::filesystem::path& folder);
-/// Empty if there is none.
+/// The path of the log; empty if none was opened.
 [[nodiscard]] std::filesystem::path log_file();
-/// Adds lines, less any credentials, if a log is open. May be called from any thread.
+/// Adds lines, with credentials removed, if a log is open. May be called from any thread.
 void add_to_log(const std::string& text);
 
 }  // namespace gpusetup

@@ -34,7 +34,7 @@ void parallel_for(std::size_t count, std::size_t workers,
   try {
     while (threads.size() + 1 < std::min(count, workers)) threads.emplace_back(take_work);
   } catch (const std::exception&) {
-    // The system allows no more threads, so those that there are do all the work.
+    // The system allows no more threads, so the threads already started do all the work.
   }
   take_work();
   for (std::thread& thread : threads) thread.join();

@@ -12,7 +12,7 @@ namespace gpusetup {
 /// For std::async: on a new thread or, if the system allows no more, when the result is asked for.
 constexpr std::launch in_background = std::launch::async | std::launch::deferred;
 
-/// Ends work that was told to stop. It is never the cause of a failure, and gives way to that.
+/// Thrown by work that was told to stop. The failure that caused the stop is reported instead.
 class Cancelled : public std::exception {};
 
 /// Calls `work` for each index below `count`, on at most `workers` threads. After an exception no

@@ -62,7 +62,7 @@ std::optional<fs::path> find_program(const std::string& name, const Variables& e
       if (is_program(candidate)) return fs::absolute(candidate).make_preferred();
     }
   }
-  // Starting it gives the better reason.
+  // A path is returned even if it is no program, since trying to start it gives a better error.
   return is_path ? std::optional<fs::path>(name) : std::nullopt;
 }
 

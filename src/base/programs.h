@@ -9,11 +9,11 @@
 
 namespace gpusetup {
 
-/// What divides the folders of PATH and its kind.
+/// The separator between folders in PATH and similar variables.
 [[nodiscard]] inline const char* path_separator(Os os = platform::os()) {
   return os == Os::windows ? ";" : ":";
 }
-/// A path with the separators of the system that it is on, which need not be this one.
+/// A path with the separators of `os`, which need not be the system that gpusetup runs on.
 [[nodiscard]] inline std::string spelt_for(Os os, const std::filesystem::path& path) {
   return os == Os::windows ? replace_all(path.string(), "/", "\\") : path.string();
 }
@@ -33,7 +33,7 @@ namespace gpusetup {
 /// How a program failed, with the last lines it printed.
 [[nodiscard]] std::string describe_failure(const platform::Outcome& outcome);
 
-/// What to do about that. It names a cause only if the program did.
+/// What the user can do about a failed program. A cause is named only if the program gave one.
 [[nodiscard]] std::string remedy_for(const platform::Outcome& outcome);
 
 }  // namespace gpusetup

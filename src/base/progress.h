@@ -6,7 +6,7 @@
 
 namespace gpusetup {
 
-/// Where long work says how it is going. May be called from any thread. This base says nothing.
+/// Receives reports from long-running work, on any thread. This base class discards them.
 class Progress {
  public:
   Progress() = default;
@@ -15,7 +15,7 @@ class Progress {
   virtual ~Progress() = default;
 
   virtual void say(const std::string& /*line*/) {}
-  /// For what happens to every file: on a terminal it would push warnings off the screen.
+  /// For a line per file, which on a terminal would push warnings off the screen.
   virtual void log(const std::string& /*line*/) {}
   /// Starts or updates the task with this label, whose work is measured in bytes.
   virtual void advance(const std::string& /*label*/, std::uint64_t /*done*/,
@@ -23,7 +23,7 @@ class Progress {
   virtual void end(const std::string& /*label*/) {}
 };
 
-/// One task's bar, taken down when this goes away.
+/// One task's progress bar, which is removed when this object is destroyed.
 class ProgressTask {
  public:
   ProgressTask(Progress& progress, std::string label)

@@ -29,7 +29,7 @@ enum class Host { impossible, possible, certain };
 /// password.
 Host judge_host(std::string_view text) {
   if (text.starts_with('[')) return has(text, "]") ? Host::certain : Host::impossible;
-  text = text.substr(0, text.find_last_not_of(":,.;)'") + 1);  // The punctuation of a sentence.
+  text = text.substr(0, text.find_last_not_of(":,.;)'") + 1);  // Drop trailing punctuation.
   const std::string_view name = text.substr(0, text.find(':'));
   const auto is_of_name = [](char letter) {
     return is_plain(letter, "._-") || !is_ascii({&letter, 1});
@@ -80,7 +80,7 @@ std::string without_conda_token(std::string rest) {
   return rest;
 }
 
-/// Signed addresses carry their secret in the query.
+/// Signed URLs carry their secret in the query string.
 std::string without_secret_parameters(std::string rest) {
   for (std::size_t at = rest.find('?'); at < rest.size(); at = rest.find('&', at + 1)) {
     const std::size_t equals = rest.find_first_of("=&", at + 1);
@@ -138,7 +138,7 @@ std::string with_escaped_logins(const std::string& text) {
     at += scheme_end.size();
     const std::string_view rest = std::string_view(result).substr(at);
     const std::size_t size = login_size(rest);
-    // As in `mirror:8080/a@b`, which is well formed as it stands.
+    // Leave alone a URL with no login, or one like `mirror:8080/a@b` that is already well formed.
     if (size == 0 || judge_host(authority_of(rest)) != Host::impossible) continue;
     result.replace(at, size - 1, escaped_login(rest.substr(0, size - 1)));
   }

@@ -20,7 +20,7 @@ class Version {
   /// The numbers that a package's version starts with: 2.5.1 of "2.5.1+cu121".
   [[nodiscard]] static std::optional<Version> leading(std::string_view text);
 
-  /// As it was written, so that driver 470.82.01 keeps its zero.
+  /// The version as it was written, so that driver 470.82.01 keeps its zero.
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] std::size_t size() const { return parts_.size(); }
   [[nodiscard]] int part(std::size_t index) const {
@@ -30,7 +30,7 @@ class Version {
   [[nodiscard]] Version first(std::size_t count) const;
   /// Major and minor: 12.9 of 12.9.1.
   [[nodiscard]] Version line() const { return first(2); }
-  /// The lowest version past all that start with this one: 2.1 for 2.0.
+  /// The lowest version above all versions that start with this one: 2.1 for 2.0.
   [[nodiscard]] Version successor() const;
   /// Compares only the parts that are known, so that branch 580 reaches 580.65.06.
   [[nodiscard]] bool reaches(const Version& minimum) const {
@@ -52,8 +52,8 @@ class Version {
 /// Component name to version, as text: a package's version may carry a suffix.
 using Versions = std::map<std::string, std::string>;
 
-/// The versions that a recipe or the catalog allows. A version always stands for all that start
-/// with it, in comparisons too: "2.0" admits 2.0.4, and so does "<=2.0".
+/// The versions that a recipe or the catalog allows. A version always stands for every version that
+/// starts with it, in comparisons too: "2.0" admits 2.0.4, and so does "<=2.0".
 class VersionRange {
  public:
   /// Admits everything.
@@ -71,10 +71,10 @@ class VersionRange {
   /// Whether any version that starts with `version` is in the range.
   [[nodiscard]] bool admits(const Version& version) const;
   [[nodiscard]] bool overlaps(const VersionRange& other) const;
-  /// Whether it reaches into more than one minor line.
+  /// Whether the range covers more than one minor release, such as both 12.1 and 12.2.
   [[nodiscard]] bool spans_lines() const;
   [[nodiscard]] VersionRange intersection(const VersionRange& other) const;
-  /// ">=2.0,<2.1", which pip and conda both read; empty if it admits everything.
+  /// The range as ">=2.0,<2.1", which pip and conda both read; empty if it admits everything.
   [[nodiscard]] std::string bounds() const;
 
  private:

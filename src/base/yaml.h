@@ -19,19 +19,19 @@ struct YamlNode {
   std::vector<YamlNode> children;
   std::string place;  ///< "recipe.yaml:3"
 
-  // Each of these refuses, with exit code 2, a node that is not what it asks for.
+  // Each accessor below fails with exit code 2 if the node is not of the kind that it reads.
 
   [[nodiscard]] const std::string& text() const;
-  /// One line of text, which cannot be a Windows path that double quotes have mangled.
+  /// One line of text. Refuses control characters, which a Windows path in double quotes can yield.
   [[nodiscard]] const std::string& line() const;
   [[nodiscard]] bool flag() const;
   [[nodiscard]] Version version() const;
-  /// The choice that the value spells, in any case.
+  /// The one of `choices` that the value matches, ignoring case.
   [[nodiscard]] std::string one_of(const Strings& choices) const;
   /// A list's items. One value, or one map, counts as a list of one.
   [[nodiscard]] std::vector<YamlNode> items() const;
   [[nodiscard]] const std::vector<YamlNode>& entries() const;
-  /// A map's entries, each with its key respelt as one of `keys`.
+  /// A map's entries, with each key normalized to one of `keys`. Any other key is refused.
   [[nodiscard]] std::vector<YamlNode> fields(const Strings& keys) const;
 
   [[noreturn]] void refuse(const std::string& cause, const std::string& remedy) const;
@@ -44,7 +44,7 @@ enum class RepeatedKeys { refused, first_counts };
 [[nodiscard]] YamlNode load_yaml(const std::filesystem::path& file,
                                  RepeatedKeys repeated = RepeatedKeys::refused);
 
-/// Why text that looks like `key: value` is not read as that; empty if it does not look like it.
+/// Why YAML does not read this text as `key: value`; empty if the text does not resemble that.
 [[nodiscard]] std::string colon_hint(const std::string& text);
 
 /// A value in the quotes that YAML needs for it, if any.

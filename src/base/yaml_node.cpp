@@ -14,7 +14,7 @@ std::string respelt(const std::string& key) {
   return replace_all(replace_all(lower(trim(key)), "-", "_"), " ", "_");
 }
 
-/// What YAML makes of `\n`, `\t`, `\P`, `\L` and their like between double quotes.
+/// Detects the characters that YAML makes of `\n`, `\t`, `\P` or `\L` between double quotes.
 bool has_escaped_character(const std::string& text) {
   const auto is_control = [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; };
   return std::ranges::any_of(text, is_control) || has(text, "\u2028") || has(text, "\u2029");

@@ -156,7 +156,7 @@ class TreeBuilder final : public YAML::EventHandler {
   std::size_t aliased_bytes_ = 0;
 };
 
-/// yaml-cpp has one message for many slips, and often reports the line after the slip.
+/// yaml-cpp has one message for many mistakes, and often reports the line after the mistake.
 [[noreturn]] void explain(const YAML::Exception& error, const std::string& bytes,
                           const std::string& file_name) {
   std::istringstream lines(bytes);
