@@ -21,7 +21,7 @@ using Kind = Change::Kind;
 constexpr const char* be_administrator =
     "run the same command in a terminal, or as an administrator";
 
-/// Whoever reads the target meanwhile sees the old file or the new one, whole.
+/// Writes by rename, so that a reader of the target sees the whole old file or the whole new one.
 void put(const Change& change) {
   const fs::path draft = change.target + ".gpusetup-new";
   fs::create_directories(draft.parent_path());
@@ -102,7 +102,7 @@ Faults make_all_elevated(const Changes& changes, Faults denials, const fs::path&
   const fs::path file = folder.path() / "changes.json";
   const std::string text = list.dump();
   write_file(file, text);
-  // The hash ties what is done to what was consented to: the file is the user's, and could change.
+  // The user can write this file, so the hash ensures that only the approved changes are made.
   const platform::Outcome outcome = platform::run_as_administrator(
       {platform::own_executable().string(), elevated_command, file.string(), sha256_of(text)});
   if (outcome.succeeded()) return nlohmann::json::parse(read_file(folder.path() / "faults.json"));

@@ -14,12 +14,12 @@ namespace gpusetup {
 
 struct Change {
   enum class Kind {
-    put_file,      ///< A copy of `source`, marked as untouched.
-    restore_file,  ///< A copy of `source`.
-    put_link,      ///< To `source`.
+    put_file,      ///< Copies `source` to `target`, and marks the copy as untouched.
+    restore_file,  ///< Copies `source` to `target`, with no such mark.
+    put_link,      ///< Makes `target` a symbolic link to `source`.
     remove_file,
     remove_empty_folder,
-    set_value,  ///< Of `target` in the key `place`; deletes it if there is no `value`.
+    set_value,  ///< Sets `target` in the registry key `place`; deletes it if there is no `value`.
   };
   Kind kind = Kind::put_file;
   std::string place;  ///< The folder or registry key that was claimed.
@@ -30,7 +30,7 @@ struct Change {
 };
 using Changes = std::vector<Change>;
 
-/// The first change that could not be made in a place.
+/// The first change that failed in a `place`: a claimed folder or registry key.
 struct Fault {
   std::string place;
   std::string reason;
@@ -43,7 +43,7 @@ using Faults = std::vector<Fault>;
 /// elevated gpusetup is started for the rest.
 [[nodiscard]] Faults carry_out(const Changes& changes, const std::filesystem::path& scratch);
 
-/// The hidden first argument of that gpusetup. A file of changes and its SHA-256 follow.
+/// The hidden first argument of the elevated gpusetup. A file of changes and its SHA-256 follow.
 constexpr const char* elevated_command = "__elevated";
 [[nodiscard]] bool carry_out_as_elevated(const Strings& arguments);
 

@@ -16,7 +16,7 @@ namespace {
 using Kind = Change::Kind;
 
 constexpr std::string_view link_mark = "->";
-/// Nothing is ever put in a folder's place: the attempt fails, and says why.
+/// The "content" of a folder. No file ever replaces a folder: the attempt fails, and says why.
 constexpr const char* folder_mark = "folder";
 
 std::string content_wanted(const TreeEntry& entry) {
@@ -71,7 +71,7 @@ std::string ClaimedFiles::content_of(const std::string& path) const {
   }
   std::error_code unknown;
   const fs::file_status status = fs::symlink_status(path, unknown);
-  // A file that is taken for absent would be replaced with no copy kept, or its claim forgotten.
+  // An unreadable file must not count as absent: it would lose its claim, or get no backup.
   if (!fs::status_known(status)) throw fs::filesystem_error("cannot read", path, unknown);
   if (fs::is_symlink(status)) return std::string(link_mark) + fs::read_symlink(path).string();
   if (fs::is_regular_file(status)) return hash_file(path).hex;
@@ -102,7 +102,7 @@ void ClaimedFiles::claim(const std::string& path, const WantedFile& file, Change
   const std::string content = content_wanted(file.entry);
   const bool is_new = !files_.contains(path);
   if (present == content && has_rights(path, file.entry)) {
-    // One that was right already is not gpusetup's, and so will not be taken away.
+    // A file that was right before any claim is not gpusetup's, and so will never be removed.
     if (!is_new) files_.at(path).written = {content};
     return;
   }
@@ -132,7 +132,7 @@ void ClaimedFiles::claim(const std::string& path, const WantedFile& file, Change
 
 bool ClaimedFiles::release(const std::string& path, const Claim& claim, Changes& changes) const {
   const std::string present = content_of(path);
-  // What someone else has put there since is theirs, and a deleted folder is not brought back.
+  // A file that someone else has put there since is left alone, and so is a deleted folder.
   const bool is_ours =
       present.empty() ? fs::exists(fs::path(path).parent_path()) : contains(claim.written, present);
   if (!is_ours || present == claim.original) return true;

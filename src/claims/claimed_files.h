@@ -24,10 +24,10 @@ struct WantedFile {
 };
 using WantedFiles = std::map<std::string, WantedFile, PathOrder>;
 
-/// Adds the files and links of a generation's copy, over any that are wanted in their place.
+/// Adds the files and links of `copy` to `wanted`, replacing any entry for the same path.
 void add_wanted_files(const Generation& generation, const Copy& copy, WantedFiles& wanted);
 
-/// The files that gpusetup has put outside the home, and what was in their place.
+/// The files that gpusetup has put outside the home, and the originals that they replaced.
 class ClaimedFiles {
  public:
   explicit ClaimedFiles(std::filesystem::path saved) : saved_(std::move(saved)) {}
@@ -35,20 +35,20 @@ class ClaimedFiles {
   void load(const nlohmann::ordered_json& journal);
   void save(nlohmann::ordered_json& journal) const;
 
-  /// Notes what is about to be written, saves what that would overwrite, and forgets what has been
-  /// given back. The journal must be saved before the changes are made. Nothing is given back yet
-  /// in the `spared` places.
+  /// Records what is about to be written, backs up what that would overwrite, and drops the claims
+  /// whose originals have been restored. The journal must be saved before the changes are made.
+  /// Nothing is restored yet in the `spared` places.
   [[nodiscard]] Changes plan(const WantedFiles& wanted, const Strings& spared, Findings& findings);
   [[nodiscard]] bool empty() const { return files_.empty(); }
   [[nodiscard]] bool are_in_place(const WantedFiles& wanted) const;
 
  private:
-  // A file's content is its SHA-256, "->" and a link's target, or empty if there is no file.
+  // A "content" string is a file's SHA-256, "->" and a link's target, or empty for no file.
   struct Claim {
     std::string place;
     Scope scope = Scope::user;
     std::string original;
-    Strings written;  ///< More than one while a change may or may not have been made.
+    Strings written;  ///< Contents that gpusetup wrote; several while a change is unconfirmed.
     std::uint64_t size = 0;
   };
 
@@ -57,13 +57,13 @@ class ClaimedFiles {
                                                  const std::string& content) const;
   void claim(const std::string& path, const WantedFile& file, Changes& changes, Findings& findings);
   void claim_folders_above(const std::string& path, const Copy& copy);
-  /// Returns whether there is nothing left to give back.
+  /// Adds the change that restores the original. Returns true if no change is needed.
   bool release(const std::string& path, const Claim& claim, Changes& changes) const;
   void release_folders(const WantedFiles& wanted, Changes& changes);
 
   std::filesystem::path saved_;
   std::map<std::string, Claim, PathOrder> files_;
-  std::map<std::string, Claim, PathOrder> folders_;  ///< Those that gpusetup created.
+  std::map<std::string, Claim, PathOrder> folders_;  ///< Folders that gpusetup created.
 };
 
 }  // namespace gpusetup

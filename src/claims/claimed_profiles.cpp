@@ -101,7 +101,7 @@ Findings ClaimedProfiles::write_block(const Profile& profile) const {
   fs::path existing = profile.file;
   while (!fs::exists(fs::symlink_status(existing))) existing = existing.parent_path();
   replace_file(profile.file, text);
-  // What root creates in a user's own folder, as under `sudo -E`, is that user's.
+  // Under `sudo -E`, what root creates in a user's own folder should belong to that user.
   for (fs::path made = profile.file; made != existing; made = made.parent_path()) {
     platform::copy_owner(existing, made);
   }

@@ -19,10 +19,10 @@ class ClaimedProfiles {
   void save(nlohmann::ordered_json& journal) const;
 
   [[nodiscard]] bool has_block(const Profile& profile) const;
-  /// Notes how to give the profile back. The journal must be saved before `write_block`.
+  /// Records how to restore the profile. The journal must be saved before `write_block`.
   void claim(const Profile& profile);
   [[nodiscard]] Findings write_block(const Profile& profile) const;
-  /// Brings the scripts up to date or, with no environment, gives every profile back.
+  /// Brings the scripts up to date or, with no environment, removes the block from every profile.
   [[nodiscard]] Findings reconcile(const std::optional<Environment>& environment);
 
  private:
@@ -34,9 +34,9 @@ class ClaimedProfiles {
 
   [[nodiscard]] std::filesystem::path script(Shell shell) const;
   [[nodiscard]] Findings release(const Target& target) const;
-  /// Whether its block is as gpusetup wrote it, for a home that is no longer at that place.
+  /// Whether the profile has an unedited block for a home that has since moved away.
   [[nodiscard]] bool is_left_by_a_move(const Profile& profile) const;
-  /// Copies the profile if its block is not as gpusetup wrote it.
+  /// Backs up the profile if its block is not as gpusetup wrote it.
   [[nodiscard]] Findings save_if_edited(const Profile& profile, const std::string& text,
                                         BlockSpan block) const;
 

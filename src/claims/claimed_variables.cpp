@@ -86,13 +86,13 @@ ClaimedVariables::Value ClaimedVariables::plan_text(Claim& claim, const Value& p
   const std::string* text = find_named(wanted.variables, claim.name);
   const bool is_ours = present && contains(claim.written, present->text);
   if (text == nullptr) {
-    // What the user has set it to since is theirs.
+    // If the user has changed the value since, it is left as they set it.
     if (is_ours && present != claim.original) return claim.original;
     claim.written.clear();
     return present;
   }
   if (!is_ours) claim.original = present;
-  // In a value that expands, a percent sign would not stay text.
+  // In a REG_EXPAND_SZ value, Windows would take a percent sign for the start of a variable.
   const RegistryText value{*text, claim.original && claim.original->expands && !has(*text, "%")};
   if (present == value) claim.written.clear();
   add_once(claim.written, *text);
@@ -112,7 +112,7 @@ ClaimedVariables::Value ClaimedVariables::plan_list(Claim& claim, const Value& p
     if (find_folder(folders, added) == folders.end()) entries.erase(entry);
     return false;
   });
-  // A folder that is there stays where it is, and stays for good if it was the user's own.
+  // A folder already in the list keeps its position, and is never removed if the user added it.
   Strings front;
   for (const std::string& folder : folders) {
     if (find_folder(entries, folder) != entries.end()) continue;

@@ -13,7 +13,7 @@ namespace gpusetup {
 /// The registry key that holds the user's variables, or the machine's.
 [[nodiscard]] std::string variables_key(Scope scope);
 
-/// The values that gpusetup has set in Windows' registry, and what they were.
+/// The variables that gpusetup has set in Windows' registry, and their original values.
 class ClaimedVariables {
  public:
   using Value = std::optional<platform::RegistryText>;
@@ -23,8 +23,8 @@ class ClaimedVariables {
   void load(const nlohmann::ordered_json& journal);
   void save(nlohmann::ordered_json& journal) const;
 
-  /// Notes what is about to be written, and forgets what has been given back. The journal must be
-  /// saved before the changes are made. A value that would be too long fails with exit code 5.
+  /// Records what is about to be written, and drops the claims that have been undone. The journal
+  /// must be saved before the changes are made. A value that is too long fails with exit code 5.
   [[nodiscard]] Changes plan(Scope scope, const Environment& wanted);
 
  private:
@@ -32,11 +32,11 @@ class ClaimedVariables {
     std::string name;
     bool is_list = false;
     Value original;
-    /// Each text that gpusetup may have given it; for a list, the folders that gpusetup added.
+    /// Each value that gpusetup may have set; for a list, the folders that gpusetup added.
     Strings written;
   };
 
-  /// Each returns what the value should be, and leaves `written` empty once it is given back.
+  /// Each returns what the value should be, and empties `written` once the claim is undone.
   static Value plan_text(Claim& claim, const Value& present, const Environment& wanted);
   static Value plan_list(Claim& claim, const Value& present, const Environment& wanted);
 

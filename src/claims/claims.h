@@ -17,7 +17,7 @@ struct Reconciled {
   [[nodiscard]] Findings all() const;
 };
 
-/// Where activating writes: a shell profile, or a key of the registry.
+/// Where activation is written: a shell profile, or a registry key.
 [[nodiscard]] std::string activation_place(Scope scope, Os os, const Variables& environment);
 
 /// A home's effects outside itself: blocks in shell profiles, values in the registry, and copies of
@@ -27,20 +27,20 @@ class Claims {
  public:
   explicit Claims(Home home);
 
-  /// In either scope.
+  /// Whether the stack is active in either scope, user or system.
   [[nodiscard]] bool is_active(const std::string& name) const;
   [[nodiscard]] bool any_active() const { return !active_.empty(); }
   [[nodiscard]] bool is_active_in(const std::string& name, Scope scope,
                                   const Variables& environment) const;
   [[nodiscard]] bool is_in_place(const Generation& generation, const Copy& copy) const;
 
-  /// If that cannot be done, it fails and the stack that was active stays so.
+  /// If activating fails, this throws, and the stack that was active stays active.
   [[nodiscard]] Reconciled activate(const std::string& name, Scope scope,
                                     const Variables& environment);
   [[nodiscard]] Reconciled deactivate();
-  /// Where stacks want different files in one place, this one's win from now on.
+  /// Gives this stack precedence wherever several stacks want different files at one path.
   void put_first(const std::string& name);
-  /// As if there were no such stack, which is about to be removed.
+  /// Treats the stack as already gone, because it is about to be removed.
   void disregard(const std::string& name);
 
   [[nodiscard]] Reconciled reconcile();
@@ -57,7 +57,7 @@ class Claims {
 
   Home home_;
   std::map<Scope, std::string> active_;
-  Strings precedence_;  ///< Stacks that have copies, the weakest first.
+  Strings precedence_;  ///< Stacks that have copies, lowest precedence first.
   ClaimedProfiles profiles_;
   ClaimedFiles files_;
   ClaimedVariables variables_;

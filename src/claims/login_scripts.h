@@ -8,10 +8,10 @@ namespace gpusetup {
 
 [[nodiscard]] std::filesystem::path login_script();
 
-/// Brings the scripts in `folder` up to date, or deletes them.
+/// Brings the scripts in `folder` up to date or, with no environment, deletes them.
 void write_shared_scripts(const std::filesystem::path& folder,
                           const std::optional<Environment>& environment);
-/// The files for /etc, whose sources `write_shared_scripts` writes.
+/// Adds the files for /etc to `wanted`. `write_shared_scripts` writes their sources.
 void add_login_scripts(const std::filesystem::path& folder, WantedFiles& wanted);
 
 }  // namespace gpusetup

@@ -29,7 +29,7 @@ struct BlockSpan {
 [[nodiscard]] std::optional<BlockSpan> find_block(const std::string& text,
                                                   const std::filesystem::path& file);
 
-/// The script that the text's block runs, if it has a block exactly as `make_block` gives it.
+/// The script that the block in `text` runs, if the block is exactly as `make_block` writes it.
 [[nodiscard]] std::optional<std::filesystem::path> script_of_block(const std::string& text,
                                                                    Shell shell);
 

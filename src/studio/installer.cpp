@@ -28,7 +28,7 @@ std::string explain(const platform::Outcome& outcome) {
 }  // namespace
 
 Findings add_to_studio(const StudioAddition& addition) {
-  // Installers from before 2020 have only the second, which does not always wait.
+  // Installers from before 2020 have only vs_installer.exe, which does not always wait.
   fs::path program = fs::path(addition.installer_folder) / "setup.exe";
   if (!fs::exists(program)) program.replace_filename("vs_installer.exe");
   Strings arguments = {program.string(), "modify", "--installPath", addition.studio_path};

@@ -18,7 +18,7 @@ void edit_between(std::string& text, std::string_view before, std::string_view a
   }
 }
 
-/// MSBuild reads %XX, so one escape serves both it and XML.
+/// MSBuild decodes %XX, so percent-encoding makes a name safe for both MSBuild and XML.
 std::string escaped(const std::string& file_name) {
   std::string text;
   for (const char letter : file_name) {
