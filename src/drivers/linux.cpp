@@ -53,7 +53,7 @@ class LinuxPlanner {
     for (const auto& [name, version] : previous.packages) {
       old.push_back(fmt::format("{}{}{}", name, manager_.version_mark, version));
     }
-    // The old ones go in first, so that a failed download leaves the machine with a driver.
+    // The old packages are installed first, so that a failed download still leaves a driver.
     if (!old.empty()) append(step.commands, manager_.to_install(old));
     DriverCommand removal{manager_.remove};
     for (const auto& [name, version] : state_.driver_packages()) {
@@ -112,7 +112,7 @@ class LinuxPlanner {
     return from_installer(driver, summary);
   }
 
-  /// The first is for the kernel that is running, and the rest keep up with later ones.
+  /// The kernel header packages: first the running kernel's, then those that track later kernels.
   [[nodiscard]] std::optional<Strings> headers() const {
     Strings wanted = names(distribution_.headers);
     if (!can_have(wanted.front())) return std::nullopt;
@@ -147,7 +147,7 @@ class LinuxPlanner {
     }
     Strings packages = names(offer.package->packages, offer.version);
     DriverStep step{.id = "driver"};
-    // A module that the distribution has built and signed needs nobody at the machine.
+    // A module that the distribution has signed needs nobody at the machine to enrol a key.
     const Strings built = names(offer.package->signed_modules, offer.version);
     bool is_prebuilt = has(packages.front(), "-signed-");
     if (job_.machine.secure_boot == true && !built.empty() && can_have(built.front())) {
@@ -173,7 +173,7 @@ class LinuxPlanner {
       step.commands.push_back({{"nvidia-uninstall", "--silent"}});
     }
     note_packages(packages, step);
-    // The packages keep nouveau out themselves.
+    // The packages blacklist nouveau themselves.
     append(step.commands, manager_.to_install(packages));
     if (packages.front().starts_with("akmod-")) step.commands.push_back({{"akmods", "--force"}});
     step.commands.push_back({distribution_.initramfs});
@@ -188,7 +188,7 @@ class LinuxPlanner {
       command.arguments.push_back(std::string("--kernel-module-type=") +
                                   (is_open ? "open" : "proprietary"));
     }
-    // Until its key is enrolled, the installer's trial of the module would fail.
+    // Until the signing key is enrolled, the installer's test load of the module would fail.
     if (job_.machine.secure_boot == true) command.arguments.emplace_back("--skip-module-load");
     return command;
   }

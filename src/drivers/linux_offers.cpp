@@ -10,7 +10,7 @@ namespace {
 bool suits_module(bool is_open, const Machine& machine) {
   // The open module drives Turing and later. Blackwell and later have no other.
   return std::ranges::all_of(machine.known_gpus(), [&](const Gpu& gpu) {
-    if (!gpu.capability) return is_open;  // A card that the catalog lacks is newer than it.
+    if (!gpu.capability) return is_open;  // A card that the catalog lacks is taken to be new.
     return is_open ? gpu.capability >= Version({7, 5}) : gpu.capability < Version({10, 0});
   });
 }

@@ -13,12 +13,12 @@ struct Offer {
 /// Whether to take the open module, which is NVIDIA's own default from branch 560 on.
 [[nodiscard]] bool prefers_open(const Version& driver, const Machine& machine);
 
-/// Where the index is not known, or is about to gain the driver, the catalog says what to expect.
+/// False if the index is unknown or is about to gain non-free; the catalog then predicts offers.
 [[nodiscard]] inline bool knows_offers(const LinuxState& state) {
   return state.offered && !state.non_free_source;
 }
 
-/// Best first. Those with the wrong module for a card are among them only if `all` is set.
+/// Best first. Packages whose kernel module does not suit a card are included only with `all`.
 [[nodiscard]] std::vector<Offer> package_offers(const DriverJob& job, bool all = false);
 
 }  // namespace gpusetup

@@ -50,7 +50,7 @@ LinuxState read_linux_state(const Machine& machine, const Catalog& catalog,
   if (manager == nullptr) return state;
   state.installed = manager->installed_packages(computer);
 
-  names.emplace_back("gcc");  // Any index has it.
+  names.emplace_back("gcc");  // Every index has gcc, so an empty answer means no index.
   for (const auto& [name, version] : state.driver_packages()) add_once(names, name);
   for (const DriverBranch& branch : catalog.drivers) {
     Strings patterns = distribution->headers;

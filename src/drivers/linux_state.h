@@ -1,4 +1,4 @@
-// What a Linux machine has and can have of NVIDIA's driver.
+// Which NVIDIA driver packages a Linux machine has installed, and which it can install.
 #pragma once
 
 #include "catalog/catalog.h"
@@ -8,10 +8,10 @@
 namespace gpusetup {
 
 struct LinuxState {
-  /// Nothing if the machine is another one, or has not fetched its index yet.
+  /// The packages in the index. Nothing when planning for another machine, or with no index yet.
   std::optional<PackageVersions> offered;
   PackageVersions installed;
-  bool has_installer_driver = false;  ///< One from NVIDIA's `.run` file.
+  bool has_installer_driver = false;  ///< The driver came from NVIDIA's `.run` file.
   bool nouveau_loaded = false;
   std::optional<std::pair<std::string, std::string>> non_free_source;
 
@@ -20,7 +20,7 @@ struct LinuxState {
 
 [[nodiscard]] bool is_module_loaded(const std::string& name, const Computer& computer);
 
-/// Reads and asks, and changes nothing. `names` are further packages to ask about.
+/// Reads files and queries the package manager, changing nothing. `names` are extra packages.
 [[nodiscard]] LinuxState read_linux_state(const Machine& machine, const Catalog& catalog,
                                           const Computer& computer, Strings names = {});
 

@@ -6,7 +6,7 @@
 namespace gpusetup {
 namespace {
 
-/// Each web driver loads on one build of macOS. Null if none is known for this one.
+/// Each web driver loads on only one build of macOS. Null if none is known for this build.
 const MacDriver* web_driver_for(const Machine& machine, const Catalog& catalog) {
   const MacDriver* newest = nullptr;
   for (const MacDriver& row : catalog.mac_drivers) {
@@ -17,7 +17,7 @@ const MacDriver* web_driver_for(const Machine& machine, const Catalog& catalog) 
   return newest;
 }
 
-/// The oldest that works with this system's web driver, and runs this CUDA.
+/// The oldest CUDA driver that works with this system's web driver, and runs this CUDA.
 std::optional<Version> cuda_driver_for(const Machine& machine, const std::optional<Version>& cuda,
                                        const Catalog& catalog) {
   const Version macos = Version::leading(machine.os_version).value_or(Version());
@@ -38,7 +38,7 @@ std::optional<Version> cuda_driver_for(const Machine& machine, const std::option
 DriverCommand install_package() { return {{"installer", "-pkg", file_mark, "-target", "/"}}; }
 
 DriverStep web_driver_step(const DriverJob& job, const std::string& version) {
-  // Its catalog row has the `f` of 378.05.05.15f01 as a dot.
+  // The catalog writes the `f` of 378.05.05.15f01 as a dot.
   const auto listed = vendor_file(job, "driver", Version::parse(replace_all(version, "f", ".")));
   return {.id = "driver",
           .summary = fmt::format("install NVIDIA's web driver {}, and start with it", version),
@@ -137,7 +137,7 @@ DriverPlan plan_macos_rollback(const DriverJob& job, const PreviousDriver& previ
   const Machine& machine = job.machine;
   DriverPlan plan;
   if (previous.switched_graphics) plan.steps.push_back(switching_step(true));
-  // An earlier web driver was for another build, so Apple's own was the one in use.
+  // An earlier web driver was for another macOS build, so Apple's driver was the one in use.
   if (previous.version != machine.web_driver) {
     plan.steps.push_back({.id = "driver",
                           .summary = "start with Apple's own graphics driver again",

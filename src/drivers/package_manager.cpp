@@ -11,7 +11,7 @@ PackageVersions read_listing(const PackageManager::Listing& listing, const Strin
   Strings command = listing.command;
   append(command, names);
   PackageVersions packages;
-  // Several of them exit with an error if one name is unknown, having listed the others.
+  // The exit code is ignored: some managers fail on one unknown name, but still list the others.
   for (const std::string& line : split(computer.run(command).output, "\n")) {
     Strings cells = split(line, listing.separators);
     if (line.starts_with('|')) cells.insert(cells.begin(), "");  // zypper's empty status.
@@ -93,7 +93,7 @@ PackageVersions PackageManager::installed_packages(const Computer& computer) con
 
 std::vector<DriverCommand> PackageManager::to_install(const Strings& packages) const {
   std::vector<DriverCommand> commands;
-  // One broken source of the user's must not stop the distribution's own.
+  // The refresh may fail, so that one broken repository of the user's does not stop the install.
   if (!refresh.empty()) commands.push_back({refresh, true});
   commands.push_back({install});
   append(commands.back().arguments, packages);
@@ -123,7 +123,7 @@ std::optional<std::pair<std::string, std::string>> non_free_source(const Compute
         cells[1].starts_with("cdrom:")) {
       continue;
     }
-    // apt refuses two entries for one archive that differ in their keys, so the entry is repeated.
+    // apt refuses two entries for one archive with different keys, so copy the existing entry.
     const std::size_t colon = cells[2].rfind(':');
     const fs::path file = cells[2].substr(0, colon);
     const bool is_paragraph = file.extension() == ".sources";

@@ -19,8 +19,8 @@ struct PackageManager {
     std::size_t name = 0;
     std::size_t version = 1;
   };
-  Listing offered;    ///< From the index as it was last fetched. It is given the names.
-  Listing installed;  ///< Of every package.
+  Listing offered;    ///< Lists the named packages in the index, as it was last fetched.
+  Listing installed;  ///< Lists every installed package.
   Strings refresh;
   Strings install;
   Strings remove;
@@ -31,16 +31,16 @@ struct PackageManager {
   [[nodiscard]] std::vector<DriverCommand> to_install(const Strings& packages) const;
 };
 
-/// Null for a name that is not one of the four.
+/// Null unless `name` is apt, dnf, zypper or pacman.
 [[nodiscard]] const PackageManager* package_manager(const std::string& name);
 
-/// 535.261.03 of "3:535.261.03-1.fc42".
+/// The version without its epoch and release: 535.261.03 of "3:535.261.03-1.fc42".
 [[nodiscard]] std::optional<Version> upstream_version(const std::string& package_version);
-/// As opposed to NVIDIA's toolkit, firmware and container tools, which are numbered otherwise.
+/// False for NVIDIA's toolkit, firmware and container tools, whose version numbers differ.
 [[nodiscard]] bool is_driver_package(const std::string& name, const std::string& version);
 
-/// Debian has the driver in `contrib` and `non-free`. This is a file that adds those from the
-/// machine's own mirror, by its path; nothing if no such mirror is found.
+/// Debian has the driver in `contrib` and `non-free`. Returns the path and the text of an apt
+/// sources file that adds them from the machine's own mirror; nothing if no mirror is found.
 [[nodiscard]] std::optional<std::pair<std::string, std::string>> non_free_source(
     const Computer& computer);
 

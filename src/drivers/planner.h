@@ -9,11 +9,11 @@ namespace gpusetup {
 struct DriverJob {
   const Machine& machine;
   const Catalog& catalog;
-  const std::map<std::string, SuppliedFile>& artifacts;  ///< The recipe's.
+  const std::map<std::string, SuppliedFile>& artifacts;  ///< Files that the recipe supplies.
   LinuxState state;
 };
 
-/// The drivers that can be had, best first: the distribution's, and then NVIDIA's own.
+/// The available drivers, best first: the distribution's packages, then NVIDIA's installers.
 [[nodiscard]] std::vector<Version> driver_offers(const DriverJob& job);
 
 [[nodiscard]] DriverPlan plan_linux_driver(const DriverJob& job, const Version& driver);
@@ -26,15 +26,15 @@ struct DriverJob {
                                                const PreviousDriver& previous);
 [[nodiscard]] DriverPlan plan_macos_rollback(const DriverJob& job, const PreviousDriver& previous);
 
-/// What keeps CUDA from finding a Mac's card. With no `cuda`, what keeps any from it.
+/// The problems that keep `cuda` from finding a Mac's card; with no `cuda`, those that stop any.
 [[nodiscard]] Findings judge_mac(const Machine& machine, const std::optional<Version>& cuda,
                                  const Catalog& catalog);
 
-/// The recipe's file for `component`, or else the catalog's newest in the range.
+/// The recipe's file for `component`, or else the catalog's newest that matches `version`.
 [[nodiscard]] std::optional<Artifact> vendor_file(const DriverJob& job,
                                                   const std::string& component,
                                                   const std::optional<Version>& version);
-/// A file at an address that `pattern` in the catalog gives, and with no digest.
+/// A file with no known digest, whose URL comes from the catalog's address named `pattern`.
 [[nodiscard]] Artifact unlisted_file(const Catalog& catalog, const std::string& pattern,
                                      const std::string& version);
 

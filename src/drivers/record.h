@@ -1,4 +1,4 @@
-// The home's memory of the last change of driver.
+// The home's record of the last change of driver, kept in `driver.json`.
 #pragma once
 
 #include "machine/computer.h"
@@ -8,8 +8,8 @@
 namespace gpusetup {
 
 enum class DriverStage {
-  begun,      ///< It was interrupted or failed, or only made ready for the driver.
-  installed,  ///< It should work after a reboot.
+  begun,      ///< The change was interrupted or failed, or only prepared for the driver.
+  installed,  ///< The driver should work after a reboot.
   working,
   rolled_back,
 };
@@ -19,7 +19,7 @@ struct DriverRecord {
   PreviousDriver previous;
   /// When a reboot was asked for, in seconds since 1970; 0 if none was.
   std::int64_t reboot_asked = 0;
-  std::string at_reboot;  ///< What a person must do then.
+  std::string at_reboot;  ///< What a person must do during that reboot.
 
   void ask_for_reboot();
   [[nodiscard]] bool awaits_reboot(const Computer& computer) const;

@@ -72,7 +72,7 @@ std::string DriverRunner::signature_problem(const fs::path& file) const {
     if (!signature.problem.empty()) return "its signature is not valid: " + signature.problem;
     return lower(signature.signer) == lower(nvidia) ? "" : "it is signed by " + signature.signer;
   }
-  // The first of the chain is the signer. Only Apple issues such a certificate.
+  // The first certificate of the chain is the signer's. Only Apple issues Developer IDs.
   const platform::Outcome outcome = computer_.run({"pkgutil", "--check-signature", file.string()});
   const std::string wanted = fmt::format("1. Developer ID Installer: {}", nvidia);
   const bool is_nvidias = std::ranges::any_of(split(outcome.output, "\n"), [&](const auto& line) {
@@ -106,7 +106,7 @@ void DriverRunner::run_command(const DriverStep& step, DriverCommand command,
   progress_.say("running " + join(arguments, " "));
   const platform::Outcome outcome = computer_.run_as_administrator(arguments);
   const bool exited = outcome.end == platform::Outcome::End::exited;
-  // zypper's 102 and 103, like this installer's 1, mean that it is done but for a restart.
+  // zypper's codes 102 and 103, and the Windows installer's 1, mean success but for a restart.
   if (exited && (is_windows_installer ? outcome.code == 1
                                       : arguments.front() == "zypper" &&
                                             (outcome.code == 102 || outcome.code == 103))) {
@@ -121,14 +121,14 @@ void DriverRunner::enrol_key(const DriverStep& step) {
   const platform::Outcome test =
       computer_.run_as_administrator({"mokutil", "--test-key", step.key_to_enrol});
   if (has(test.output, "is already enrolled")) return;
-  // Digits, since the firmware knows only one keyboard layout. It serves once, for this request.
+  // A one-time password, in digits because the firmware knows only one keyboard layout.
   std::random_device random;
   const std::string password = fmt::format("{:08}", random() % 100'000'000);
   const platform::Outcome hash = computer_.run({"mokutil", "--generate-hash=" + password});
   if (!hash.succeeded()) give_up(step, "mokutil: " + describe_failure(hash));
   const ScratchFolder folder(scratch_);
   write_file(folder.path() / "hash", hash.output);
-  // A request that is already waiting would keep its own password.
+  // Revoke any pending request first, since it would keep its old password.
   run_command(step, {{"mokutil", "--revoke-import"}, true}, {});
   run_command(step, {{"mokutil", "--import", step.key_to_enrol, "--hash-file", file_mark}},
               folder.path() / "hash");

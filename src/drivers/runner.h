@@ -11,8 +11,8 @@ namespace gpusetup {
 /// Carries out the steps of one plan.
 class DriverRunner {
  public:
-  /// Fetches and verifies every step's file, so that none is found wanting halfway. Fails with exit
-  /// code 4.
+  /// Fetches and verifies every step's file first, so that a bad download cannot stop the plan
+  /// halfway. Fails with exit code 4.
   DriverRunner(std::vector<DriverStep> steps, Computer computer, Fetcher& fetcher, fs::path scratch,
                Progress& progress);
 

@@ -43,11 +43,11 @@ Computer find_computer(const Variables& environment) {
             {.arguments = arguments, .environment = variables, .must_finish = is_change});
       }
       if (platform::is_windows()) return platform::run_as_administrator(arguments);
-      Strings with_variables = {"/usr/bin/env"};  // sudo passes none on.
+      Strings with_variables = {"/usr/bin/env"};  // sudo passes no variables on.
       for (const std::string name : {"PATH", "LC_ALL", "DEBIAN_FRONTEND"}) {
         with_variables.push_back(name + "=" + variables.at(name));
       }
-      // env would take a path with `=` in it for one more variable, and the system's have none.
+      // env would take a program path with `=` in it for a variable, but system paths have no `=`.
       append(with_variables, arguments);
       return platform::run_as_administrator(with_variables);
     };

@@ -12,13 +12,13 @@ namespace gpusetup {
 struct Gpu {
   std::string name;
   std::optional<Version> capability;
-  // From the catalog, as driver branches: the first that knows the card, its last, and the one
-  // after.
+  // Driver branches, from the catalog: the first and the last that support the card, and the first
+  // that no longer does.
   std::optional<Version> first_driver;
   std::optional<Version> last_driver;
   std::optional<Version> dropped_by;
 
-  /// "the GeForce RTX 3080"
+  /// The card's name for a message, such as "the GeForce RTX 3080".
   [[nodiscard]] std::string title() const { return name.empty() ? "this GPU" : "the " + name; }
 };
 
@@ -26,21 +26,21 @@ struct VisualStudio {
   Version version;
   std::string path;
   std::string product;  ///< Community, BuildTools and so on.
-  /// Its C++ compilers, as 14.16.27023. If that is not known, it is taken to have its own.
+  /// Its C++ toolsets, such as 14.16.27023. If unknown, the release's own toolset is assumed.
   std::optional<std::vector<Version>> toolsets;
   // From the catalog.
   std::optional<Version> year;
-  /// The compilers, as _MSC_VER, that this version may stand for: "2022" is any of fifteen.
+  /// The lowest and highest _MSC_VER that this version may mean: "2022" is any of fifteen.
   std::optional<std::pair<Version, Version>> msvc;
 
-  /// Whether it is one that `visual_studio:` names, by years or by versions.
+  /// Whether this installation is in a recipe's `visual_studio:` range, of years or of versions.
   [[nodiscard]] bool is_in(const VersionRange& named) const {
     const bool names_years = named.from().value_or(named.below().value_or(Version())).part(0) > 99;
     return named.admits(names_years ? year.value_or(version) : version);
   }
 };
 
-/// What is known about a computer. An empty text or optional is unknown, and is never judged.
+/// What is known about a computer. An empty string or optional is unknown, and no rule checks it.
 struct Machine {
   std::optional<Os> os;
   bool is_wsl2 = false;  ///< A Linux inside Windows, which uses the Windows driver.

@@ -42,7 +42,7 @@ constexpr std::array<Field<std::optional<Version>>, 6> version_fields = {{
     {"driver_cuda", &Machine::driver_cuda},
 }};
 
-/// People also write it as nvcc does: 86 or sm_86 for 8.6.
+/// Also accepts a compute capability in nvcc's spelling: 86 or sm_86 for 8.6.
 Version read_capability(YamlNode node) {
   node.value = replace_all(lower(node.text()), "sm_", "");
   const Version typed = node.version();

@@ -11,8 +11,8 @@ namespace gpusetup {
 
 [[nodiscard]] Strings machine_keys();
 
-/// A GPU given by name alone gets its capability from the catalog. What the document does not say
-/// stays as it is in `machine`.
+/// A GPU given by name alone gets its capability from the catalog. A field that the document omits
+/// keeps its value from `machine`.
 [[nodiscard]] Machine read_machine(const YamlNode& document, const Catalog& catalog,
                                    Machine machine = {});
 

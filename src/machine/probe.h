@@ -10,7 +10,7 @@
 
 namespace gpusetup {
 
-/// All that the probe looks at, so that a test can stand in another computer.
+/// Everything that the probe reads, so that a test can substitute another computer.
 struct ProbeSources {
   platform::Host host;
   std::filesystem::path root = "/";
@@ -24,7 +24,7 @@ struct ProbeSources {
 };
 
 [[nodiscard]] ProbeSources this_computer(const Variables& environment);
-/// The card with this PCI device id, which is all that is known of one that has no driver.
+/// The card with this PCI device id. Without a driver, the id is all that is known of a card.
 [[nodiscard]] Gpu gpu_with_id(const std::string& hex_id, const Catalog& catalog);
 [[nodiscard]] Machine probe(const ProbeSources& sources, const Catalog& catalog);
 

@@ -44,7 +44,7 @@ void probe_macos(const ProbeSources& sources, const Catalog& catalog, Machine& m
   if (const std::string mode = after(ask({"pmset", "-g"}), "gpuswitch"); !mode.empty()) {
     machine.graphics_switching = mode != "1";
   }
-  // With no developer tools, their stubs would open a dialogue.
+  // Without the developer tools, running `xcodebuild` would open a dialogue.
   if (sources.ask({"xcode-select", "--print-path"})) {
     machine.xcode = Version::leading(after(ask({"xcodebuild", "-version"}), "Xcode"));
     if (!machine.xcode) {

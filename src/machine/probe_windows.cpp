@@ -47,7 +47,7 @@ std::vector<VisualStudio> ask_vswhere(const ProbeSources& sources) {
   return studios;
 }
 
-/// Visual Studio 2015 is older than vswhere. Its compiler has one place, and serves later ones too.
+/// Visual Studio 2015 predates vswhere. Later releases can use its compiler, so they list it too.
 void add_studio_2015(const ProbeSources& sources, std::vector<VisualStudio>& studios) {
   const Version version({14, 0});
   const fs::path compiler = sources.registry(microsoft_key + R"(\VisualStudio\SxS\VC7)", "14.0");
@@ -93,7 +93,7 @@ std::vector<Gpu> gpus_on_pci_bus(const ProbeSources& sources, const Catalog& cat
 }  // namespace
 
 void probe_windows(const ProbeSources& sources, const Catalog& catalog, Machine& machine) {
-  constexpr int first_build_of_11 = 22000;  // It still calls itself 10.0.
+  constexpr int first_build_of_11 = 22000;  // Windows 11 still reports version 10.0.
   const Version kernel = Version::parse(sources.host.kernel).value_or(Version());
   if (kernel.part(0) == 10) machine.os_version = kernel.part(2) < first_build_of_11 ? "10" : "11";
   if (machine.lacks_gpu()) machine.gpus = gpus_on_pci_bus(sources, catalog);
