@@ -7,13 +7,13 @@
 namespace gpusetup {
 
 struct Condition {
-  /// It has files to restore, which can be done in place.
+  /// The generation has files to restore, which can be done in place.
   bool is_damaged = false;
-  /// Why only a new generation will do; empty if this one can stay.
+  /// Why the generation must be rebuilt; empty if it can stay.
   std::string beyond_repair;
 };
 
-/// Nothing if its lock or its record is gone.
+/// The generation's lock; nothing if its lock file or its record is gone.
 [[nodiscard]] std::optional<Lock> lock_of(const Generation& generation);
 [[nodiscard]] Condition find_condition(const Generation& generation, const Lock& lock,
                                        IntegrityCheck integrity);

@@ -12,7 +12,7 @@ namespace gpusetup {
 /// A note on what has been added, changed or removed since the generation was built.
 [[nodiscard]] Findings find_drift(const Lock& lock, const Generation& generation);
 
-/// A warning with the way to get back what the user added to `old` and `replacement` lacks.
+/// A warning that says how to reinstall the user's additions to `old` that `replacement` lacks.
 [[nodiscard]] Findings find_left_behind(const Lock& old_lock, const Generation& old,
                                         const Record& replacement);
 

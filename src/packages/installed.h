@@ -18,7 +18,7 @@ namespace gpusetup {
 
 /// A line of a package's RECORD.
 struct RecordedFile {
-  std::string path;  ///< From `site-packages`.
+  std::string path;  ///< Relative to `site-packages`.
   std::string hash;  ///< As "sha256=..."; may be empty.
   std::string size;
 };

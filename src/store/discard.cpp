@@ -1,4 +1,4 @@
-// How generations are deleted, and how what gpusetup did not create is saved from that.
+// Deletes generations, after moving aside any files that gpusetup did not create.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -47,12 +47,12 @@ Strings find_foreign_files(const Generation& generation) {
   return paths;
 }
 
-/// The folder of records marks a generation as gpusetup's, so it goes last.
+/// The `.gpusetup` folder marks a generation as gpusetup's, so it is deleted last.
 void delete_files(const Generation& generation) {
   for (const fs::path& entry : list_folder(generation.root)) {
     if (entry != generation.own_folder()) platform::remove_tree(entry);
   }
-  // With these left but its mark gone, an unfinished generation would pass for a finished one.
+  // These go before the `unfinished` mark, or an unfinished generation could pass for finished.
   for (const fs::path& file : {generation.record_file(), generation.lock_file()}) fs::remove(file);
   platform::remove_tree(generation.root);
   std::error_code not_empty;
@@ -112,10 +112,10 @@ void Stacks::begin(const Generation& generation) {
 
 void Stacks::abandon(const Generation& generation) const {
   try {
-    // The switch can have been made and still have failed, in the wait for the disk.
+    // `make_current` can switch and then fail while flushing, so this generation may be current.
     if (state(generation.name).current != generation.number) delete_files(generation);
   } catch (const std::exception&) {
-    // What is left over goes with the next apply or gc.
+    // The next `apply` or `gc` deletes what is left.
   }
 }
 

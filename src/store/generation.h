@@ -20,8 +20,8 @@ struct Record {
   Status status = Status::unverified;
   Environment environment;
   Versions python_packages;       ///< As installed, to tell later what the user has added.
-  std::vector<Copy> copies;       ///< Held while this generation is current.
-  bool copies_are_intact = true;  ///< Until they are, the stack goes by its own files.
+  std::vector<Copy> copies;       ///< Copies outside the home, kept while this is current.
+  bool copies_are_intact = true;  ///< While false, the stack uses its own files instead.
   std::string
       recipe;  ///< The path, or the built-in name, that it was built from, if that is known.
 };
@@ -41,22 +41,22 @@ struct Generation {
   }
   /// A short form of the contents, which is quick to check. It may be absent.
   [[nodiscard]] std::filesystem::path outline_file() const { return own_folder() / "outline"; }
-  /// Every job that `run` starts holds a shared lock on it.
+  /// Every job that `run` starts holds a shared lock on this file.
   [[nodiscard]] std::filesystem::path use_file() const { return own_folder() / "in-use"; }
-  /// There until the generation has been made current, and so until a user can have seen it.
+  /// Exists until the generation is first made current. Until then no user can have seen it.
   [[nodiscard]] std::filesystem::path unfinished_file() const {
     return own_folder() / "unfinished";
   }
-  /// What to say when one of those files is gone.
+  /// The error to report when one of the files above is missing.
   [[nodiscard]] Finding missing(const std::filesystem::path& file) const;
 
   [[nodiscard]] Record record() const;
-  /// An error if it was built at another path, which its variables and its scripts still name.
+  /// An error if the generation was built at another path, which its variables and scripts name.
   [[nodiscard]] std::optional<Finding> find_move(const Record& record) const;
-  /// The record's, with the toolkit's copy at `cuda_path`, once that is whole, in place of its own.
+  /// The record's environment, pointed at the toolkit's copy at `cuda_path` once that is intact.
   [[nodiscard]] Environment environment() const;
   void save(const Record& record) const;
-  /// Writes nothing if that is its status already.
+  /// Writes nothing if the generation has this status already.
   void set_status(Status status) const;
 };
 

@@ -27,16 +27,15 @@ class Home {
   [[nodiscard]] std::filesystem::path claims() const { return root_ / "claims"; }
   [[nodiscard]] std::filesystem::path kept() const { return root_ / "kept"; }
   [[nodiscard]] std::filesystem::path logs() const { return root_ / "logs"; }
-  /// Work in progress, which whoever takes the lock clears away.
+  /// Holds work in progress. Whichever process takes the home's lock clears it.
   [[nodiscard]] std::filesystem::path scratch() const { return root_ / "scratch"; }
 
-  /// Where to prepare what is then renamed into `folder`: `scratch`, unless that is on another
-  /// disk.
+  /// Where to prepare files to be renamed into `folder`: `scratch`, unless that is on another disk.
   [[nodiscard]] std::filesystem::path scratch_for(const std::filesystem::path& folder) const;
 
-  /// False for a folder that gpusetup has not made a home of. Fails if it could not, either.
+  /// Whether the folder is a home already. Fails if it is not, and gpusetup could not make it one.
   [[nodiscard]] bool exists() const;
-  /// Deletes a folder of `tools` in one step, since half of one would pass for all of it.
+  /// Deletes a folder of `tools` atomically, since a half-deleted tool would look installed.
   void drop_tool(const std::string& name) const;
 
   /// Creates the home if need be, and waits until no other process is changing it.

@@ -9,7 +9,7 @@
 namespace gpusetup {
 namespace {
 
-/// The variable names only the last stack to be entered. PATH may still list earlier ones.
+/// `stack_variable` names only the last stack to be entered. PATH may still list earlier ones.
 std::vector<fs::path> entered_generations(const Variables& variables) {
   std::vector<fs::path> roots;
   if (const fs::path last = value_of(variables, stack_variable);
@@ -28,7 +28,7 @@ std::vector<fs::path> entered_generations(const Variables& variables) {
   return roots;
 }
 
-/// Empty if the generation is gone or unreadable. Its folders can still be told by their paths.
+/// Empty if the generation is gone or unreadable. Its folders are then recognized by their paths.
 Environment environment_of(const fs::path& root) {
   try {
     return Generation{.root = root}.environment();

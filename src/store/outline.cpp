@@ -12,7 +12,7 @@ namespace {
 // After the first line, each entry is a path and what it is, both ended by a NUL.
 constexpr std::string_view first_line = "gpusetup outline 2\n";
 constexpr std::string_view first_line_of_format_1 =
-    "gpusetup outline 1\n";  // It marks no programs.
+    "gpusetup outline 1\n";  // This format does not mark executables.
 constexpr std::string_view last_line = "end\n";
 constexpr char folder_mark = '/';
 constexpr char link_mark = '>';

@@ -1,4 +1,4 @@
-// Each stack is a row of numbered generations, and one small file says which is current.
+// Each stack is a series of numbered generations, and `stack.json` says which is current.
 #pragma once
 
 #include <filesystem>
@@ -19,37 +19,37 @@ class Stacks {
   [[nodiscard]] Strings names() const;
   [[nodiscard]] std::optional<Generation> current(const std::string& name) const;
   [[nodiscard]] std::optional<Generation> previous(const std::string& name) const;
-  /// Where the next generation will be built: at a path that none has had. Nothing is created.
+  /// The next generation, at a path that no earlier one has had. Nothing is created.
   [[nodiscard]] Generation next(const std::string& name) const;
 
   /// The one atomic switch. The generation that was current becomes the previous one.
   void make_current(const Generation& generation) const;
-  /// For the one that `next` gave: clears away what a killed run left, and marks it as gpusetup's.
+  /// Prepares the generation from `next`: clears a killed run's files, and marks it unfinished.
   static void begin(const Generation& generation);
-  /// Deletes as much as it can of one that did not become current. Never throws.
+  /// Deletes as much as it can of a generation that did not become current. Never throws.
   void abandon(const Generation& generation) const;
 
   /// Whether the stack has generations, but has lost the file that says which is current.
   [[nodiscard]] bool has_lost_state(const std::string& name) const;
-  /// A warning for each such stack.
+  /// A warning for each stack that has lost its `stack.json`.
   [[nodiscard]] Findings find_lost_states() const;
   [[nodiscard]] Finding lost_state(const std::string& name) const;
-  /// Makes such a stack's newest generation current again.
+  /// Recovers a lost `stack.json` by making the stack's newest generation current.
   [[nodiscard]] Findings restore_state(const std::string& name) const;
 
   /// Every generation on the disk that gpusetup made, whatever its state.
   [[nodiscard]] std::vector<Generation> all() const;
 
-  // These move what the user has added or edited to the home's `kept`, and spare a generation that
-  // a running program uses. They say so.
+  // The functions below move files that the user added or edited to the home's `kept` folder, and
+  // spare a generation that a running program uses. Their findings report both.
 
   /// Deletes the generations that are neither current nor previous, unfinished ones included.
   [[nodiscard]] Findings discard_old() const;
   [[nodiscard]] Findings remove(const std::string& name) const;
-  /// For files that are about to be restored; `paths` start at the generation's root.
+  /// Moves aside files that are about to be restored. `paths` are relative to the generation.
   [[nodiscard]] Findings keep(const Generation& generation, const Strings& paths) const;
 
-  /// Also true of a stack whose removal was interrupted.
+  /// Whether anything of the stack is on disk, as it still is after an interrupted removal.
   [[nodiscard]] bool has_traces(const std::string& name) const;
 
  private:
@@ -60,9 +60,9 @@ class Stacks {
   };
   [[nodiscard]] State state(const std::string& name) const;
   [[nodiscard]] Generation generation(const std::string& name, int number) const;
-  /// Those on disk that gpusetup made, whatever their state.
+  /// The stack's generations on disk that gpusetup made, whatever their state.
   [[nodiscard]] std::vector<Generation> generations(const std::string& name) const;
-  /// Those that a user can have seen, and has not removed; the oldest first.
+  /// The generations that were once current and have not been removed, oldest first.
   [[nodiscard]] std::vector<Generation> finished_since_removal(const std::string& name) const;
   [[nodiscard]] bool is_unfinished(const Generation& generation) const;
   /// The highest number that a removed stack of this name had reached.

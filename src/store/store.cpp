@@ -111,7 +111,7 @@ void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
   progress_.log("unpacked " + artifact.file_name);
 }
 
-/// All together, so that the disk is waited for once.
+/// Moves all the unpacked trees into the store together, so that the disk is flushed only once.
 void Store::publish(const fs::path& drafts) {
   const std::vector<fs::path> trees = list_folder(drafts);
   if (trees.empty()) return;

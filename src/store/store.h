@@ -22,9 +22,9 @@ class Store {
   void acquire(const std::vector<Artifact>& artifacts,
                IntegrityCheck integrity = IntegrityCheck::dates);
 
-  /// Whether `acquire` would have nothing to download for it.
+  /// Whether `acquire` would have nothing to download for the artifact.
   [[nodiscard]] bool has(const Artifact& artifact) const;
-  /// Or only from the mirror.
+  /// Whether the artifact is here or in the mirror, so that its own URL is not needed.
   [[nodiscard]] bool can_have(Artifact artifact) const;
   [[nodiscard]] std::filesystem::path file_of(const Artifact& artifact) const {
     return fetcher_.path_of(artifact);
@@ -32,11 +32,11 @@ class Store {
   [[nodiscard]] std::filesystem::path tree_of(const Artifact& artifact) const;
   void for_each_entry(const Artifact& artifact, const EachEntry& visit) const;
 
-  /// Whether `acquire` has found its tree damaged. So is every generation that shares its files.
+  /// Whether `acquire` found the artifact's tree damaged, as is any generation that links to it.
   [[nodiscard]] bool was_damaged(const Artifact& artifact) const;
   [[nodiscard]] bool has_found_damage() const;
 
-  /// Deletes every download and tree that is not one of these.
+  /// Deletes every download and tree that does not belong to one of `artifacts`.
   void keep_only(const std::vector<Artifact>& artifacts) const;
 
  private:

@@ -1,4 +1,4 @@
-// Which generations running programs use, so that none is deleted from under one.
+// Finds the generations that running programs use, so that none is deleted while in use.
 #pragma once
 
 #include <optional>
@@ -7,15 +7,15 @@
 
 namespace gpusetup {
 
-/// A job that `run` started is known by its lock, whoever owns it. One that was started in another
-/// way, as from an activated shell, is found among the processes that this user may look into.
+/// A job that `run` started is found by its file lock, whoever owns it. A job started in another
+/// way, as from an activated shell, is found among the processes that this user may inspect.
 class Usage {
  public:
-  /// In words, such as "python (process 4711)"; empty if nothing uses it.
+  /// What uses the generation, such as "python (process 4711)"; empty if nothing does.
   [[nodiscard]] std::string user_of(const Generation& generation);
 
  private:
-  std::optional<std::vector<platform::Process>> processes_;  ///< Read at first need.
+  std::optional<std::vector<platform::Process>> processes_;  ///< Read on first use.
 };
 
 }  // namespace gpusetup
