@@ -8,7 +8,7 @@
 namespace gpusetup {
 namespace {
 
-/// Where conda and mamba look for settings, the weakest first.
+/// Where conda and mamba look for settings, lowest precedence first.
 std::vector<fs::path> settings_files(const Variables& environment) {
   std::vector<fs::path> files = {"/etc/conda/.condarc", "/etc/conda/condarc"};
   const auto add = [&](const char* variable, const Strings& names) {
@@ -28,8 +28,8 @@ std::vector<fs::path> settings_files(const Variables& environment) {
 
 struct Settings {
   std::string alias;
-  std::string custom;  ///< Where conda-forge alone has been moved to.
-  std::string listed;  ///< A whole address for it among `channels`.
+  std::string custom;  ///< From `custom_channels` or `mirrored_channels`.
+  std::string listed;  ///< A full URL for conda-forge in `channels`.
 };
 
 void read_channels(const Strings& channels, Settings& settings) {
@@ -41,7 +41,7 @@ void read_channels(const Strings& channels, Settings& settings) {
   }
 }
 
-/// micromamba reads `${NAME}` in its files, and that is how a password is kept out of them.
+/// Expands `${NAME}` as micromamba does, since that is how users keep a password out of the file.
 YamlNode expanded(YamlNode node, const Variables& environment) {
   if (has(node.value, "${")) {
     for (const auto& [name, value] : environment) {

@@ -16,7 +16,7 @@
 namespace gpusetup {
 namespace {
 
-/// Earlier ones take the SHA-256 of a local package for an MD5, or look for it in another folder.
+/// Earlier releases take a local package's SHA-256 for an MD5, or look in the wrong folder.
 const Version oldest_micromamba({2, 1});
 
 /// With --json, newer releases put their messages in the document and not on standard error.
@@ -37,8 +37,8 @@ bool mentions_any(const std::string& text, const Strings& cues) {
   return std::ranges::any_of(cues, [&](const std::string& cue) { return has(text, cue); });
 }
 
-/// Where the channel is, and how to reach it. The other settings say how to solve and to install,
-/// and are meant for the user's own environments.
+/// Whether a variable says where the channel is, or how to reach it. The other settings say how to
+/// solve and to install, and are meant for the user's own environments.
 bool is_about_channel(const std::string& name) {
   return mentions_any(
       name, {"CHANNEL", "SSL", "CERT", "PROXY", "REMOTE", "REPODATA", "SHARD", "TOKEN", "TIMEOUT",
@@ -49,12 +49,12 @@ bool is_conda_setting(const std::string& name) {
   return name.starts_with("CONDA_") || name.starts_with("MAMBA_");
 }
 
-/// micromamba reads it as the items of a YAML list, where a comma or a bracket would end the path.
+/// micromamba parses this variable as a YAML list, where a comma or a bracket would end the path.
 void set_package_cache(const fs::path& folder, Variables& variables) {
   variables["CONDA_PKGS_DIRS"] = yaml_scalar(folder.string());
 }
 
-/// micromamba hides the login and the token in the addresses that it prints.
+/// Restores the login and the token, which micromamba hides in the URLs that it prints.
 std::string package_address(const Json& record, const std::string& channel_url) {
   const std::string url = record.at("url");
   const Strings parts = split(url, "/");
@@ -109,7 +109,7 @@ Artifact Micromamba::download_for(Platform platform) {
                   .layout = is_package ? Layout::plain : Layout::none};
     const bool is_at_hand = store_.can_have(file);
     if (!is_package) file.url = download.url;
-    // A site that has its own conda-forge often lets nothing else through.
+    // A site that has its own conda-forge mirror often blocks every other server.
     if (is_package && (!channel().url.empty() ||
                        (!is_at_hand && find_program("micromamba", settings_.environment)))) {
       file.url = join_url(channel_address(), download.url);
@@ -131,7 +131,7 @@ Artifact Micromamba::download_for(Platform platform) {
 
 std::string Micromamba::channel_address() {
   if (!channel().url.empty()) return channel().url;
-  // Even one that is too old to install with knows that.
+  // Even a micromamba that is too old to install with can report the channel's address.
   const auto on_path = find_program("micromamba", settings_.environment);
   const platform::Outcome outcome =
       run_logged({.arguments = {(on_path ? *on_path : program()).string(), "config", "list",
@@ -177,10 +177,10 @@ Variables Micromamba::environment() const {
     return is_conda_setting(variable.first) && !is_about_channel(variable.first);
   });
   const fs::path folder = home_.tools() / "micromamba";
-  variables.emplace("MAMBA_ROOT_PREFIX", folder.string());  // The user's own may hold settings.
+  variables.emplace("MAMBA_ROOT_PREFIX", folder.string());  // Keep the user's, for its settings.
   set_package_cache(folder / "pkgs", variables);
   variables["XDG_CACHE_HOME"] = (folder / "cache").string();
-  // Or it would go by this machine's driver, which may be about to change or not be the one meant.
+  // Or micromamba would detect the local driver, which may soon change or not be the target's.
   variables["CONDA_OVERRIDE_CUDA"] = "";
   if (const std::string bundle = certificate_bundle(variables); !bundle.empty()) {
     variables.emplace("CURL_CA_BUNDLE", bundle);
@@ -197,7 +197,7 @@ platform::Command Micromamba::solver(const Strings& specs, const Machine& machin
       .environment = environment(),
       .time_limit = std::chrono::minutes(20)};
   if (settings_.offline) command.arguments.emplace_back("--offline");
-  // Its faster parser cannot open such a path, and then says that the channel is empty.
+  // micromamba's faster parser cannot open a non-ASCII path, and then reports an empty channel.
   if (platform::is_windows() && !is_ascii(home_.root().string())) {
     command.arguments.emplace_back("--no-mamba-repodata-parsing");
   }
@@ -211,7 +211,7 @@ platform::Command Micromamba::solver(const Strings& specs, const Machine& machin
     append(command.arguments, specs);
     return command;
   }
-  // In a private file, since every user can read a command line and the address may hold a login.
+  // The request goes in a private file: the URL may hold a login, and command lines are public.
   make_private(scratch);
   const Json request = {{"channels", Strings{channel().url}}, {"dependencies", specs}};
   write_file(scratch / "request.yaml", request.dump());
@@ -226,7 +226,7 @@ Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
   platform::Outcome outcome;
   Json answer;
   std::string said;
-  // It solves with a part of the index if the rest would not come, and then reports a conflict.
+  // If part of the index fails to download, micromamba goes on and reports a false conflict.
   const auto had_to_retry = [&] { return has(said, "Retrying in"); };
   for (int tries = 0;
        tries == 0 || (tries == 1 && had_to_retry() && answer.contains("solver_problems"));
@@ -238,7 +238,7 @@ Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
   }
   Solution solution;
   if (outcome.succeeded() && answer.contains("actions")) {
-    // FETCH would leave out what micromamba has cached.
+    // LINK lists every package, whereas FETCH leaves out those that micromamba has cached.
     for (const Json& record : answer["actions"].value("LINK", Json::array())) {
       solution.packages.push_back(read_package(record, channel().url));
     }
@@ -275,12 +275,12 @@ void Micromamba::create(const fs::path& prefix, const std::vector<Artifact>& pac
                     "--prefix", prefix.string(), "--file", list_file.string()},
       .environment = environment()};
   Variables& variables = command.environment;
-  // micromamba lists every environment it makes in ~/.conda, where these do not belong.
+  // micromamba lists every environment it makes in ~/.conda, where a stack's do not belong.
   variables["HOME"] = variables["USERPROFILE"] = scratch.path().string();
   variables["MAMBA_ROOT_PREFIX"] = (home_.tools() / "micromamba").string();
 
-  // On Windows it unpacks only under a path of plain ASCII, within 260 characters, and that path
-  // repeats the package's own. A user's folder can promise neither.
+  // On Windows micromamba unpacks only under an ASCII path within 260 characters, and that path
+  // repeats the package's own path. A folder in the user's profile can guarantee neither.
   std::optional<ScratchFolder> workshop;
   if (platform::is_windows()) {
     workshop.emplace(value_of(variables, "PROGRAMDATA"),

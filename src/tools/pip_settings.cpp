@@ -24,7 +24,7 @@ std::string unescaped(const std::string& text) {
 PipSettings read_pip_settings(const std::string& listing) {
   std::map<std::string, std::string> values;
   const Strings lines = split(listing, "\n");
-  // The weakest section first. A line reads: global.index-url='https://...'
+  // Later sections override earlier ones. A line reads: global.index-url='https://...'
   for (const std::string section : {"global.", "install.", ":env:."}) {
     for (const std::string& line : lines) {
       const std::size_t equals = line.find('=');

@@ -31,7 +31,7 @@ Artifact read_file_entry(const toml::table& entry, const fs::path& folder) {
   return file;
 }
 
-/// As pip would choose: compiled code over pure Python, and this very Python over the stable ABI.
+/// Ranks wheels as pip does: compiled over pure Python, and this Python's ABI over the stable ABI.
 int rank(const Artifact& wheel) {
   if (wheel.file_name.ends_with("-any.whl")) return 1;
   return has(wheel.file_name, "-abi3-") || has(wheel.file_name, "-none-") ? 2 : 3;

@@ -54,7 +54,7 @@ std::vector<const Download*> Uv::pinned(const std::string& component) const {
 
 bool Uv::has_programs() const {
   const auto version = try_read_file(home_.tools() / "uv" / finished_mark);
-  // With no way to get the pinned one, an earlier one is better than none.
+  // Offline, the pinned uv cannot be fetched, and an earlier release is better than none.
   return version && (*version == pinned_version() || settings_.offline);
 }
 
@@ -73,7 +73,7 @@ CondaFolders Uv::programs() {
     const std::string build = split(fs::path(package->url).stem().string(), "-").back();
     specs.push_back(fmt::format("uv=={}={}", package->version.text(), build));
     tools = micromamba_.solve(specs, machine);
-    // The channel's word for the hash does not count.
+    // Accept the channel's uv only if its hash is the one in the catalog.
     std::erase_if(tools.packages, [&](const Artifact& file) {
       return file.name == "uv" && file.digest != package->digest;
     });
@@ -94,7 +94,7 @@ CondaFolders Uv::programs() {
   return {folder};
 }
 
-/// uv's makers publish it on PyPI too.
+/// Installs uv with pip where conda-forge lacks it, since uv's makers publish it on PyPI too.
 void Uv::fetch_from_index(const CondaFolders& folders) {
   std::string requirement = "uv==" + pinned_version();
   for (const Download* wheel : pinned(wheel_component)) {

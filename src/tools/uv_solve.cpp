@@ -27,7 +27,7 @@ std::string wheel_platform(const Machine& machine) {
   return fmt::format("{}-manylinux_2_{}", to_string(machine.platform().arch), named);
 }
 
-/// uv ties a package to one index only in a project's file.
+/// uv can tie a package to one index only in a `pyproject.toml`.
 std::string project_of_index(const WheelQuery& query) {
   toml::array names;
   toml::table sources;
@@ -46,7 +46,7 @@ std::string project_of_index(const WheelQuery& query) {
   return document.str();
 }
 
-/// Addresses go in variables and private files, where other users cannot see a password in them.
+/// A URL may hold a password, so it goes in a variable or a private file, hidden from other users.
 void point_at_indexes(const PipSettings& pip, const WheelQuery& query, platform::Command& command) {
   Strings searched_first = pip.extra_indexes;
   if (!query.from_framework_index.empty() && !pip.no_index) {
@@ -79,7 +79,7 @@ void point_at_indexes(const PipSettings& pip, const WheelQuery& query, platform:
   command.environment["UV_SYSTEM_CERTS"] = "1";
 }
 
-/// By uv's own words, which the tests check against the pinned release.
+/// Classifies a failure by uv's messages, which the tests check against the pinned release.
 [[noreturn]] void explain_failure(const platform::Outcome& outcome, bool is_offline) {
   Finding finding{.code = "helper-failed",
                   .summary = "cannot choose the Python packages",
@@ -170,7 +170,7 @@ Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
 
   const platform::Outcome outcome = run_logged(command);
   if (!outcome.succeeded()) {
-    // An index that refuses looks like one that lacks the package. PyTorch's answers 403 for those.
+    // A refused login looks like a missing package. But PyTorch's index does answer 403 for those.
     const bool was_refused =
         has(outcome.errors, "401 Unauthorized") ||
         (has(outcome.errors, "403 Forbidden") && query.framework_index.empty());

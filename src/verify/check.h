@@ -17,7 +17,7 @@ struct Check {
   Stage stage = Stage::installed;
   Result result = Result::skipped;
   std::string detail;  ///< What was seen, or why it was not tried.
-  std::string log;     ///< All that its program printed, where that may explain the result.
+  std::string log;     ///< All of the program's output, where it may explain the result.
 
   [[nodiscard]] Check passed(std::string seen) const {
     return {name, stage, Result::passed, std::move(seen)};

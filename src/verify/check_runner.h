@@ -1,4 +1,4 @@
-// Where checks run: each in a child process, with a time limit.
+// Runs checks, each in a child process with a time limit.
 #pragma once
 
 #include <chrono>
@@ -20,27 +20,27 @@ struct CheckRunner {
   const Machine& host;
   Variables variables;
   std::filesystem::path scratch;                   ///< Where folders for builds may be made.
-  std::optional<std::chrono::seconds> time_limit;  ///< The user's, in place of each check's own.
+  std::optional<std::chrono::seconds> time_limit;  ///< The user's limit; overrides each check's.
   Progress& progress;
 
-  Checks checks;                 ///< So far.
+  Checks checks;                 ///< The results so far.
   std::size_t cuda_devices = 0;  ///< How many the driver shows, once that is known.
 
-  /// Keeps the result, and tells whoever is waiting.
+  /// Records the result, and reports it as progress unless the check was skipped.
   void add(const Check& check);
   void announce(const Check& check) const;
 
   [[nodiscard]] platform::Command command(Strings arguments,
                                           const std::filesystem::path& folder = {},
                                           std::chrono::seconds limit = usual_time_limit) const;
-  /// gpusetup itself, with the arguments of `inspect`.
+  /// A command that runs gpusetup itself as the `inspect` child process, with these arguments.
   [[nodiscard]] platform::Command inspection(const Strings& arguments,
                                              std::chrono::seconds limit = usual_time_limit) const;
-  /// As `run_check`, but skipped where there is no GPU.
+  /// Runs `program` as `run_check` does and adds the result, or a skip if there is no GPU.
   void add_on_gpu(const std::string& name, const platform::Command& program);
 };
 
-/// Passes, with the program's last line as the detail, only if it exits with 0 and says something.
+/// Passes only if the program exits with 0 and prints something. Its last line is the detail.
 [[nodiscard]] Check run_check(const Check& check, const platform::Command& command);
 
 }  // namespace gpusetup

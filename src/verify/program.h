@@ -10,14 +10,14 @@ struct Program {
   Check build;
   Check run;
   std::filesystem::path folder;  ///< A copy of its sources.
-  /// The way from its own folder to the samples' headers. Unless it has a `tool`, they are now in
-  /// `../common`.
+  /// The original relative path from the sample's folder to the samples' shared headers. Unless the
+  /// program has a `tool`, the headers are now in `../common`.
   std::string common_was;
-  std::filesystem::path tool;  ///< The make or CMake for its own build file.
+  std::filesystem::path tool;  ///< The make or CMake that runs its own build file, if any.
   SampleNeeds needs;
-  std::optional<Version> oldest_card;  ///< The first that its build file lists.
-  std::vector<Version> targets;        ///< None leaves the choice to nvcc.
-  std::filesystem::path file;          ///< Once it is built.
+  std::optional<Version> oldest_card;  ///< The first compute capability in its build file.
+  std::vector<Version> targets;        ///< Compute capabilities; empty lets nvcc choose.
+  std::filesystem::path file;          ///< The executable, once it is built.
   std::string obstacle;                ///< Why it cannot be built, if it cannot.
 };
 
@@ -26,17 +26,17 @@ struct Build {
   std::vector<platform::Command> commands;
   std::filesystem::path product;
   std::string compiler;   ///< The host compiler in words, where the lock does not name it.
-  std::string suspicion;  ///< What to add if it fails.
+  std::string suspicion;  ///< A likely cause, added to the message if the build fails.
 };
 
 [[nodiscard]] Build build_with_nvcc(const Program& program, const std::filesystem::path& nvcc,
                                     bool predates_cuda_11, const CheckRunner& runner);
-// These may write or change the file that they build by.
+// These builders may create or edit the program's build file.
 [[nodiscard]] Build build_with_make(const Program& program, const StackUnderTest& tested,
                                     const CheckRunner& runner);
 [[nodiscard]] Build build_with_cmake(const Program& program, const StackUnderTest& tested,
                                      const CheckRunner& runner);
-/// The subject must have a toolchain.
+/// `tested` must have a Visual Studio toolchain.
 [[nodiscard]] Build build_with_msbuild(const Program& program, const StackUnderTest& tested,
                                        const CheckRunner& runner);
 
@@ -46,7 +46,7 @@ struct Build {
                                                    const std::filesystem::path& scratch,
                                                    std::string obstacle);
 
-/// `kernel` is the name of one that `program` launches.
+/// Checks the profilers on `program`. `kernel` names a GPU kernel that the program launches.
 void check_profilers(const StackUnderTest& tested, const Program& program,
                      const std::string& kernel, CheckRunner& runner);
 

@@ -1,5 +1,5 @@
-// NVIDIA's samples as files: where one is, in any of their layouts, what its build file says and
-// what its output means.
+// NVIDIA's samples as files: where a sample is in any of their layouts, what its build file says
+// and what its output means.
 #pragma once
 
 #include <filesystem>
@@ -23,13 +23,13 @@ struct SampleTree {
 
 /// The first compute capability that a Makefile or a CMakeLists.txt lists.
 [[nodiscard]] std::optional<Version> oldest_card_of(const std::string& build_file);
-/// A CMakeLists.txt with these, as "75", in place of its own lists. A list of one stays: such a
-/// sample is about that target's PTX.
+/// The CMakeLists.txt with `numbers`, such as "75", in place of its lists of architectures. A list
+/// of one architecture stays, because such a sample is about that target's PTX.
 [[nodiscard]] std::string with_architectures(std::string cmake_lists, const Strings& numbers);
-/// Why a build that worked made no program, in its own words; empty if it does not say.
+/// Why a successful build made no program, quoted from its output; empty if it does not say.
 [[nodiscard]] std::string reason_for_waiving(const std::string& build_output);
 
-/// By the exit code and by the sample's own verdict, since either can say pass alone.
+/// Judges by both the exit code and the printed verdict, since either alone can be a false pass.
 [[nodiscard]] Check judge_sample_run(const Check& check, const platform::Outcome& outcome);
 
 }  // namespace gpusetup
