@@ -26,13 +26,13 @@ namespace platform {
 /// The variable that names the user's own folder.
 [[nodiscard]] inline const char* home_variable() { return is_windows() ? "USERPROFILE" : "HOME"; }
 
-/// Readies text and paths, and makes an interrupt stop child processes too. It also undoes what a
-/// parent can leave behind: an ignored SIGCHLD, and standard streams that are closed.
+/// Sets the locale up for UTF-8, and makes an interrupt stop child processes too. It also undoes
+/// what a parent can leave behind: an ignored SIGCHLD, and standard streams that are closed.
 void prepare_process();
 
-/// What follows the program's name.
+/// The command-line arguments, without the program's name.
 [[nodiscard]] std::vector<std::string> arguments(int argc, char** argv);
-/// On Windows, where their case does not count, the names are in upper case.
+/// This process's variables. On Windows, which ignores their case, the names are in upper case.
 [[nodiscard]] Variables environment();
 [[nodiscard]] std::filesystem::path own_executable();
 /// Where the system looks for programs when PATH is not set.
@@ -42,13 +42,13 @@ struct Host {
   Platform platform;
   std::string kernel;
   std::string glibc;  ///< Empty where the C library is another one.
-  // Linux leaves the rest out, and has them in /proc and /sys.
+  // The fields below are unset on Linux, where the probe reads /proc and /sys instead.
   std::optional<bool> avx;
   std::optional<bool> avx2;
   std::optional<bool> has_battery;  ///< Only on Windows, whose drivers for notebooks differ.
 };
 [[nodiscard]] Host host();
-/// Since the last start of the system.
+/// The time since the system last started.
 [[nodiscard]] std::chrono::seconds uptime();
 /// Windows' hardware ids of the PCI devices that are present, as `PCI\VEN_10DE&DEV_134D&CC_0302`.
 [[nodiscard]] std::vector<std::string> pci_hardware_ids();
@@ -58,7 +58,7 @@ struct Command {
   Variables environment;
   std::filesystem::path directory;  ///< Empty for the current one.
   std::chrono::seconds time_limit = std::chrono::hours(1);
-  /// Stopping it could break the system, so a first interrupt waits for it. POSIX only.
+  /// Stopping the program could break the system, so a first interrupt waits for it. POSIX only.
   bool must_finish = false;
 };
 
@@ -72,13 +72,13 @@ struct Outcome {
   [[nodiscard]] bool succeeded() const { return end == End::exited && code == 0; }
 };
 
-/// Runs a program with no input. At the time limit it is killed, with everything it started.
-/// So it is when this process ends, however that ends. Only the last 16 MiB of each stream are
+/// Runs a program with no input. The program and everything it started are killed at the time
+/// limit, and also when this process ends for any reason. Only the last 16 MiB of each stream are
 /// kept.
 [[nodiscard]] Outcome run(const Command& command);
 
-/// Becomes the program, as env(1) does: it inherits the terminal and the caller's signal settings,
-/// and a script with no `#!` line goes to sh. Returns only with the reason it could not.
+/// Replaces this process with the program, as env(1) does: it inherits the terminal and signal
+/// settings, and a script with no `#!` line goes to sh. Returns only on failure, with the reason.
 [[nodiscard]] std::string become(const Command& command);
 
 struct Process {
@@ -86,13 +86,13 @@ struct Process {
   std::string name;
   std::set<std::string> paths;
 };
-/// Every other process with the paths that it is seen to use. That is its program; on Linux also
-/// its script, its folder, its open and mapped files, and the value of `variable`. The system
+/// Every other process, with the paths that it is seen to use: its executable and, on Linux, its
+/// script, its working folder, its open and mapped files, and the value of `variable`. The system
 /// hides most of this for other users' processes.
 [[nodiscard]] std::vector<Process> other_processes(const std::string& variable);
 
 [[nodiscard]] bool is_administrator();
-/// Whether `run_as_administrator` can work, be it by asking at the terminal.
+/// Whether `run_as_administrator` can work, if need be by prompting the user.
 [[nodiscard]] bool can_elevate();
 /// Runs a program through sudo or UAC, in an environment of the system's choosing and with no time
 /// limit. What it prints may not be captured. If the rights are refused it does not start.
@@ -110,8 +110,8 @@ void write(Stream stream, std::string_view text);
 /// A shared library, found as any program would find it. It stays loaded until the process ends.
 class Library {
  public:
-  /// On POSIX systems, `global` lends its symbols to libraries that are loaded later, and `lazy`
-  /// looks for each function that it needs only at the first call.
+  /// On POSIX systems, `global` makes the library's symbols visible to libraries loaded later, and
+  /// `lazy` resolves each function that the library needs only at the first call.
   enum class Binding { now, global, lazy };
   explicit Library(const std::string& name, Binding binding = Binding::now);
 
@@ -131,7 +131,7 @@ class Library {
   std::string problem_;
 };
 
-/// Makes the calling thread, and those that it starts, give way to other work. Only on Linux:
+/// Lowers the priority of the calling thread and of the threads that it starts. Only on Linux:
 /// elsewhere, threads do not inherit a priority.
 void lower_thread_priority();
 

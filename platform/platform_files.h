@@ -17,7 +17,7 @@ namespace gpusetup::platform {
 /// As fseek and then ftell, past 2 GiB too; -1 if it fails.
 [[nodiscard]] std::int64_t seek(std::FILE* file, std::int64_t offset, int from);
 
-/// With no translation of line ends.
+/// Standard input in binary mode, with no translation of line ends.
 [[nodiscard]] std::FILE* standard_input();
 
 struct FileFacts {
@@ -26,18 +26,18 @@ struct FileFacts {
   std::uint64_t links = 1;
   /// The last change to its content or, on POSIX systems, to its name, mode or links.
   std::chrono::nanoseconds changed{};
-  // By its owner. Windows has no such marks, and both are true there.
+  // The owner's permissions. Windows has no such bits, and both are true there.
   bool is_readable = true;
   bool is_executable = true;
 };
-/// Nothing unless it is a plain file.
+/// Nothing unless `file` is a regular file.
 [[nodiscard]] std::optional<FileFacts> file_facts(const std::filesystem::path& file);
 void set_modified(const std::filesystem::path& file, std::chrono::sys_seconds time);
 
 /// Deletes whatever is there, read-only or not, and follows no link or junction. It deletes all
 /// that it can before it throws.
 void remove_tree(const std::filesystem::path& path);
-/// Renames, over a file if there is one.
+/// Renames `from` to `to`, replacing any file that is there.
 void move(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// Creates a folder that no other user can read or write. It must not exist yet.
@@ -48,7 +48,7 @@ void copy_owner(const std::filesystem::path& from, const std::filesystem::path& 
 /// False only if both exist and a file cannot be renamed from one into the other.
 [[nodiscard]] bool is_same_disk(const std::filesystem::path& left,
                                 const std::filesystem::path& right);
-/// Whether it is another name for this process's standard output, as /dev/stdout is.
+/// Whether `path` is another name for this process's standard output, as /dev/stdout is.
 [[nodiscard]] bool is_standard_output(const std::filesystem::path& path);
 /// Whether this process may create files in an existing folder.
 [[nodiscard]] bool can_write(const std::filesystem::path& folder);
@@ -65,17 +65,17 @@ struct Signature {
 /// Makes what this process and its children create from now on readable by every user.
 void share_new_files();
 
-/// Has the system begin to write a file to the disk, where it can be asked to. It does not wait.
+/// Asks the system to start writing the file to disk, where that is supported. It does not wait.
 void start_flush(std::FILE* file);
 /// Waits until a file or a folder's entries are on the disk.
 void sync_file(const std::filesystem::path& path);
 /// Waits until everything under a folder is on the disk.
 void sync_tree(const std::filesystem::path& folder);
 
-/// Takes a shared lock that lasts until this process, the program that it becomes and the children
-/// of that have all ended. It needs only the right to read the file, and does nothing without it.
+/// Takes a shared lock that lasts until this process, the program that replaces it and that
+/// program's children have all ended. It needs only read access, and does nothing without that.
 void hold_shared_lock(const std::filesystem::path& file);
-/// Whether any process holds such a lock.
+/// Whether any process holds a lock on the file, such as the one from `hold_shared_lock`.
 [[nodiscard]] bool is_locked(const std::filesystem::path& file);
 
 /// An exclusive lock that the system drops when the process ends, however it ends.

@@ -14,10 +14,10 @@ struct RegistryText {
   friend bool operator==(const RegistryText&, const RegistryText&) = default;
 };
 
-/// Nothing if there is no such value. One that is not text is a fault.
+/// Nothing if there is no such value. Throws if the value is not text.
 [[nodiscard]] std::optional<RegistryText> read_registry(const std::string& key,
                                                         const std::string& name);
-/// With no value, deletes it.
+/// Sets the named value, or deletes it if `value` is nothing.
 void write_registry(const std::string& key, const std::string& name,
                     const std::optional<RegistryText>& value);
 /// Tells Explorer, so that the terminals it starts from now on get the new variables.

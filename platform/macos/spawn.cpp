@@ -11,7 +11,7 @@
 namespace gpusetup::platform {
 namespace {
 
-/// There is no pipe2, so no fork may come between making a pipe and marking its ends.
+/// macOS has no pipe2, so no fork may come between making a pipe and marking it close-on-exec.
 std::recursive_mutex forking;
 
 [[noreturn]] void become_child(const Spawn& request, int report) {

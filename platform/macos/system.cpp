@@ -55,7 +55,7 @@ std::chrono::nanoseconds change_time(const struct stat& facts) {
          std::chrono::nanoseconds(facts.st_ctimespec.tv_nsec);
 }
 
-// fsync reaches only the drive's cache, and F_FULLFSYNC then empties all of that.
+// fsync reaches only the drive's cache; one F_FULLFSYNC then flushes that whole cache.
 void sync_tree(const std::filesystem::path& folder) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (!entry.is_symlink()) flush_with(fsync, entry.path());

@@ -1,6 +1,5 @@
-// GCC 12.2's std::filesystem gives a path's text as UTF-8, but reads text in the C locale, a byte
-// to a letter (its bug 95048). The linker puts this function in place of the one that does the
-// reading.
+// GCC 12.2's std::filesystem gives a path's text as UTF-8, but decodes text in the C locale, one
+// byte per character (GCC bug 95048). The linker substitutes this function for that decoder.
 #include <locale>
 
 #include "win/win32.h"

@@ -43,8 +43,8 @@ void on_interrupt(int signal_number) {
   (void)std::raise(signal_number);
 }
 
-/// SIGKILL cannot be handled, so a second process waits for this one's end of a pipe to close, and
-/// then stops the groups that are listed in the memory that they share.
+/// SIGKILL cannot be handled, so a guardian process waits for gpusetup's end of a pipe to close,
+/// and then kills the process groups that are listed in shared memory.
 class Guardian {
  public:
   Guardian() {

@@ -1,5 +1,4 @@
-// No child outlives this process, where it would go on writing into a home that is no longer
-// locked.
+// No child may outlive this process, or it would go on writing into a home that is not locked.
 #pragma once
 
 #include <sys/types.h>
@@ -8,14 +7,14 @@ namespace gpusetup::platform {
 
 void handle_interrupts();
 
-/// Held while a child runs. Each leads a process group of its own, so that a time limit reaches its
-/// descendants; the terminal's Ctrl-C misses such groups.
+/// Held while a child runs. Each child leads its own process group, so that a time limit can kill
+/// its descendants too. The terminal's Ctrl-C misses such groups, so they are tracked here.
 class ChildWatch {
  public:
   explicit ChildWatch(bool must_finish);
   ChildWatch(const ChildWatch&) = delete;
   ChildWatch& operator=(const ChildWatch&) = delete;
-  /// An interrupt that has waited for the child takes effect here.
+  /// An interrupt that was deferred until the child finished takes effect here.
   ~ChildWatch();
 
   void started(pid_t leader);

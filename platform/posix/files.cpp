@@ -82,7 +82,7 @@ void sync_file(const fs::path& path) { flush_with(fsync, path); }
 void hold_shared_lock(const fs::path& file) {
   const int opened = open(file.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
   if (opened < 0) return;
-  // The copy stays open across exec, above the numbers that shell scripts take for their own use.
+  // The duplicate stays open across exec, above the descriptors that shell scripts use.
   constexpr int lowest_number = 100;
   if (flock(opened, LOCK_SH | LOCK_NB) == 0) fcntl(opened, F_DUPFD, lowest_number);
   close(opened);

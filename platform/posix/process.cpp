@@ -80,7 +80,7 @@ class Pipe {
   std::array<int, 2> ends_{-1, -1};
 };
 
-/// Returns whether either pipe had anything to say.
+/// Returns whether either pipe was ready to be read.
 bool read_pipes(Pipe& output, Pipe& errors, Outcome& outcome, int wait_milliseconds) {
   std::array<pollfd, 2> watched{{{output.reader(), POLLIN, 0}, {errors.reader(), POLLIN, 0}}};
   if (poll(watched.data(), watched.size(), wait_milliseconds) <= 0) return false;
@@ -89,12 +89,12 @@ bool read_pipes(Pipe& output, Pipe& errors, Outcome& outcome, int wait_milliseco
   return true;
 }
 
-/// `--validate` would ask for one if any of the user's rules does.
+/// Runs a real command, since `--validate` wants a password if any of the user's sudo rules does.
 bool sudo_needs_no_password() {
   return run({.arguments = {sudo, "--non-interactive", "/usr/bin/true"}}).succeeded();
 }
 
-/// In the foreground, unlike other children, since only there can sudo read from the terminal.
+/// Runs sudo in the foreground, unlike other children, so that it can read from the terminal.
 bool sudo_accepts_password() {
   const CStrings words({sudo, "--validate"});
   pid_t child = 0;
@@ -105,8 +105,8 @@ bool sudo_accepts_password() {
 
 bool caller_ignores_children = false;
 
-/// The next file to be opened would take a closed stream's number, and be written to as that
-/// stream. Each is filled with one that fails as a closed one does, and that no program inherits.
+/// The next file opened would take a closed stream's descriptor, and receive that stream's output.
+/// So each gets a placeholder that fails as a closed stream does, and that no program inherits.
 void reserve_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) >= 0) continue;
@@ -118,7 +118,7 @@ void reserve_closed_streams() {
 
 void prepare_process() {
   reserve_closed_streams();
-  // While this is ignored, the system throws away each child's exit code.
+  // While SIGCHLD is ignored, the system throws away each child's exit code.
   caller_ignores_children = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
   // In the C locale libarchive has no name for a non-ASCII member of a zip file.
   // Old distributions lack the first of these, and the last is macOS's.
@@ -170,7 +170,7 @@ Outcome run(const Command& command) {
       timed_out = true;
       kill(-child, SIGKILL);
     }
-    // A process that hangs inside a driver outlives even that, and is left behind.
+    // A process that hangs inside a driver survives even SIGKILL, and is left behind.
     if (std::chrono::steady_clock::now() > deadline + time_to_die) break;
     const bool closed = output.reader() < 0 && errors.reader() < 0;
     read_pipes(output, errors, outcome, closed ? 1 : poll_milliseconds);

@@ -7,7 +7,7 @@
 
 namespace gpusetup::platform {
 
-/// Neither end is inherited. Returns false, with errno set, if it fails.
+/// Opens a pipe whose ends no child inherits. Returns false, with errno set, if it fails.
 [[nodiscard]] bool open_pipe(std::array<int, 2>& ends);
 
 struct Spawn {
@@ -17,7 +17,7 @@ struct Spawn {
   int output;
   int errors;
 };
-/// Starts it with no input, as the leader of a new process group. Returns 0, or why it could not.
+/// Starts the program with no input, as the leader of a new process group. Returns 0 or an errno.
 [[nodiscard]] int spawn(const Spawn& request, pid_t& child);
 
 [[nodiscard]] char** own_variables();

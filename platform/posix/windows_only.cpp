@@ -1,4 +1,4 @@
-// What only Windows has.
+// Stubs for the calls that only Windows supports.
 #include <system_error>
 
 #include "platform.h"

@@ -11,7 +11,7 @@ namespace gpusetup::platform {
 [[nodiscard]] std::string command_line(const std::vector<std::string>& arguments);
 
 [[nodiscard]] bool is_batch_file(const std::string& program);
-/// The line for cmd.exe that runs a batch file; nothing if cmd.exe would act on an argument.
+/// The cmd.exe line that runs a batch file; nothing if cmd.exe would interpret an argument.
 [[nodiscard]] std::optional<std::string> batch_command_line(
     const std::vector<std::string>& arguments);
 

@@ -26,7 +26,7 @@ Outcome run_as_administrator(const std::vector<std::string>& arguments) {
   SHELLEXECUTEINFOW request{};
   request.cbSize = sizeof request;
   request.fMask = SEE_MASK_NOCLOSEPROCESS | SEE_MASK_NOASYNC | SEE_MASK_FLAG_NO_UI;
-  request.lpVerb = L"runas";  // It asks nothing of one who is elevated already.
+  request.lpVerb = L"runas";  // UAC does not prompt if this process is elevated already.
   request.lpFile = program.c_str();
   request.lpParameters = line.c_str();
   request.nShow = SW_HIDE;

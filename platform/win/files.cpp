@@ -25,15 +25,15 @@ constexpr std::int64_t seconds_before_1970 = 11'644'473'600;
   throw fs::filesystem_error(action, path, to_error_code(error));
 }
 
-/// Opens a file, a folder or a link itself, and hinders nobody else.
+/// Opens a file, a folder or a link itself, without locking other programs out.
 Handle open_entry(const fs::path& path, DWORD access) {
   return own(CreateFileW(
       path.c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
       OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT, nullptr));
 }
 
-/// Lifts a file's read-only mark for a while. All its hard links share the mark, so it is put back
-/// through the handle, even if this name has been deleted.
+/// Clears a file's read-only attribute until destroyed. All the file's hard links share the
+/// attribute, so it is restored through the handle, even if this name has been deleted.
 class Writable {
  public:
   explicit Writable(const fs::path& path) : attributes_(GetFileAttributesW(path.c_str())) {
@@ -56,7 +56,7 @@ class Writable {
   Handle file_;
 };
 
-/// A virus scanner or the indexer holds a new file for a moment. Returns the last error, or 0.
+/// Retries, since a virus scanner or the indexer holds a new file briefly. Returns the error, or 0.
 template <typename Attempt>
 DWORD with_patience(Attempt attempt) {
   DWORD error = attempt();
@@ -176,7 +176,7 @@ void move(const fs::path& from, const fs::path& to) {
     const DWORD flags = MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH;
     return MoveFileExW(from.c_str(), to.c_str(), flags) != 0 ? 0 : GetLastError();
   });
-  // Windows gives one answer for a target that is in use and for one that is not ours to replace.
+  // Windows says "access denied" both for a target that is in use and for a lack of permission.
   if (error == ERROR_ACCESS_DENIED && !open_entry(to, DELETE | GENERIC_WRITE) &&
       GetLastError() == ERROR_SHARING_VIOLATION) {
     error = ERROR_SHARING_VIOLATION;
@@ -222,7 +222,7 @@ fs::path short_path(const fs::path& path) {
   return text.empty() ? path : fs::path(text);
 }
 
-void share_new_files() {}  // They take their rights from their folder.
+void share_new_files() {}  // New files inherit their folder's permissions.
 
 void start_flush(std::FILE* /*file*/) {}
 
@@ -231,12 +231,12 @@ void sync_file(const fs::path& path) {
   if (fs::is_directory(path)) return;
   const Writable writable(path);
   const Handle file = open_entry(path, GENERIC_WRITE);
-  // A DLL that is loaded cannot be opened so, and was flushed for the stack that is using it.
+  // A loaded DLL cannot be opened for writing, but was flushed for the stack that is using it.
   if (!file && GetLastError() == ERROR_SHARING_VIOLATION) return;
   if (!file || FlushFileBuffers(file.get()) == 0) throw_file_error("cannot flush", path);
 }
 
-// Only an administrator may flush a whole volume.
+// Flushes file by file, because only an administrator may flush a whole volume.
 void sync_tree(const fs::path& folder) {
   for (const fs::path& entry : entries_of(folder)) {
     const DWORD attributes = GetFileAttributesW(entry.c_str());
@@ -248,7 +248,7 @@ void sync_tree(const fs::path& folder) {
   }
 }
 
-// The file stays open: `become` waits for its program, and so ends after it.
+// The file stays open until this process ends, and `become` waits for its program before that.
 void hold_shared_lock(const fs::path& file) {
   std::FILE* opened = open_file(file, "rb");
   if (opened == nullptr) opened = open_file(file, "ab");

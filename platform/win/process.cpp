@@ -23,7 +23,7 @@ std::wstring upper(std::wstring text) {
   return text;
 }
 
-/// Windows wants the names in order, and each once whatever its case.
+/// Windows wants the names sorted, and unique when case is ignored.
 std::wstring environment_block(const Variables& variables) {
   std::map<std::wstring, std::wstring> entries;
   for (const auto& [name, value] : variables) {
@@ -68,8 +68,8 @@ class Pipe {
   Handle writer_;
 };
 
-/// A process in a job of its own, which holds whatever it starts and ends with this object. So
-/// they end with gpusetup too, however that ends.
+/// A process in its own job object, which also holds the process's descendants. They are all killed
+/// when this object is destroyed, or when gpusetup ends for any reason.
 class Child {
  public:
   /// With no `streams`, the child shares the terminal.
@@ -94,7 +94,7 @@ class Child {
     return WaitForSingleObject(process_.get(), milliseconds) != WAIT_TIMEOUT;
   }
   void kill() const { TerminateJobObject(job_.get(), 1); }
-  /// What it left running, such as a server, outlives gpusetup.
+  /// Lets whatever the child left running, such as a server, outlive gpusetup.
   void let_go() const { limit_job(0); }
   [[nodiscard]] DWORD exit_code() const {
     DWORD code = 1;
@@ -124,7 +124,7 @@ class Child {
       streams = {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE),
                  GetStdHandle(STD_ERROR_HANDLE)};
     } else {
-      // Otherwise it would also get the pipes that other threads have just made.
+      // Without this list the child would also inherit pipes that other threads have just made.
       UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
                                 streams.data(), streams.size() * sizeof(HANDLE), nullptr, nullptr);
     }
@@ -154,8 +154,8 @@ class Child {
   std::string problem_;
 };
 
-/// The manifest asks for this too, but is heeded only where an administrator has set
-/// LongPathsEnabled. The flag that it leads to is not documented; Go's runtime sets it likewise.
+/// The manifest asks for long paths too, but is heeded only where an administrator has set
+/// LongPathsEnabled. This flag of the process is not documented; Go's runtime sets it likewise.
 void allow_long_paths() {
   constexpr std::size_t flags_offset = 3;
   constexpr BYTE is_long_path_aware = 0x80;
@@ -235,9 +235,9 @@ Outcome run(const Command& command) {
   return outcome;
 }
 
-// Windows cannot replace a process, so this one waits and then ends as the child did.
+// Windows cannot replace a process, so gpusetup waits and then exits with the child's code.
 std::string become(const Command& command) {
-  // Ctrl-C reaches the child too, which may want to live on.
+  // gpusetup ignores Ctrl-C, since the child gets it too and may choose to keep running.
   SetConsoleCtrlHandler([](DWORD event) -> BOOL { return event <= CTRL_BREAK_EVENT; }, TRUE);
   const Child child(command, {});
   if (!child.problem().empty()) return child.problem();

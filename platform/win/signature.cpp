@@ -14,7 +14,7 @@ Signature check_signature(const std::filesystem::path& file) {
   WINTRUST_DATA request{};
   request.cbStruct = sizeof request;
   request.dwUIChoice = WTD_UI_NONE;
-  // Certificates of NVIDIA's have been stolen, and revoked.
+  // Revocation is checked, because some of NVIDIA's certificates have been stolen and revoked.
   request.fdwRevocationChecks = WTD_REVOKE_WHOLECHAIN;
   request.dwUnionChoice = WTD_CHOICE_FILE;
   request.pFile = &subject;

@@ -66,7 +66,7 @@ std::vector<std::string> pci_hardware_ids() {
     SetupDiGetDeviceRegistryPropertyW(devices, &device, SPDRP_HARDWAREID, nullptr,
                                       reinterpret_cast<BYTE*>(list.data()),
                                       sizeof list - 2 * sizeof(wchar_t), nullptr);
-    // They go from the most exact to the least, which is the one with the device's class.
+    // The ids go from most to least specific, and the last one has the device's class.
     std::wstring_view last;
     for (std::wstring_view id = list.data(); !id.empty(); id = id.data() + id.size() + 1) last = id;
     ids.push_back(narrow(last));

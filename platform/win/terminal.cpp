@@ -40,7 +40,7 @@ std::string write_problem() { return write_error == 0 ? "" : describe_error(writ
 
 bool can_prompt() { return is_console(STD_INPUT_HANDLE) && is_console(STD_ERROR_HANDLE); }
 
-// A console that cannot move its cursor by escape sequences counts as none.
+// A console that cannot move its cursor by escape sequences does not count as a terminal.
 std::optional<int> terminal_columns(Stream stream) {
   HANDLE console = GetStdHandle(handle_of(stream));
   DWORD mode = 0;

@@ -1,4 +1,4 @@
-// What the calls into Windows share.
+// Helpers shared by the code that calls Windows.
 #pragma once
 
 #include <windows.h>
@@ -13,9 +13,9 @@ namespace gpusetup::platform {
 [[nodiscard]] std::wstring widen(std::string_view text);
 [[nodiscard]] std::string narrow(std::wstring_view text);
 
-/// In Windows' own words, in the user's language.
+/// Windows' own message for the error, in the user's language.
 [[nodiscard]] std::string describe_error(DWORD error);
-/// Comparable with std::errc, the same under every standard library.
+/// An error code that compares with std::errc in the same way under every standard library.
 [[nodiscard]] std::error_code to_error_code(DWORD error);
 
 struct HandleCloser {
@@ -23,7 +23,7 @@ struct HandleCloser {
 };
 using Handle = std::unique_ptr<void, HandleCloser>;
 
-/// Null for either of the two values that mean failure.
+/// Takes ownership of a handle. Both failure values, null and INVALID_HANDLE_VALUE, give null.
 [[nodiscard]] inline Handle own(HANDLE handle) {
   return Handle(handle == INVALID_HANDLE_VALUE ? nullptr : handle);
 }
