@@ -1,6 +1,7 @@
 #include "check/starter.h"
 
 #include <fmt/core.h>
+#include "base/collections.h"
 
 namespace gpusetup {
 namespace {
@@ -43,7 +44,37 @@ std::string cuda_lines(const Recipe& recipe, const Stack& stack, const Versions&
   return text;
 }
 
+Recipe recipe_to_start_with(const std::string& topic, const Query& query) {
+  Recipe recipe = query.recipe;
+  if (contains(framework_names(), topic) && recipe.framework.empty()) recipe.framework = topic;
+  if (topic.empty() && recipe.framework.empty() && !recipe.asks_for_toolkit()) {
+    recipe.framework = "pytorch";
+  }
+  const std::string main_part = recipe.framework.empty() ? "cuda" : recipe.framework;
+  recipe.constraints.emplace(main_part, VersionConstraint());
+  recipe.name = main_part;
+  if (query.machine.lacks_gpu() && !query.names_device && !recipe.framework.empty() &&
+      !recipe.constraints.contains("cuda")) {
+    recipe.uses_gpu = false;
+  }
+  return recipe;
+}
+
 }  // namespace
+
+Recipe choose_starter_recipe(const std::string& topic, const Query& query, const Catalog& catalog) {
+  const Recipe wanted = recipe_to_start_with(topic, query);
+  Recipe with_driver = wanted;
+  with_driver.may_change_driver = true;
+  for (const Recipe& recipe : {wanted, with_driver}) {
+    if (resolve(recipe, query.machine, catalog).works()) return recipe;
+  }
+  Recipe on_cpu = wanted;
+  on_cpu.uses_gpu = false;
+  const bool is_free =
+      query.recipe.constraints.empty() && !query.names_device && !wanted.framework.empty();
+  return is_free && resolve(on_cpu, query.machine, catalog).works() ? on_cpu : wanted;
+}
 
 std::string write_starter_recipe(const Recipe& recipe, const Resolution& resolution,
                                  const Machine& machine) {

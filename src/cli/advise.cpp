@@ -7,16 +7,17 @@
 #include "check/tables.h"
 #include "check/verdict.h"
 #include "cli/commands.h"
-#include "cli/custom_wheel.h"
 #include "draft/draft.h"
+#include "environment/shell.h"
 #include "resolve/gpu_rules.h"
+#include "workflow/custom_wheel.h"
 
 namespace gpusetup::commands {
 namespace {
 
 /// What `--machine` says. Without it nothing is known, and the host is not probed.
 Machine named_machine(Context& context) {
-  return context.options.machine.empty() ? Machine() : context.machine();
+  return context.settings.machine.empty() ? Machine() : context.machine();
 }
 
 Query read_query(Context& context, const Strings& arguments, const Machine& machine) {
@@ -37,40 +38,10 @@ std::string take_topic(Strings& arguments, const Strings& topics) {
   return topic.one_of(topics);
 }
 
-Recipe recipe_to_start_with(const std::string& topic, const Query& query) {
-  Recipe recipe = query.recipe;
-  if (contains(framework_names(), topic) && recipe.framework.empty()) recipe.framework = topic;
-  if (topic.empty() && recipe.framework.empty() && !recipe.asks_for_toolkit()) {
-    recipe.framework = "pytorch";
-  }
-  const std::string main_part = recipe.framework.empty() ? "cuda" : recipe.framework;
-  recipe.constraints.emplace(main_part, VersionConstraint());
-  recipe.name = main_part;
-  if (query.machine.lacks_gpu() && !query.names_device && !recipe.framework.empty() &&
-      !recipe.constraints.contains("cuda")) {
-    recipe.uses_gpu = false;
-  }
-  return recipe;
-}
-
-/// Settles for another driver, and then for the CPU, before it gives up.
-Recipe settle(const Recipe& wanted, const Query& query, const Catalog& catalog) {
-  Recipe with_driver = wanted;
-  with_driver.may_change_driver = true;
-  for (const Recipe& recipe : {wanted, with_driver}) {
-    if (resolve(recipe, query.machine, catalog).works()) return recipe;
-  }
-  Recipe on_cpu = wanted;
-  on_cpu.uses_gpu = false;
-  const bool is_free =
-      query.recipe.constraints.empty() && !query.names_device && !wanted.framework.empty();
-  return is_free && resolve(on_cpu, query.machine, catalog).works() ? on_cpu : wanted;
-}
-
 }  // namespace
 
-Reply check(Context& context) {
-  const Query query = read_query(context, context.options.facts, named_machine(context));
+Reply check(Context& context, const Options& options) {
+  const Query query = read_query(context, options.facts, named_machine(context));
   const Verdict verdict = judge(query, context.catalog());
   Reply reply{
       .text = verdict.word() +
@@ -87,8 +58,8 @@ Reply check(Context& context) {
   return reply;
 }
 
-Reply versions(Context& context) {
-  Strings arguments = context.options.facts;
+Reply versions(Context& context, const Options& options) {
+  Strings arguments = options.facts;
   const std::string topic = take_topic(arguments, table_topics());
   Query query = read_query(context, arguments, named_machine(context));
   if (!query.machine.os) query.machine.os = platform::os();
@@ -112,8 +83,8 @@ Reply versions(Context& context) {
   return reply;
 }
 
-Reply init(Context& context) {
-  Strings arguments = context.options.facts;
+Reply init(Context& context, const Options& options) {
+  Strings arguments = options.facts;
   Strings topics = framework_names();
   topics.emplace_back("cuda");
   const std::string topic = take_topic(arguments, topics);
@@ -129,7 +100,7 @@ Reply init(Context& context) {
                            .cause = query.findings.front().summary,
                            .remedy = query.findings.front().remedy});
   }
-  const Recipe recipe = settle(recipe_to_start_with(topic, query), query, context.catalog());
+  const Recipe recipe = choose_starter_recipe(topic, query, context.catalog());
   const Resolution resolution = propose({recipe, query.machine, context.catalog()}).resolution;
   const std::string text = write_starter_recipe(recipe, resolution, query.machine);
 
@@ -138,9 +109,8 @@ Reply init(Context& context) {
                          {"stack", versions_of(resolution.stack, recipe)},
                          {"path", nullptr}},
               .findings = resolution.findings};
-  if (context.options.output == "-") return reply;
-  const fs::path file =
-      context.options.output.empty() ? recipe.name + ".yaml" : context.options.output;
+  if (options.output == "-") return reply;
+  const fs::path file = options.output.empty() ? recipe.name + ".yaml" : options.output;
   if (fs::exists(fs::symlink_status(file))) {
     fail(Exit::bad_input, {.code = "file-exists",
                            .summary = fmt::format("will not overwrite `{}`", file.string()),
@@ -151,7 +121,7 @@ Reply init(Context& context) {
   reply.text = fmt::format("wrote {}:\n\n{}\n", file.string(), text);
   const bool reads_as_path =
       file.has_parent_path() || file.extension() == ".yaml" || file.extension() == ".yml";
-  reply.next = context.command_line("apply " + as_typed(reads_as_path ? file : "." / file));
+  reply.next = command_line(context, "apply " + as_typed(reads_as_path ? file : "." / file));
   return reply;
 }
 

@@ -1,35 +1,36 @@
 #pragma once
 
-#include "cli/context.h"
+#include "cli/options.h"
 #include "cli/reply.h"
+#include "workflow/context.h"
 
 namespace gpusetup::commands {
 
-[[nodiscard]] Reply apply(Context& context);  ///< And `plan`.
-[[nodiscard]] Reply verify(Context& context);
+[[nodiscard]] Reply apply(Context& context, const Options& options);  ///< And `plan`.
+[[nodiscard]] Reply verify(Context& context, const Options& options);
 
-[[nodiscard]] Reply doctor(Context& context);
-[[nodiscard]] Reply check(Context& context);
-[[nodiscard]] Reply versions(Context& context);
-[[nodiscard]] Reply init(Context& context);
+[[nodiscard]] Reply doctor(Context& context, const Options& options);
+[[nodiscard]] Reply check(Context& context, const Options& options);
+[[nodiscard]] Reply versions(Context& context, const Options& options);
+[[nodiscard]] Reply init(Context& context, const Options& options);
 
-[[nodiscard]] Reply lock(Context& context);
-[[nodiscard]] Reply bundle(Context& context);
-[[nodiscard]] Reply report(Context& context);
+[[nodiscard]] Reply lock(Context& context, const Options& options);
+[[nodiscard]] Reply bundle(Context& context, const Options& options);
+[[nodiscard]] Reply report(Context& context, const Options& options);
 
-[[nodiscard]] Reply run(Context& context);
-[[nodiscard]] Reply env(Context& context);
-[[nodiscard]] Reply list(Context& context);
-[[nodiscard]] Reply probe(Context& context);
+[[nodiscard]] Reply run(Context& context, const Options& options);
+[[nodiscard]] Reply env(Context& context, const Options& options);
+[[nodiscard]] Reply list(Context& context, const Options& options);
+[[nodiscard]] Reply probe(Context& context, const Options& options);
 
-[[nodiscard]] Reply activate(Context& context);
-[[nodiscard]] Reply deactivate(Context& context);
-[[nodiscard]] Reply rollback(Context& context);
-[[nodiscard]] Reply remove(Context& context);
-[[nodiscard]] Reply gc(Context& context);
+[[nodiscard]] Reply activate(Context& context, const Options& options);
+[[nodiscard]] Reply deactivate(Context& context, const Options& options);
+[[nodiscard]] Reply rollback(Context& context, const Options& options);
+[[nodiscard]] Reply remove(Context& context, const Options& options);
+[[nodiscard]] Reply gc(Context& context, const Options& options);
 
-[[nodiscard]] Reply completions(Context& context);
-[[nodiscard]] Reply schema(Context& context);
-[[nodiscard]] Reply man(Context& context);
+[[nodiscard]] Reply completions(Context& context, const Options& options);
+[[nodiscard]] Reply schema(Context& context, const Options& options);
+[[nodiscard]] Reply man(Context& context, const Options& options);
 
 }  // namespace gpusetup::commands

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/collections.h"
-#include "cli/context.h"
 #include "recipe/recipe.h"
+#include "workflow/context.h"
 
 namespace gpusetup {
 namespace {
@@ -19,13 +19,14 @@ const ArgumentHelp* option_named(const std::string& word, const CommandHelp& com
 
 Strings installed_stacks(const Strings& words) {
   const Variables environment = platform::environment();
-  Options options{.home = value_of(environment, "GPUSETUP_HOME"),
-                  .system = contains(words, "--system")};
+  Settings settings{.home = value_of(environment, "GPUSETUP_HOME"),
+                    .system = contains(words, "--system")};
   if (const auto home = std::ranges::find(words, "--home"); words.end() - home > 1) {
-    options.home = *std::next(home);
+    settings.home = *std::next(home);
   }
   Strings names;
-  for (const Home& home : Context(options, environment).readable_homes()) {
+  Progress silent;
+  for (const Home& home : Context(settings, environment, silent, nullptr).readable_homes()) {
     append(names, Stacks(home).names());
   }
   return names;

@@ -1,15 +1,40 @@
 #include <filesystem>
 #include <map>
 
+#include <iostream>
+#include "base/collections.h"
 #include "base/files.h"
 #include "claims/change.h"
+#include "cli/colour.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "cli/progress_display.h"
 #include "draft/draft.h"
 #include "inspect/inspect.h"
 
 namespace gpusetup {
 namespace {
+
+bool ask_at_terminal(const Strings& steps, const Options& options, Progress& progress) {
+  const std::string list =
+      "These steps change the whole machine, and need an administrator's rights:\n  " +
+      join(steps, "\n  ");
+  if (options.yes || !platform::can_prompt()) {
+    progress.say(list);
+    return options.yes;
+  }
+  platform::write(platform::Stream::errors, list + "\nGo ahead with them? [y/N] ");
+  std::string answer;
+  std::getline(std::cin, answer);
+  return contains(Strings{"y", "yes"}, lower(trim(answer)));
+}
+
+ProgressDisplay::Output progress_output(const Options& options) {
+  using platform::Stream;
+  if (options.quiet) return {.write = [](const std::string& /*text*/) {}};
+  return {.write = [](const std::string& text) { show(Stream::errors, text); },
+          .columns = capable_terminal(Stream::errors)};
+}
 
 Reply dispatch(const Strings& arguments, Options& options) {
   if (!arguments.empty() && arguments.front() == complete_command) {
@@ -19,7 +44,7 @@ Reply dispatch(const Strings& arguments, Options& options) {
     options.json = false;
     return {.text = std::move(*help)};
   }
-  static const std::map<std::string, Reply (*)(Context&)> handlers = {
+  static const std::map<std::string, Reply (*)(Context&, const Options&)> handlers = {
       {"apply", commands::apply},
       {"plan", commands::apply},
       {"verify", commands::verify},
@@ -42,8 +67,10 @@ Reply dispatch(const Strings& arguments, Options& options) {
       {"completions", commands::completions},
       {"schema", commands::schema},
       {"man", commands::man}};
-  Context context(options, platform::environment());
-  return handlers.at(options.command)(context);
+  ProgressDisplay progress(progress_output(options));
+  Context context(options, platform::environment(), progress,
+                  [&](const Strings& steps) { return ask_at_terminal(steps, options, progress); });
+  return handlers.at(options.command)(context, options);
 }
 
 Exit exit_of_fault(const Options& options) {

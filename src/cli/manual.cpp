@@ -39,7 +39,7 @@ Reply printed(std::string_view text) {
 
 }  // namespace
 
-Reply man(Context& /*context*/) {
+Reply man(Context& /*context*/, const Options& /*options*/) {
   const std::vector<CommandHelp> all = describe_commands();
   return printed(fmt::format(fmt::runtime(embedded_files().at("share/gpusetup.1.in")),
                              fmt::arg("version", GPUSETUP_VERSION),
@@ -47,11 +47,11 @@ Reply man(Context& /*context*/) {
                              fmt::arg("options", trim(list_of(all.front().options)))));
 }
 
-Reply completions(Context& context) {
-  return printed(embedded_files().at("share/completions/gpusetup." + context.options.shell));
+Reply completions(Context& /*context*/, const Options& options) {
+  return printed(embedded_files().at("share/completions/gpusetup." + options.shell));
 }
 
-Reply schema(Context& /*context*/) {
+Reply schema(Context& /*context*/, const Options& /*options*/) {
   return printed(embedded_files().at("share/recipe.schema.json"));
 }
 

@@ -1,38 +1,20 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 
 #include "base/text.h"
+#include "workflow/settings.h"
 
 namespace gpusetup {
 
 /// The command line, with the variables that stand in for its global options.
-struct Options {
+struct Options : Settings {
   std::string command;
-
-  std::string home;
-  bool system = false;
   bool json = false;
-  std::string source;
-  std::string mirror;
-  bool offline = false;
-  std::string catalog;
   bool quiet = false;
-
-  std::string recipe;
   bool dry_run = false;
   bool yes = false;
-  bool strict = false;
-  bool no_verify = false;
-  std::optional<std::chrono::seconds> time_limit;
-  bool upgrade = false;
-  bool locked = false;
-  std::string machine;
-  Strings machines;  ///< For `lock` and `bundle`.
-  Strings allowed;
-  std::string activate;
 
   std::string name;
   bool driver = false;

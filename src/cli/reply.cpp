@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/collections.h"
+#include "base/files.h"
 #include "base/log.h"
+#include "base/programs.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "cli/colour.h"
+#include "environment/shell.h"
 #include "platform.h"
 
 namespace gpusetup {
@@ -48,6 +51,19 @@ std::string to_columns(const std::vector<Strings>& rows, const std::string& inde
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return text;
+}
+
+std::string command_line(const Context& context, const std::string& arguments) {
+  const fs::path self = platform::own_executable();
+  const auto on_path = find_program("gpusetup", context.environment);
+  std::string line = on_path && fs::equivalent(*on_path, self) ? "gpusetup" : as_typed(self);
+  // PowerShell takes a quoted path for mere text.
+  if (line.starts_with('"') && users_shell(context.environment) == Shell::powershell)
+    line = "& " + line;
+  if (context.settings.home != value_of(context.environment, "GPUSETUP_HOME")) {
+    line += " --home " + as_typed(context.home().root());
+  }
+  return line + " " + arguments;
 }
 
 void print(const Reply& reply, bool as_json) {

@@ -2,6 +2,7 @@
 
 #include "base/finding.h"
 #include "base/json.h"
+#include "workflow/context.h"
 
 namespace gpusetup {
 
@@ -22,6 +23,9 @@ struct Reply {
 /// Rows with their columns lined up, each line starting with `indent`.
 [[nodiscard]] std::string to_columns(const std::vector<std::vector<std::string>>& rows,
                                      const std::string& indent = "");
+
+/// "gpusetup ARGUMENTS", as the user must type it to reach this program and this home.
+[[nodiscard]] std::string command_line(const Context& context, const std::string& arguments);
 
 void print(const Reply& reply, bool as_json);
 

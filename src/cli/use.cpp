@@ -32,10 +32,10 @@ std::string script_to_enter(const Generation& generation, Shell shell, const Var
 
 }  // namespace
 
-Reply run(Context& context) {
-  const Generation generation = context.stack_to_use(context.readable_homes());
+Reply run(Context& context, const Options& options) {
+  const Generation generation = context.stack_to_use(options.name, context.readable_homes());
   platform::Command command{
-      .arguments = context.options.program,
+      .arguments = options.program,
       .environment = entered(generation).applied_to(outside_stacks(context.environment))};
   const std::string name = command.arguments.front();
   std::string cause = "it is neither in the stack nor on PATH";
@@ -51,10 +51,10 @@ Reply run(Context& context) {
                               platform::is_windows() ? "cmd /c \"...\"" : "sh -c '...'")});
 }
 
-Reply env(Context& context) {
-  const Generation generation = context.stack_to_use(context.readable_homes());
+Reply env(Context& context, const Options& options) {
+  const Generation generation = context.stack_to_use(options.name, context.readable_homes());
   const Environment environment = generation.environment();
-  const std::string& named = context.options.shell;
+  const std::string& named = options.shell;
   const Shell shell = named.empty() ? users_shell(context.environment) : shell_named(named);
   return {.text = named == "modulefile"
                       ? to_modulefile(environment, generation.name + ": " +
@@ -65,7 +65,7 @@ Reply env(Context& context) {
                      {"environment", environment.flattened(platform::os())}}};
 }
 
-Reply list(Context& context) {
+Reply list(Context& context, const Options& /*options*/) {
   Reply reply{.fields = {{"stacks", Json::array()}}};
   std::vector<Strings> rows = {{"NAME", "STATUS", "VERSIONS", "PATH"}};
   for (const Home& home : context.readable_homes()) {
@@ -106,7 +106,7 @@ Reply list(Context& context) {
   return reply;
 }
 
-Reply probe(Context& context) {
+Reply probe(Context& context, const Options& /*options*/) {
   const Machine& machine = context.host();
   return {.text = to_yaml(machine), .fields = {{"machine", machine}}};
 }

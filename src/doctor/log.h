@@ -29,4 +29,7 @@ class LogReader {
   std::map<const Diagnosis*, std::vector<Strings>> matches_;  ///< Each as its captures.
 };
 
+/// The known errors in a file, or with the name `-` in standard input.
+[[nodiscard]] Findings read_log(const std::string& name, const Catalog& catalog);
+
 }  // namespace gpusetup

@@ -29,6 +29,9 @@ constexpr const char* no_answer = "no answer";
 /// Any text at all gives a result: what is not one counts as no answer, with the reason.
 [[nodiscard]] MachineResult read_result(const std::string& name, const std::string& document);
 
+/// The results in these files and folders, each named after its file.
+[[nodiscard]] std::vector<MachineResult> read_results(const Strings& paths);
+
 /// The names of machines, under whatever they have in common.
 using Groups = std::map<std::string, Strings>;
 /// The largest first.

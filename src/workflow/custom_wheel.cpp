@@ -1,4 +1,4 @@
-#include "cli/custom_wheel.h"
+#include "workflow/custom_wheel.h"
 
 #include <fmt/core.h>
 
@@ -13,7 +13,7 @@ namespace {
 
 /// The digest that this address had when the installed stack was made from it.
 Digest installed_digest(Context& context, const Recipe& recipe, const std::string& url) {
-  if (recipe.name.empty() || context.options.upgrade) return {};
+  if (recipe.name.empty() || context.settings.upgrade) return {};
   const auto current = Stacks(context.home()).current(recipe.name);
   const auto lock = current ? load_lock(current->lock_file()) : std::nullopt;
   for (const Artifact& file : lock ? lock->wheels.artifacts : std::vector<Artifact>()) {
@@ -40,7 +40,7 @@ std::optional<fs::path> find_file(Context& context, const Recipe& recipe, Suppli
               .cause = "nothing shows that the file which came is the one that you mean",
               .remedy =
                   fmt::format("if it is, add `#sha256={}` to the end of its address", digest.hex)};
-          if (!contains(context.options.allowed, unpinned.code)) fail(Exit::download, unpinned);
+          if (!contains(context.settings.allowed, unpinned.code)) fail(Exit::download, unpinned);
           unpinned.severity = Severity::warning;
           findings.push_back(unpinned);
         });

@@ -1,9 +1,9 @@
 // What the home and the machine already have of a stack, which decides the steps.
 #pragma once
 
-#include "cli/context.h"
 #include "plan/steps.h"
 #include "recipe/recipe.h"
+#include "workflow/context.h"
 
 namespace gpusetup {
 
@@ -17,6 +17,6 @@ struct Target {
                                                           const Recipe& recipe, Os os);
 
 [[nodiscard]] Target read_install_state(Context& context, const Recipe& recipe,
-                                        const Machine& machine, const Lock& lock);
+                                        const Machine& machine, const Lock& lock, bool is_dry_run);
 
 }  // namespace gpusetup

@@ -1,28 +1,11 @@
-#include "cli/consent.h"
+#include "workflow/consent.h"
 
 #include <fmt/core.h>
 
-#include <iostream>
-
-#include "base/collections.h"
 #include "install/installer.h"
 
 namespace gpusetup {
 namespace {
-
-bool has_consent(const Context& context, const Strings& steps) {
-  const std::string list =
-      "These steps change the whole machine, and need an administrator's rights:\n  " +
-      join(steps, "\n  ");
-  if (context.options.yes || !platform::can_prompt()) {
-    context.progress().say(list);
-    return context.options.yes;
-  }
-  platform::write(platform::Stream::errors, list + "\nGo ahead with them? [y/N] ");
-  std::string answer;
-  std::getline(std::cin, answer);
-  return contains(Strings{"y", "yes"}, lower(trim(answer)));
-}
 
 void require(bool consented, const Strings& steps) {
   if (!consented) {
@@ -43,7 +26,7 @@ void require(bool consented, const Strings& steps) {
 }  // namespace
 
 void require_consent(const Context& context, const Strings& steps) {
-  require(has_consent(context, steps), steps);
+  require(context.ask_consent(steps), steps);
 }
 
 Findings ask_for_consent(const Context& context, const Lock& lock, InstallState& state) {
@@ -57,7 +40,7 @@ Findings ask_for_consent(const Context& context, const Lock& lock, InstallState&
     }
   }
   if (all.empty()) return {};
-  const bool consented = has_consent(context, all);
+  const bool consented = context.ask_consent(all);
   if (!essential.empty()) require(consented, essential);
   if (consented) return {};
 

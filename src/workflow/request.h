@@ -1,9 +1,9 @@
 // From the command line to what is asked of the resolver.
 #pragma once
 
-#include "cli/context.h"
-#include "cli/custom_wheel.h"
 #include "draft/choose_locked.h"
+#include "workflow/context.h"
+#include "workflow/custom_wheel.h"
 
 namespace gpusetup {
 

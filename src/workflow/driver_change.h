@@ -1,18 +1,17 @@
 // A change of the machine's drivers, from the first look to the reboot.
 #pragma once
 
-#include "cli/context.h"
-#include "cli/reply.h"
 #include "draft/draft.h"
 #include "drivers/planner.h"
 #include "drivers/record.h"
 #include "drivers/runner.h"
+#include "workflow/context.h"
 
 namespace gpusetup {
 
 class DriverChange {
  public:
-  /// If the order needs another driver, finds out which can be had and tells the order.
+  /// If the stack needs another driver, adds the drivers that can be installed to the request.
   DriverChange(Context& context, StackRequest& request, bool is_for_host);
 
   /// Decides the steps. Fails with exit code 3 if the stack needs a driver that cannot be had here.
@@ -38,8 +37,7 @@ class DriverChange {
   std::size_t next_ = 0;
 };
 
-namespace commands {
-[[nodiscard]] Reply roll_driver_back(Context& context);
-}
+/// Undoes the last change of driver. Returns whether that took any step.
+bool roll_driver_back(Context& context);
 
 }  // namespace gpusetup

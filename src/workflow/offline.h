@@ -1,8 +1,8 @@
 // What a machine with no network needs, besides gpusetup.
 #pragma once
 
-#include "cli/context.h"
 #include "plan/steps.h"
+#include "workflow/context.h"
 
 namespace gpusetup {
 

@@ -6,27 +6,26 @@
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/url.h"
-#include "cli/commands.h"
-#include "cli/driver_change.h"
-#include "cli/locking.h"
-#include "cli/offline.h"
 #include "pin/addresses.h"
 #include "recipe/shareable.h"
+#include "workflow/bundle.h"
+#include "workflow/driver_change.h"
+#include "workflow/locking.h"
+#include "workflow/offline.h"
 
-namespace gpusetup::commands {
+namespace gpusetup {
 namespace {
 
 constexpr std::size_t parallel_downloads = 6;
 
 class Bundle {
  public:
-  explicit Bundle(Context& context)
+  Bundle(Context& context, const fs::path& folder)
       : context_(context),
         tools_(context.tools()),
-        fetcher_(
-            {fs::absolute(context.options.output), context.options.mirror, context.options.offline,
-             context.environment, fs::absolute(context.options.output)},
-            context.progress()) {}
+        fetcher_({folder, context.settings.mirror, context.settings.offline, context.environment,
+                  folder},
+                 context.progress()) {}
 
   void add_needs_of(const Machine& machine, const LockUpdate& update) {
     Recipe recipe = load_recipe(update.recipe.string(), machine.package_os(), context_.catalog());
@@ -52,7 +51,7 @@ class Bundle {
     }
   }
 
-  Reply fill(const LockUpdate& update) {
+  BundleResult fill(const LockUpdate& update) {
     const fs::path& folder = fetcher_.settings().folder;
     fs::create_directories(folder);
     std::vector<Artifact> added = files_;
@@ -69,9 +68,11 @@ class Bundle {
     const fs::path lock = lock_beside(update.recipe);
     changed = update_file(folder / lock.filename(), read_file(lock)) || changed;
     platform::sync_tree(folder);  // It may be on a disk that is about to be unplugged.
-    Reply result = reply(update, added, changed);
-    result.findings = findings;
-    return result;
+    return {folder,        folder / update.recipe.filename(),
+            files_.size(), size_of(files_),
+            added.size(),  size_of(added),
+            changed,       prerequisites_,
+            findings};
   }
 
  private:
@@ -129,31 +130,10 @@ class Bundle {
     }
   }
 
-  [[nodiscard]] Reply reply(const LockUpdate& update, const std::vector<Artifact>& added,
-                            bool changed) const {
-    const auto size_of = [&](const std::vector<Artifact>& files) {
-      std::uint64_t bytes = 0;
-      for (const Artifact& file : files) bytes += fs::file_size(place_of(file));
-      return bytes;
-    };
-    const fs::path& folder = fetcher_.settings().folder;
-    std::string text =
-        fmt::format("`{}` has the {} of `{}`, {}; {} new, {}\n", folder.string(),
-                    counted(files_.size(), "file"), update.recipe.filename().string(),
-                    format_size(size_of(files_)), added.size(), format_size(size_of(added)));
-    if (!prerequisites_.empty()) {
-      text += "Your site must supply:\n  " + join(prerequisites_, "\n  ") + "\n";
-    }
-    return {.text = text,
-            .fields = {{"path", folder.string()},
-                       {"changed", changed},
-                       {"files", files_.size()},
-                       {"size", size_of(files_)},
-                       {"added", added.size()},
-                       {"prerequisites", prerequisites_}},
-            .next = context_.command_line(fmt::format("apply {} --locked --offline --mirror {}",
-                                                      as_typed(folder / update.recipe.filename()),
-                                                      as_typed(folder)))};
+  [[nodiscard]] std::uint64_t size_of(const std::vector<Artifact>& files) const {
+    std::uint64_t bytes = 0;
+    for (const Artifact& file : files) bytes += fs::file_size(place_of(file));
+    return bytes;
   }
 
   Context& context_;
@@ -165,15 +145,15 @@ class Bundle {
 
 }  // namespace
 
-Reply bundle(Context& context) {
+BundleResult make_bundle(Context& context, const fs::path& folder) {
   const auto home_lock = context.lock_home();
   const LockUpdate update = update_lock(context);
   platform::share_new_files();  // A web server runs as another user.
-  Bundle bundle(context);
+  Bundle bundle(context, fs::absolute(folder));
   for (const LockedStack& stack : update.stacks) {
     for (const Machine& machine : stack.machines) bundle.add_needs_of(machine, update);
   }
   return bundle.fill(update);
 }
 
-}  // namespace gpusetup::commands
+}  // namespace gpusetup

@@ -1,4 +1,4 @@
-#include "cli/warnings.h"
+#include "workflow/warnings.h"
 
 #include <fmt/core.h>
 
@@ -59,7 +59,7 @@ Findings warn_of_other_recipe(const Context& context, const Lock& lock) {
   const auto current = Stacks(context.home_on(lock.platform.os)).current(lock.name);
   if (!current || !fs::exists(current->record_file())) return {};
   const fs::path earlier = current->record().recipe;
-  const fs::path now = recipe_origin(context.options);
+  const fs::path now = recipe_origin(context.settings);
   std::error_code unreadable;
   if (earlier.empty() || earlier.parent_path() == now.parent_path() ||
       (earlier.is_absolute() && !fs::exists(earlier, unreadable))) {
@@ -77,25 +77,25 @@ Findings warn_of_other_recipe(const Context& context, const Lock& lock) {
 
 }  // namespace
 
-std::string recipe_origin(const Options& options) {
-  if (!is_recipe_file(options.recipe)) return options.recipe;
+std::string recipe_origin(const Settings& settings) {
+  if (!is_recipe_file(settings.recipe)) return settings.recipe;
   std::error_code error;
-  const fs::path origin = fs::weakly_canonical(fs::absolute(options.recipe), error);
+  const fs::path origin = fs::weakly_canonical(fs::absolute(settings.recipe), error);
   // A pipe's name leads to no file, so such a recipe has no origin.
   if (error && error != std::errc::no_such_file_or_directory) {
-    throw fs::filesystem_error("cannot follow the path", options.recipe, error);
+    throw fs::filesystem_error("cannot follow the path", settings.recipe, error);
   }
   return origin.string();
 }
 
-bool is_for_all_users(const Options& options, const Recipe& recipe) {
-  return options.system || options.activate == to_string(Scope::system) ||
+bool is_for_all_users(const Settings& settings, const Recipe& recipe) {
+  return settings.system || settings.activate == to_string(Scope::system) ||
          recipe.activate == Scope::system;
 }
 
 Findings collect_warnings(const Context& context, const Recipe& recipe, const Proposal& proposal,
                           const InstallState& state) {
-  const Options& options = context.options;
+  const Settings& settings = context.settings;
   Findings findings = proposal.findings();
   // The plan for Visual Studio says the same, and what is done about it.
   if (!state.studio.obstacle.code.empty()) {
@@ -103,7 +103,7 @@ Findings collect_warnings(const Context& context, const Recipe& recipe, const Pr
     if (!state.studio.addition) findings.push_back(state.studio.obstacle);
   }
   const bool is_for_all = state.activation && state.activation->scope == Scope::system;
-  if (is_for_all && !options.system && options.home.empty()) {
+  if (is_for_all && !settings.system && settings.home.empty()) {
     findings.push_back(
         {.code = "private-home",
          .severity = Severity::warning,
@@ -117,7 +117,7 @@ Findings collect_warnings(const Context& context, const Recipe& recipe, const Pr
                         .summary = "`cuda_path` has no effect, since the stack has no toolkit",
                         .remedy = "name `components`, such as `[nvcc]`, to have one"});
   }
-  append(findings, warn_of_variables(proposal.lock, is_for_all_users(options, recipe)));
+  append(findings, warn_of_variables(proposal.lock, is_for_all_users(settings, recipe)));
   if (state.installed == InstallState::Installed::no) {
     append(findings, warn_of_other_recipe(context, proposal.lock));
   }

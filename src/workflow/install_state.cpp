@@ -1,4 +1,4 @@
-#include "cli/install_state.h"
+#include "workflow/install_state.h"
 
 #include <fmt/core.h>
 
@@ -89,22 +89,22 @@ void mark_copies_made(const Claims& claims, const Generation& current, InstallSt
 }  // namespace
 
 std::optional<Activation> wanted_activation(const Context& context, const Recipe& recipe, Os os) {
-  const std::string& option = context.options.activate;
+  const std::string& option = context.settings.activate;
   const auto scope = option.empty() ? recipe.activate : scope_named(option);
   if (!scope) return std::nullopt;
   return Activation{*scope, activation_place(*scope, os, context.environment)};
 }
 
 Target read_install_state(Context& context, const Recipe& recipe, const Machine& machine,
-                          const Lock& lock) {
-  const Options& options = context.options;
+                          const Lock& lock, bool is_dry_run) {
+  const Settings& settings = context.settings;
   const Home home = context.home_on(lock.platform.os);
   const Stacks stacks(home);
   const Claims claims(home);
   const auto current = stacks.current(lock.name);
   const auto installed = current ? lock_of(*current) : std::nullopt;
   const bool is_same = current && installed && same_stack(*installed, lock);
-  const bool is_quick = options.no_verify || options.dry_run || !is_same;
+  const bool is_quick = settings.no_verify || is_dry_run || !is_same;
   Condition condition;
   if (current && installed) {
     condition = find_condition(*current, *installed,
@@ -116,8 +116,8 @@ Target read_install_state(Context& context, const Recipe& recipe, const Machine&
   InstallState& state = target.state;
   state = {.beyond_repair = condition.beyond_repair,
            .root = target.generation.root,
-           .verify = !options.no_verify,
-           .studio = context.studio_plan(lock, options.dry_run ? machine : context.host())};
+           .verify = !settings.no_verify,
+           .studio = context.studio_plan(lock, is_dry_run ? machine : context.host())};
   add_copies(context, recipe, lock, state);
   if (current && installed && same_toolkit(*installed, lock)) {
     mark_copies_made(claims, *current, state);

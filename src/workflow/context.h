@@ -1,28 +1,37 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
+#include <functional>
+#include <memory>
 #include "catalog/catalog.h"
-#include "cli/options.h"
 #include "doctor/doctor.h"
-#include "environment/shell.h"
 #include "machine/machine.h"
 #include "plan/visual_studio.h"
 #include "store/stacks.h"
 #include "tools/toolbox.h"
+#include "workflow/settings.h"
 
 namespace gpusetup {
 
-/// What commands work with. The catalog and the probe cost time, so each is made on first use.
+/// Shows the user steps that change the whole machine, and returns whether they agree to them.
+using AskConsent = std::function<bool(const Strings& steps)>;
+
+/// What every workflow works with. Reading the catalog and probing the machine take time, so each
+/// happens on first use.
 class Context {
  public:
-  Context(Options given, Variables variables);
+  Context(Settings given, Variables variables, Progress& progress, AskConsent ask)
+      : settings(std::move(given)),
+        environment(std::move(variables)),
+        ask_consent(std::move(ask)),
+        progress_(progress) {}
 
-  const Options options;
+  const Settings settings;
   const Variables environment;
+  const AskConsent ask_consent;
 
-  [[nodiscard]] Progress& progress() const { return *progress_; }
+  [[nodiscard]] Progress& progress() const { return progress_; }
   [[nodiscard]] Home home() const;
   /// Creates the home if need be, and waits until no other process is changing it.
   [[nodiscard]] std::unique_ptr<platform::FileLock> lock_home() const;
@@ -46,17 +55,18 @@ class Context {
   [[nodiscard]] Toolbox& tools();
   [[nodiscard]] StudioPlan studio_plan(const Lock& lock, const Machine& machine);
 
-  /// The current generation of the stack that the command names, in the first home that has it.
-  [[nodiscard]] Generation named_stack(const std::vector<Home>& homes) const;
+  /// The current generation of the named stack, in the first home that has it.
+  [[nodiscard]] Generation named_stack(const std::string& name,
+                                       const std::vector<Home>& homes) const;
   /// The same, for a program to run in: this fails if its home was moved, and keeps `gc` and
   /// `remove` off it for as long as this process or one that it starts is running.
-  [[nodiscard]] Generation stack_to_use(const std::vector<Home>& homes) const;
-  [[noreturn]] void refuse_unknown_stack(const std::vector<Home>& homes) const;
-  /// "gpusetup ARGUMENTS", as the user must type it to reach this program and this home.
-  [[nodiscard]] std::string command_line(const std::string& arguments) const;
+  [[nodiscard]] Generation stack_to_use(const std::string& name,
+                                        const std::vector<Home>& homes) const;
+  [[noreturn]] void refuse_unknown_stack(const std::string& name,
+                                         const std::vector<Home>& homes) const;
 
  private:
-  std::unique_ptr<Progress> progress_;
+  Progress& progress_;
   std::optional<Catalog> catalog_;
   std::optional<Machine> host_;
   std::optional<Toolbox> tools_;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/finding.h"
-#include "cli/context.h"
 #include "recipe/recipe.h"
+#include "workflow/context.h"
 
 namespace gpusetup {
 

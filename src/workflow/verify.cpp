@@ -1,11 +1,10 @@
+#include "workflow/verify.h"
 #include "base/collections.h"
 #include "base/files.h"
-#include "cli/commands.h"
-#include "cli/result_view.h"
 #include "doctor/search_paths.h"
 #include "packages/drift.h"
 
-namespace gpusetup::commands {
+namespace gpusetup {
 namespace {
 
 /// Null for a home that this user may only read, whose stacks can be verified all the same.
@@ -20,19 +19,21 @@ std::unique_ptr<platform::FileLock> lock_if_writable(const Context& context) {
 
 CheckRunner make_check_runner(Context& context, const Variables& variables,
                               const fs::path& scratch) {
-  return {context.host(), variables, scratch, context.options.time_limit, context.progress()};
+  return {context.host(), variables, scratch, context.settings.time_limit, context.progress()};
 }
 
 InstallResult judged(Context& context, const Verification& verification,
                      const Variables& variables) {
   InstallResult applied{.status = verification.status(),
                         .checks = verification.checks,
-                        .findings = verification.findings(context.options.strict)};
+                        .findings = verification.findings(context.settings.strict)};
   append(applied.findings, explain_failures(applied.checks, context.diagnosis_context(variables)));
   return applied;
 }
 
-Reply verify_environment(Context& context) {
+}  // namespace
+
+VerifiedEnvironment verify_environment(Context& context) {
   const ExternalStack found = find_external_stack(context.diagnosis_context());
   const CheckRunner runner =
       make_check_runner(context, context.environment, fs::temp_directory_path());
@@ -44,19 +45,14 @@ Reply verify_environment(Context& context) {
     const Check version = run_check({}, runner.inspection({"version", file}));
     if (version.result == Result::passed) versions[component] = version.detail;
   }
-  return external_stack_reply(
-      judged(context, verify_external_stack(found, runner), runner.variables), versions,
-      runner.host);
+  return {judged(context, verify_external_stack(found, runner), runner.variables), versions};
 }
 
-}  // namespace
-
-Reply verify(Context& context) {
-  if (context.options.name.empty()) return verify_environment(context);
+VerifiedStack verify_named_stack(Context& context, const std::string& name) {
   const Home home = context.home();
-  (void)context.named_stack({home});  // A misspelt name must not create a home.
+  (void)context.named_stack(name, {home});  // A misspelt name must not create a home.
   const auto home_lock = lock_if_writable(context);
-  const Generation generation = context.named_stack({home});
+  const Generation generation = context.named_stack(name, {home});
   const auto lock = load_lock(generation.lock_file());
   if (!lock) fail(Exit::verification, generation.missing(generation.lock_file()));
   const Record record = generation.record();
@@ -78,7 +74,7 @@ Reply verify(Context& context) {
   InstallResult applied = judged(context, verification, variables);
   applied.generation = generation;
   append(applied.findings, find_drift(*lock, generation));
-  return result_reply(applied, *lock, context.host(), context.host().driver);
+  return {applied, *lock};
 }
 
-}  // namespace gpusetup::commands
+}  // namespace gpusetup

@@ -1,9 +1,10 @@
-#include "cli/request.h"
+#include "workflow/request.h"
 
 #include <fmt/core.h>
 
 #include "base/url.h"
 #include "catalog/extrapolate.h"
+#include "environment/shell.h"
 
 namespace gpusetup {
 namespace {
@@ -20,13 +21,13 @@ void take_wheels_hash(const LockFile& locked, SuppliedFile& wheel) {
 }  // namespace
 
 std::optional<LockFile> lock_of_recipe(Context& context) {
-  const std::string& recipe = context.options.recipe;
+  const std::string& recipe = context.settings.recipe;
   return is_recipe_file(recipe) ? load_lock_file(lock_beside(recipe), context.catalog())
                                 : std::nullopt;
 }
 
 Finding stale_lock(const Context& context, const std::string& cause) {
-  const std::string& recipe = context.options.recipe;
+  const std::string& recipe = context.settings.recipe;
   return {
       .code = "stale-lock",
       .summary =
@@ -42,18 +43,18 @@ StackRequest make_request(Context& context, Recipe& recipe, const Machine& machi
     if (constraint.build != custom_build)
       extrapolate(context.catalog(), component, constraint.range, constraint.build);
   }
-  if (locked && recipe.wheel && !context.options.upgrade) take_wheels_hash(*locked, *recipe.wheel);
+  if (locked && recipe.wheel && !context.settings.upgrade) take_wheels_hash(*locked, *recipe.wheel);
   const auto current = Stacks(context.home_on(machine.package_os())).current(recipe.name);
   return {.recipe = recipe,
           .machine = machine,
           .catalog = context.catalog(),
-          .source = context.options.source,
-          .allowed = context.options.allowed,
+          .source = context.settings.source,
+          .allowed = context.settings.allowed,
           .installed =
-              current && !context.options.upgrade ? load_lock(current->lock_file()) : std::nullopt,
+              current && !context.settings.upgrade ? load_lock(current->lock_file()) : std::nullopt,
           .notes = adopt_custom_wheel(context, recipe, machine, network),
-          .retries_samples = network == Network::yes && !context.options.offline &&
-                             context.options.source != conda_source};
+          .retries_samples = network == Network::yes && !context.settings.offline &&
+                             context.settings.source != conda_source};
 }
 
 }  // namespace gpusetup

@@ -1,4 +1,4 @@
-#include "cli/offline.h"
+#include "workflow/offline.h"
 
 #include <fmt/core.h>
 
@@ -55,12 +55,12 @@ Strings prerequisites(const Lock& lock, const std::vector<DriverStep>& driver,
 }
 
 void check_offline(Context& context, const Lock& lock, InstallState& state) {
-  const Options& options = context.options;
+  const Settings& settings = context.settings;
   Findings findings;
   if (const Strings missing = find_missing(context, lock, state); !missing.empty()) {
-    const std::string place = options.mirror.empty()
+    const std::string place = settings.mirror.empty()
                                   ? "the home, and there is no `--mirror`"
-                                  : fmt::format("`{}`, or it does not answer", options.mirror);
+                                  : fmt::format("`{}`, or it does not answer", settings.mirror);
     findings.push_back(
         {.code = "files-missing",
          .summary = fmt::format("`--offline` is set, and {} cannot be had: not in {}",
@@ -77,7 +77,7 @@ void check_offline(Context& context, const Lock& lock, InstallState& state) {
   if (const std::string need = studio_need(state.studio); !need.empty()) {
     lacking.push_back(need);
   }
-  if (!lacking.empty() && !contains(options.allowed, "prerequisite-missing")) {
+  if (!lacking.empty() && !contains(settings.allowed, "prerequisite-missing")) {
     findings.push_back({.code = "prerequisite-missing",
                         .summary = "`--offline` is set, and the machine lacks what no bundle holds",
                         .cause = join(lacking, "\n"),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/request.h"
+#include "workflow/request.h"
 
 namespace gpusetup {
 

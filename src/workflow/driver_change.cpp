@@ -1,12 +1,12 @@
-#include "cli/driver_change.h"
+#include "workflow/driver_change.h"
 
 #include <fmt/core.h>
 
 #include "base/collections.h"
-#include "cli/consent.h"
 #include "doctor/doctor.h"
 #include "resolve/driver_rules.h"
 #include "resolve/search.h"
+#include "workflow/consent.h"
 
 namespace gpusetup {
 namespace {
@@ -72,9 +72,6 @@ DriverPlan DriverChange::plan_for(const Proposal& proposal) const {
 }
 
 void DriverChange::plan(Proposal& proposal) {
-  // This is not the machine that the stack is for.
-  const Options& options = context_.options;
-  if (!is_for_host_ && options.command == "apply" && !options.dry_run) return;
   plan_ = plan_for(proposal);
   // What a machine file leaves out is not judged.
   if (request_.machine.package_os() == Os::linux && request_.machine.distribution.empty() &&
@@ -145,7 +142,7 @@ void DriverChange::finish() {
   if (needs_reboot) ask_for_reboot(record_, ", then run the same command");
 }
 
-Reply commands::roll_driver_back(Context& context) {
+bool roll_driver_back(Context& context) {
   const Home home = context.home();
   auto record = load_driver_record(home);
   if (!record || record->stage == DriverStage::rolled_back) {
@@ -179,7 +176,7 @@ Reply commands::roll_driver_back(Context& context) {
   if (runner.needs_reboot()) record->ask_for_reboot();
   save_driver_record(home, *record);
   if (runner.needs_reboot()) ask_for_reboot(*record, "");
-  return {.text = "the driver is as it was\n", .fields = {{"changed", !plan.steps.empty()}}};
+  return !plan.steps.empty();
 }
 
 }  // namespace gpusetup

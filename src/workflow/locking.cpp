@@ -1,4 +1,4 @@
-#include "cli/locking.h"
+#include "workflow/locking.h"
 
 #include <fmt/core.h>
 
@@ -7,20 +7,18 @@
 #include "base/collections.h"
 #include "base/embedded.h"
 #include "base/files.h"
-#include "cli/commands.h"
-#include "cli/driver_change.h"
 #include "draft/portable_addresses.h"
 #include "lock/lock_json.h"
 #include "machine/machine_file.h"
 #include "pin/pin.h"
-#include "plan/steps.h"
+#include "workflow/driver_change.h"
 
 namespace gpusetup {
 namespace {
 
 /// A lock lies beside a file, so a built-in recipe is copied to the current folder.
 fs::path recipe_file(Context& context) {
-  const std::string& reference = context.options.recipe;
+  const std::string& reference = context.settings.recipe;
   if (is_recipe_file(reference)) return reference;
   (void)load_recipe(reference, Os::linux, context.catalog());
   const std::string text(embedded_files().at("recipes/" + reference + ".yaml"));
@@ -38,10 +36,10 @@ fs::path recipe_file(Context& context) {
 
 std::vector<Machine> machines_to_lock(Context& context, const std::optional<LockFile>& old) {
   std::vector<Machine> named;
-  for (const std::string& file : context.options.machines) {
+  for (const std::string& file : context.settings.machines) {
     named.push_back(read_machine(load_yaml(file), context.catalog()));
   }
-  if (context.options.machines.empty()) {
+  if (context.settings.machines.empty()) {
     for (const LockedStack& stack : old.value_or(LockFile())) append(named, stack.machines);
   }
   if (named.empty()) named.push_back(context.host());
@@ -70,15 +68,15 @@ void complete(Artifact& file, Fetcher& fetcher) {
 
 Lock lock_for(Context& context, const Machine& machine, const std::optional<LockFile>& old,
               LockUpdate& update) {
-  const Options& options = context.options;
+  const Settings& settings = context.settings;
   Recipe recipe = load_recipe(update.recipe.string(), machine.package_os(), context.catalog());
   StackRequest request = make_request(context, recipe, machine, old, Network::yes);
-  request.retries_samples = request.retries_samples && !options.locked;
+  request.retries_samples = request.retries_samples && !settings.locked;
   request.installed.reset();  // A lock is the same whoever makes it.
   const DriverChange driver(context, request, false);
   const LockChoice choice =
-      choose_locked(options.upgrade ? LockFile() : old.value_or(LockFile()), request);
-  if (options.locked && !choice.mismatch.empty()) {
+      choose_locked(settings.upgrade ? LockFile() : old.value_or(LockFile()), request);
+  if (settings.locked && !choice.mismatch.empty()) {
     fail(Exit::bad_input, stale_lock(context, old ? choice.mismatch : "there is no such file"));
   }
   // Packages for a newer glibc are no use, whatever else fits.
@@ -116,31 +114,8 @@ LockUpdate update_lock(Context& context) {
       same->machines.push_back(machine);
     }
   }
-  update.changed = !context.options.locked && save_lock_file(file, update.stacks);
+  update.changed = !context.settings.locked && save_lock_file(file, update.stacks);
   return update;
-}
-
-Reply commands::lock(Context& context) {
-  const auto home_lock = context.lock_home();
-  const LockUpdate update = update_lock(context);
-  const std::string path = lock_beside(update.recipe).string();
-  Reply reply{
-      .text = fmt::format("`{}` {}\n", path, update.changed ? "is written" : "is up to date"),
-      .fields = {{"path", path}, {"changed", update.changed}, {"stacks", Json::array()}},
-      .findings = update.findings,
-      .next = context.command_line(fmt::format("apply {} --locked", as_typed(update.recipe)))};
-  for (const LockedStack& stack : update.stacks) {
-    const std::vector<Artifact> files = stack.lock.artifacts();
-    reply.fields["stacks"].push_back(
-        {{"stack", stack.lock.versions()}, {"machines", stack.machines}, {"files", files.size()}});
-    const std::string versions = describe(stack.lock.versions());
-    reply.text += fmt::format("  {}{}, {}\n", versions.empty() ? "" : versions + ": ",
-                              counted(files.size(), "file"), describe_size(files));
-    Strings kinds;
-    for (const Machine& machine : stack.machines) add_once(kinds, describe_kind(machine));
-    reply.text += "    for " + join(kinds, "\n    for ") + "\n";
-  }
-  return reply;
 }
 
 }  // namespace gpusetup

@@ -1,0 +1,118 @@
+#include "workflow/context.h"
+
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "base/finding.h"
+#include "drivers/record.h"
+#include "machine/machine_file.h"
+#include "machine/probe.h"
+#include "recipe/recipe.h"
+
+namespace gpusetup {
+
+Home Context::home() const {
+  if (!settings.home.empty()) return Home(settings.home);
+  return settings.system ? Home::of_system(environment) : Home::of_user(environment);
+}
+
+std::unique_ptr<platform::FileLock> Context::lock_home() const {
+  if (settings.system) platform::share_new_files();
+  return home().lock(progress());
+}
+
+Home Context::home_on(Os os) const {
+  if (os != Os::windows || platform::is_windows() || !settings.home.empty()) return home();
+  return Home::named(settings.system ? "%ProgramData%/gpusetup" : "%LOCALAPPDATA%/gpusetup");
+}
+
+StudioPlan Context::studio_plan(const Lock& lock, const Machine& machine) {
+  return plan_studio(
+      lock, machine, catalog(),
+      platform::is_windows() ? value_of(environment, "PROGRAMFILES(X86)") : "%ProgramFiles(x86)%");
+}
+
+std::vector<Home> Context::readable_homes() const {
+  if (!settings.home.empty() || settings.system) return {home()};
+  return {home(), Home::of_system(environment)};
+}
+
+Catalog& Context::catalog() {
+  if (!catalog_) catalog_ = load_catalog(settings.catalog);
+  return *catalog_;
+}
+
+const Machine& Context::host() {
+  if (!host_) probe_again();
+  return *host_;
+}
+
+void Context::skip_probe() {
+  const platform::Host system = platform::host();
+  host_ = Machine{.os = system.platform.os, .arch = system.platform.arch};
+}
+
+void Context::probe_again() { host_ = probe(this_computer(environment), catalog()); }
+
+DiagnosisContext Context::diagnosis_context(const std::optional<Variables>& variables) {
+  const auto record = load_driver_record(home());
+  return {host(), catalog(), computer(), variables.value_or(environment),
+          record && record->awaits_reboot(computer())};
+}
+
+Machine Context::machine() {
+  return settings.machine.empty() ? host() : read_machine(load_yaml(settings.machine), catalog());
+}
+
+Toolbox& Context::tools() {
+  if (tools_) return *tools_;
+  if (!settings.mirror.empty() && !has(settings.mirror, "://") &&
+      !fs::is_directory(settings.mirror)) {
+    fail(Exit::bad_input, {.code = "bad-usage",
+                           .summary = fmt::format("cannot use `{}` as a mirror", settings.mirror),
+                           .cause = "it is neither a folder nor an address",
+                           .remedy = "check the path, and that its disk is mounted"});
+  }
+  const Home place = home();
+  return tools_.emplace(place,
+                        FetchSettings{place.downloads(), settings.mirror, settings.offline,
+                                      environment, place.scratch_for(place.downloads())},
+                        catalog(), progress());
+}
+
+Generation Context::named_stack(const std::string& name, const std::vector<Home>& homes) const {
+  for (const Home& place : homes) {
+    if (!is_stack_name(name)) break;
+    if (auto generation = Stacks(place).current(name)) return *generation;
+    if (Stacks(place).has_lost_state(name)) {
+      fail(Exit::bad_input, Stacks(place).lost_state(name));
+    }
+  }
+  refuse_unknown_stack(name, homes);
+}
+
+Generation Context::stack_to_use(const std::string& name, const std::vector<Home>& homes) const {
+  Generation generation = named_stack(name, homes);
+  // Another gpusetup may have replaced it, and seen no lock on it, just before this one took hold.
+  for (fs::path held; held != generation.root; generation = named_stack(name, homes)) {
+    platform::hold_shared_lock(generation.use_file());
+    held = generation.root;
+  }
+  if (const auto move = generation.find_move(generation.record())) fail(Exit::bad_input, *move);
+  return generation;
+}
+
+void Context::refuse_unknown_stack(const std::string& name, const std::vector<Home>& homes) const {
+  Strings names;
+  for (const Home& place : homes) append(names, Stacks(place).names());
+  fail(Exit::bad_input, {.code = "unknown-stack",
+                         .summary = fmt::format("there is no stack `{}`", name),
+                         .cause = fmt::format("`{}` has {}", homes.front().root().string(),
+                                              names.empty() ? "none" : join(names)),
+                         .remedy = names.empty() ? "install one with `gpusetup apply RECIPE`"
+                                                 : fmt::format("did you mean `{}`?",
+                                                               nearest_spelling(name, names))});
+}
+
+}  // namespace gpusetup

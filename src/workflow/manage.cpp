@@ -1,0 +1,170 @@
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/files.h"
+#include "claims/claims.h"
+#include "install/repair.h"
+#include "packages/condition.h"
+#include "recipe/recipe.h"
+#include "workflow/consent.h"
+#include "workflow/manage.h"
+
+namespace gpusetup {
+namespace {
+
+/// Checks the name first, so that a misspelt one creates no home.
+std::unique_ptr<platform::FileLock> lock_for_named_stack(Context& context,
+                                                         const std::string& name) {
+  const Home home = context.home();
+
+  if (!is_stack_name(name) || !Stacks(home).has_traces(name)) {
+    context.refuse_unknown_stack(name, {home});
+  }
+  return context.lock_home();
+}
+
+/// Before they change.
+void stop_relying_on_copies(const Generation& generation) {
+  Record record = generation.record();
+  record.copies_are_intact = record.copies.empty();
+  generation.save(record);
+}
+
+/// Only a file's last link frees its space. Any of these folders may be a link to another disk.
+std::uint64_t space_held(const Home& home) {
+  double bytes = 0;
+  for (const fs::path& folder :
+       {home.downloads(), home.store(), home.stacks(), home.tools(), home.kept()}) {
+    if (!fs::is_directory(folder)) continue;
+    for (const fs::directory_entry& entry :
+         fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+      if (const auto facts = platform::file_facts(entry.path())) {
+        bytes += static_cast<double>(facts->size) / static_cast<double>(facts->links);
+      }
+    }
+  }
+  return static_cast<std::uint64_t>(bytes);
+}
+
+/// Deletes the downloads and trees of no generation, unless one has lost the list of its own.
+Findings clear_store(const Stacks& stacks, const Store& store) {
+  std::vector<Artifact> needed;
+  for (const Generation& generation : stacks.all()) {
+    const auto lock = load_lock(generation.lock_file());
+    if (!lock) {
+      Finding finding = as_warning(generation.missing(generation.lock_file()));
+      finding.summary += ", so no download was deleted";
+      return {finding};
+    }
+    append(needed, lock->artifacts());
+  }
+  store.keep_only(needed);
+  return {};
+}
+
+/// It may have been damaged since it was last checked. A quick look finds any ordinary change.
+Findings repair_before_use(const Generation& generation, Context& context) {
+  const auto lock = load_lock(generation.lock_file());
+  const Condition condition =
+      lock ? find_condition(generation, *lock, IntegrityCheck::dates)
+           : Condition{.beyond_repair = generation.missing(generation.lock_file()).cause};
+  if (!condition.beyond_repair.empty()) {
+    fail(Exit::verification,
+         {.code = "stack-failed",
+          .summary = fmt::format("will not roll `{}` back to a broken generation", generation.name),
+          .cause = condition.beyond_repair,
+          .remedy = "apply the recipe that it was made from"});
+  }
+  if (!lock || !condition.is_damaged) return {};
+  context.progress().say("restoring changed or missing files in " + generation.root.string());
+  return repair(generation, *lock, context.host(), context.tools());
+}
+
+}  // namespace
+
+HomeChange activate_stack(Context& context, const std::string& name) {
+  const Scope scope = context.settings.system ? Scope::system : Scope::user;
+  const std::string place = activation_place(scope, platform::os(), context.environment);
+  const auto home_lock = lock_for_named_stack(context, name);
+  const Generation generation = context.stack_to_use(name, {context.home()});
+  if (generation.record().status == Status::failed) {
+    fail(Exit::verification,
+         {.code = "stack-failed",
+          .summary = fmt::format("will not activate `{}`", generation.name),
+          .cause = "it failed its checks",
+          .remedy = fmt::format("see why with `gpusetup verify {}`", generation.name)});
+  }
+  Claims claims(context.home());
+  const bool was_active = claims.is_active_in(generation.name, scope, context.environment);
+  if (scope == Scope::system && !was_active) {
+    require_consent(context, {describe_activation(generation.name, {scope, place})});
+  }
+  return {!was_active, claims.activate(generation.name, scope, context.environment).all(), place};
+}
+
+HomeChange deactivate_stacks(Context& context) {
+  const Home home = context.home();
+
+  if (!fs::exists(home.claims()) || !home.exists()) return {};
+  const auto home_lock = context.lock_home();
+  Claims claims(home);
+  const bool was_active = claims.any_active();
+  return {was_active, claims.deactivate().all()};
+}
+
+Rollback roll_back(Context& context, const std::string& name) {
+  const auto home_lock = lock_for_named_stack(context, name);
+
+  const Stacks stacks(context.home());
+  if (stacks.has_lost_state(name)) fail(Exit::bad_input, stacks.lost_state(name));
+  const auto previous = stacks.previous(name);
+  if (!previous) {
+    fail(Exit::bad_input, {.code = "no-previous-generation",
+                           .summary = fmt::format("cannot roll `{}` back", name),
+                           .cause = "it has only one generation",
+                           .remedy = "apply the recipe that you want instead"});
+  }
+  const Record record = previous->record();
+  Findings findings = repair_before_use(*previous, context);
+  stop_relying_on_copies(*previous);
+  Claims claims(context.home());
+  if (!record.copies.empty()) claims.put_first(name);
+  stacks.make_current(*previous);
+  append(findings, claims.reconcile().all());
+  return {*previous, record, findings};
+}
+
+Findings remove_stack(Context& context, const std::string& name) {
+  const auto home_lock = lock_for_named_stack(context, name);
+
+  const Stacks stacks(context.home());
+  try {
+    if (const auto current = stacks.current(name)) stop_relying_on_copies(*current);
+  } catch (const Failure&) {
+    // A stack whose records are damaged can be removed all the same.
+  }
+  Claims claims(context.home());
+  claims.disregard(name);
+  Findings findings = claims.reconcile().all();
+  append(findings, stacks.remove(name));
+  return findings;
+}
+
+HomeChange collect_garbage(Context& context) {
+  const Home home = context.home();
+  std::uint64_t freed = 0;
+  Findings findings;
+  if (home.exists()) {
+    const auto home_lock = context.lock_home();
+    const std::uint64_t before = space_held(home);
+    const Stacks stacks(home);
+    findings = stacks.discard_old();
+    append(findings, clear_store(stacks, context.tools().store));
+    for (const char* name : {"uv", "uv-cache", "micromamba"}) home.drop_tool(name);
+    freed = before - std::min(before, space_held(home));
+    append(findings, Claims(home).reconcile().all());
+  }
+  return {.changed = freed > 0, .findings = findings, .freed = freed};
+}
+
+}  // namespace gpusetup

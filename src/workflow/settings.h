@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include "base/text.h"
+
+namespace gpusetup {
+
+/// What the user has set for a workflow. Each field is the command-line option of the same name.
+struct Settings {
+  std::string home;
+  bool system = false;
+  std::string source;
+  std::string mirror;
+  bool offline = false;
+  std::string catalog;
+
+  std::string recipe;
+  bool strict = false;
+  bool no_verify = false;
+  std::optional<std::chrono::seconds> time_limit;
+  bool upgrade = false;
+  bool locked = false;
+  std::string machine;
+  Strings machines;  ///< For `lock` and `bundle`.
+  Strings allowed;
+  std::string activate;
+};
+
+}  // namespace gpusetup
