@@ -30,7 +30,7 @@ void add_copies(std::vector<Release>& releases, const Version& model, const Vers
 }
 
 void add_cuda(Catalog& catalog, const Version& model, const Version& version) {
-  add_copies(catalog.cuda.rows(), model, version, [&](CudaRelease& cuda) {
+  add_copies(catalog.cuda.edit(), model, version, [&](CudaRelease& cuda) {
     cuda.nvcc.reset();
     if (version.line() == model.line()) return;
     cuda.gcc.max.reset();
@@ -58,7 +58,7 @@ void add_framework(Catalog& catalog, const std::string& name, const Version& mod
       tagged_cuda && std::ranges::none_of(catalog.builds_of(name), [&](auto& build) {
         return build.version == model && build.build == tag;
       });
-  add_copies(catalog.frameworks.at(name).rows(), model, version, [&](FrameworkBuild& build) {
+  add_copies(catalog.frameworks.at(name).edit(), model, version, [&](FrameworkBuild& build) {
     build.releases = VersionRange(version);
     if (tag_is_new && build.uses_gpu) {
       build.index = replace_all(build.index, build.build, tag);
@@ -124,7 +124,7 @@ void extrapolate(Catalog& catalog, const std::string& component, const VersionRa
   if (component == "cuda") {
     add_cuda(catalog, *model, version);
   } else if (component == "cudnn") {
-    add_copies(catalog.cudnn.rows(), *model, line, [&](CudnnRelease& cudnn) {
+    add_copies(catalog.cudnn.edit(), *model, line, [&](CudnnRelease& cudnn) {
       cudnn.newest = typed;
       if (line.part(0) != model->part(0)) cudnn.cuda = from_on(cudnn.cuda);
     });

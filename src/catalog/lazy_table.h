@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -8,25 +9,30 @@ namespace gpusetup {
 
 /// Rows that are read when they are first looked at, which must not happen on two threads at once.
 /// Most commands need few of the large tables, and reading them all would be most of their time.
+/// Copies of a table share its rows until one of them is edited.
 template <typename Row>
 class LazyTable {
  public:
   LazyTable() = default;
-  explicit LazyTable(std::function<std::vector<Row>()> read) : read_(std::move(read)) {}
+  explicit LazyTable(std::function<std::vector<Row>()> read) { shared_->read = std::move(read); }
 
-  [[nodiscard]] const std::vector<Row>& rows() const { return loaded(); }
-  [[nodiscard]] std::vector<Row>& rows() { return loaded(); }
+  [[nodiscard]] const std::vector<Row>& rows() const {
+    if (shared_->read) shared_->rows = std::exchange(shared_->read, nullptr)();
+    return shared_->rows;
+  }
+  [[nodiscard]] std::vector<Row>& edit() {
+    shared_ = std::make_shared<Shared>(Shared{nullptr, rows()});
+    return shared_->rows;
+  }
   [[nodiscard]] auto begin() const { return rows().begin(); }
   [[nodiscard]] auto end() const { return rows().end(); }
 
  private:
-  std::vector<Row>& loaded() const {
-    if (read_) rows_ = std::exchange(read_, nullptr)();
-    return rows_;
-  }
-
-  mutable std::function<std::vector<Row>()> read_;
-  mutable std::vector<Row> rows_;
+  struct Shared {
+    std::function<std::vector<Row>()> read;
+    std::vector<Row> rows;
+  };
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
 }  // namespace gpusetup

@@ -20,12 +20,14 @@ Machine named_machine(Context& context) {
   return context.settings.machine.empty() ? Machine() : context.machine();
 }
 
-Query read_query(Context& context, const Strings& arguments, const Machine& machine) {
-  Query query = gpusetup::read_query(arguments, context.catalog(), machine);
-  if (query.recipe.wheel) {
-    append(query.findings, adopt_custom_wheel(context, query.recipe, query.machine, Network::no));
-  }
-  return query;
+/// The query, with the catalog that also has the releases which the query names.
+std::pair<Query, Catalog> read_query(Context& context, const Strings& arguments,
+                                     const Machine& machine) {
+  Catalog catalog = context.catalog();
+  Query query = gpusetup::read_query(arguments, catalog, machine);
+  append(query.findings,
+         adopt_custom_wheel(context, query.recipe, query.machine, Network::no, catalog));
+  return {std::move(query), std::move(catalog)};
 }
 
 /// Takes a first argument that is no KEY=VALUE off the list.
@@ -41,8 +43,8 @@ std::string take_topic(Strings& arguments, const Strings& topics) {
 }  // namespace
 
 Reply check(Context& context, const Options& options) {
-  const Query query = read_query(context, options.facts, named_machine(context));
-  const Verdict verdict = judge(query, context.catalog());
+  const auto [query, catalog] = read_query(context, options.facts, named_machine(context));
+  const Verdict verdict = judge(query, catalog);
   Reply reply{
       .text = verdict.word() +
               (verdict.fails() || verdict.stack.empty() ? "" : ": " + describe(verdict.stack)) +
@@ -51,7 +53,7 @@ Reply check(Context& context, const Options& options) {
       .findings = verdict.findings};
   if (!verdict.fails()) return reply;
   reply.exit = Exit::no_stack;
-  if (const auto nearest = find_nearest(query, context.catalog())) {
+  if (const auto nearest = find_nearest(query, catalog)) {
     reply.fields["nearest"] = nearest->stack;
     reply.findings.push_back(nearest->advice());
   }
@@ -61,9 +63,9 @@ Reply check(Context& context, const Options& options) {
 Reply versions(Context& context, const Options& options) {
   Strings arguments = options.facts;
   const std::string topic = take_topic(arguments, table_topics());
-  Query query = read_query(context, arguments, named_machine(context));
+  auto [query, catalog] = read_query(context, arguments, named_machine(context));
   if (!query.machine.os) query.machine.os = platform::os();
-  const Table table = make_table(topic, query, context.catalog());
+  const Table table = make_table(topic, query, catalog);
 
   Reply reply{.fields = {{"os", query.machine.os_name()}, {"rows", Json::array()}},
               .findings = query.findings};
@@ -88,7 +90,7 @@ Reply init(Context& context, const Options& options) {
   Strings topics = framework_names();
   topics.emplace_back("cuda");
   const std::string topic = take_topic(arguments, topics);
-  const Query query = read_query(context, arguments, context.machine());
+  const auto [query, catalog] = read_query(context, arguments, context.machine());
   if (query.recipe.wheel) {
     fail(Exit::bad_input, {.code = "bad-usage",
                            .summary = "`init` takes no `wheel`",
@@ -100,8 +102,8 @@ Reply init(Context& context, const Options& options) {
                            .cause = query.findings.front().summary,
                            .remedy = query.findings.front().remedy});
   }
-  const Recipe recipe = choose_starter_recipe(topic, query, context.catalog());
-  const Resolution resolution = propose({recipe, query.machine, context.catalog()}).resolution;
+  const Recipe recipe = choose_starter_recipe(topic, query, catalog);
+  const Resolution resolution = propose({recipe, query.machine, catalog}).resolution;
   const std::string text = write_starter_recipe(recipe, resolution, query.machine);
 
   Reply reply{.text = text,

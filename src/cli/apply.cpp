@@ -18,20 +18,12 @@ std::string first_command(const Lock& lock) {
 }  // namespace
 
 Reply apply(Context& context, const Options& options) {
-  if (options.dry_run) {
-    Reply reply;
-    plan_recipe(context, [&](const Plan& plan, const Environment& environment) {
-      reply = plan_reply(plan.request, plan.proposal, plan.state, environment);
-      reply.findings = plan.findings;
-    });
-    return reply;
-  }
+  if (options.dry_run) return plan_reply(plan_recipe(context));
   Findings shown;
   const ApplyResult result =
       apply_recipe(context, /*needs_machine=*/options.json, [&](const Plan& plan) {
         if (!options.quiet) shown = plan.findings;
-        context.progress().say(std::string(trim(
-            describe_choices(plan.request, plan.proposal, plan.state) + to_text(plan.findings))));
+        context.progress().say(std::string(trim(describe_choices(plan) + to_text(plan.findings))));
       });
   Reply reply = result_reply(result.installed, result.lock, result.machine, result.driver);
   reply.shown = shown;

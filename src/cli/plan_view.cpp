@@ -46,8 +46,10 @@ Versions stack_versions(const Lock& lock, const std::optional<Version>& driver) 
   return versions;
 }
 
-std::string describe_choices(const StackRequest& request, const Proposal& proposal,
-                             const InstallState& state) {
+std::string describe_choices(const Plan& plan) {
+  const StackRequest& request = plan.prepared->request;
+  const Proposal& proposal = plan.prepared->proposal;
+  const InstallState& state = plan.state;
   const Lock& lock = proposal.lock;
   const Versions versions = stack_versions(lock, proposal.resolution.driver);
   std::vector<Strings> choices;
@@ -67,8 +69,9 @@ std::string describe_choices(const StackRequest& request, const Proposal& propos
   return text;
 }
 
-Reply plan_reply(const StackRequest& request, const Proposal& proposal, const InstallState& state,
-                 const Environment& environment) {
+Reply plan_reply(const Plan& plan) {
+  const Proposal& proposal = plan.prepared->proposal;
+  const InstallState& state = plan.state;
   const Lock& lock = proposal.lock;
   std::vector<Artifact> downloads = lock.artifacts();
   for (const DriverStep& step : state.driver) {
@@ -86,9 +89,9 @@ Reply plan_reply(const StackRequest& request, const Proposal& proposal, const In
     rows.push_back({fmt::format("{}.", rows.size() + 1), to_string(step.scope), step.summary});
   }
   // A plan ends up in a fleet's results.
-  Variables variables = environment.flattened(lock.platform.os);
+  Variables variables = plan.environment().flattened(lock.platform.os);
   for (auto& [name, value] : variables) value = without_secret(name, value);
-  return {.text = describe_choices(request, proposal, state) +
+  return {.text = describe_choices(plan) +
                   (rows.empty() ? "Nothing to do.\n" : "Steps:\n" + to_columns(rows, "  ")) +
                   elevation,
           .fields = {{"name", lock.name},
@@ -98,7 +101,8 @@ Reply plan_reply(const StackRequest& request, const Proposal& proposal, const In
                      {"pinned", lock.is_pinned()},
                      {"downloads", downloads_json(downloads)},
                      {"steps", steps},
-                     {"environment", variables}}};
+                     {"environment", variables}},
+          .findings = plan.findings};
 }
 
 }  // namespace gpusetup

@@ -1,9 +1,7 @@
 #pragma once
 
 #include "cli/reply.h"
-#include "draft/draft.h"
-#include "environment/environment.h"
-#include "plan/steps.h"
+#include "workflow/apply.h"
 
 namespace gpusetup {
 
@@ -11,10 +9,8 @@ namespace gpusetup {
 [[nodiscard]] Versions stack_versions(const Lock& lock, const std::optional<Version>& driver);
 
 /// The versions and why each was chosen, the sizes and the licences.
-[[nodiscard]] std::string describe_choices(const StackRequest& request, const Proposal& proposal,
-                                           const InstallState& state);
+[[nodiscard]] std::string describe_choices(const Plan& plan);
 
-[[nodiscard]] Reply plan_reply(const StackRequest& request, const Proposal& proposal,
-                               const InstallState& state, const Environment& environment);
+[[nodiscard]] Reply plan_reply(const Plan& plan);
 
 }  // namespace gpusetup

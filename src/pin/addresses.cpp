@@ -10,8 +10,8 @@ namespace gpusetup {
 namespace {
 
 /// The index is asked for exactly these versions, which leaves it nothing to choose.
-void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& stack, Toolbox& tools,
-                   const Lock& lock, std::vector<Artifact*> wanted) {
+void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& stack,
+                   Sources& sources, const Lock& lock, std::vector<Artifact*> wanted) {
   WheelQuery query{
       .python = Version::leading(lock.python.versions.at("python")).value_or(Version()),
       .index = recipe.pip_index,
@@ -23,7 +23,7 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
     for (const Artifact* file : wanted) {
       query.requirements.push_back(file->name + "==" + file->version);
     }
-    const Solution solution = tools.uv.solve(query, machine);
+    const Solution solution = sources.solve_wheels(query, machine);
     conflict = solution.conflict;
     std::erase_if(wanted, [&](Artifact* file) {
       const auto found =
@@ -59,7 +59,7 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
 }  // namespace
 
 void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& proposal,
-                    Toolbox& tools, const std::function<bool(const Artifact&)>& is_at_hand) {
+                    Sources& sources, const std::function<bool(const Artifact&)>& is_at_hand) {
   std::vector<Artifact*> wheels;
   for (Part* part : parts_of(proposal.lock)) {
     for (Artifact& file : part->artifacts) {
@@ -67,12 +67,12 @@ void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& prop
       if (file.url == in_index) {
         wheels.push_back(&file);
       } else {
-        file.url = replace_all(file.url, in_channel, tools.micromamba.channel_address());
+        file.url = replace_all(file.url, in_channel, sources.conda_channel());
       }
     }
   }
   if (!wheels.empty()) {
-    find_in_index(recipe, machine, proposal.resolution.stack, tools, proposal.lock, wheels);
+    find_in_index(recipe, machine, proposal.resolution.stack, sources, proposal.lock, wheels);
   }
 }
 

@@ -3,13 +3,13 @@
 #include <functional>
 
 #include "draft/draft.h"
-#include "tools/toolbox.h"
+#include "tools/sources.h"
 
 namespace gpusetup {
 
 /// Replaces the `{conda-forge}` and `{index}` placeholders of a shared lock with real addresses, by
 /// asking micromamba and the Python index. Nothing is asked about a file that `is_at_hand`.
 void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& proposal,
-                    Toolbox& tools, const std::function<bool(const Artifact&)>& is_at_hand);
+                    Sources& sources, const std::function<bool(const Artifact&)>& is_at_hand);
 
 }  // namespace gpusetup

@@ -5,7 +5,7 @@
 
 #include "base/collections.h"
 #include "draft/toolkit.h"
-#include "pin/sources.h"
+#include "pin/parts.h"
 
 namespace gpusetup {
 namespace {
@@ -84,7 +84,7 @@ std::string release_of(const Solution& solution, const StackRequest& request,
 }  // namespace
 
 SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resolution,
-                            Micromamba& micromamba, Part& toolkit) {
+                            Sources& sources, Part& toolkit) {
   const auto is_open = [](const Artifact& artifact) {
     return !artifact.is_known() && !is_open_zlibwapi(artifact);
   };
@@ -95,7 +95,7 @@ SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resol
       contains(toolkit.provides, "cudnn") && !request.recipe.artifacts.contains("cudnn");
   if (with_cudnn) specs.push_back(cudnn_spec(request, resolution));
 
-  const Solution solution = micromamba.solve(specs, request.machine);
+  const Solution solution = sources.solve_conda(specs, request.machine);
   if (!solution.conflict.empty()) return {SourceAnswer::Kind::lacks_release, solution.conflict};
 
   std::vector<Artifact> packages;
@@ -113,10 +113,10 @@ SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resol
   return {};
 }
 
-void pin_zlibwapi(const Machine& machine, Micromamba& micromamba, Part& toolkit) {
+void pin_zlibwapi(const Machine& machine, Sources& sources, Part& toolkit) {
   const auto placeholder = std::ranges::find_if(toolkit.artifacts, is_open_zlibwapi);
   if (placeholder == toolkit.artifacts.end()) return;
-  const Solution solution = micromamba.solve({zlibwapi_package}, machine);
+  const Solution solution = sources.solve_conda({zlibwapi_package}, machine);
   if (solution.find(zlibwapi_package) == nullptr) {
     fail(Exit::download, {.code = "not-available",
                           .summary = "conda-forge has no zlibwapi.dll, which this cuDNN loads",
@@ -127,10 +127,10 @@ void pin_zlibwapi(const Machine& machine, Micromamba& micromamba, Part& toolkit)
   placeholder->layout = Layout::plain;
 }
 
-void pin_environment(const Machine& machine, Micromamba& micromamba, Part& part,
+void pin_environment(const Machine& machine, Sources& sources, Part& part,
                      const std::string& if_lacking) {
   const Strings specs = split(part.request, " ");
-  const Solution solution = micromamba.solve(specs, machine);
+  const Solution solution = sources.solve_conda(specs, machine);
   if (!solution.conflict.empty()) {
     part = {.request = part.request, .omission = "conda-forge has no " + if_lacking};
     return;
@@ -142,14 +142,13 @@ void pin_environment(const Machine& machine, Micromamba& micromamba, Part& part,
   part.artifacts = solution.packages;
 }
 
-void pin_python(const StackRequest& request, const Stack& stack, Micromamba& micromamba,
-                Part& python) {
+void pin_python(const StackRequest& request, const Stack& stack, Sources& sources, Part& python) {
   Strings specs = split(python.request, " ");
   specs.front() +=
       VersionRange(stack.python->version).intersection(request.recipe.range("python")).bounds();
   // conda-forge offers later ones for Python 3.4, and they do not start there.
   if (stack.python->version == Version({3, 4})) specs.emplace_back("pip<19.2");
-  const Solution solution = micromamba.solve(specs, request.machine);
+  const Solution solution = sources.solve_conda(specs, request.machine);
   if (!solution.conflict.empty()) {
     fail(Exit::download,
          {.code = "not-available",

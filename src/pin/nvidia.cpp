@@ -5,7 +5,7 @@
 #include "base/collections.h"
 #include "base/url.h"
 #include "pin/manifest.h"
-#include "pin/sources.h"
+#include "pin/parts.h"
 
 namespace gpusetup {
 namespace {
@@ -18,7 +18,7 @@ SourceAnswer from_failure(const std::string& url, const HttpResult& result) {
 }
 
 [[noreturn]] void ask_for_account(const Artifact& file, const HttpResult& result,
-                                  const StackRequest& request, const Fetcher& fetcher) {
+                                  const StackRequest& request, const Sources& sources) {
   fail(Exit::download,
        {.code = "account-needed",
         .summary = fmt::format("NVIDIA wants an account for `{}`", file.file_name),
@@ -26,13 +26,13 @@ SourceAnswer from_failure(const std::string& url, const HttpResult& result) {
         .remedy = fmt::format("sign in at {}, download `{}` and put it in the folder `{}`; then "
                               "run the same command. Or use `--source conda-forge`",
                               value_of(request.catalog.addresses, "cudnn-page"), file.file_name,
-                              fetcher.settings().folder.string())});
+                              sources.settings().folder.string())});
 }
 
 class NvidiaPinner {
  public:
-  NvidiaPinner(const StackRequest& request, const CudaRelease& cuda, Fetcher& fetcher)
-      : request_(request), cuda_(cuda), fetcher_(fetcher) {}
+  NvidiaPinner(const StackRequest& request, const CudaRelease& cuda, Sources& sources)
+      : request_(request), cuda_(cuda), sources_(sources) {}
 
   SourceAnswer pin(Part& toolkit) {
     for (const Artifact& drafted : toolkit.artifacts) {
@@ -54,15 +54,15 @@ class NvidiaPinner {
   SourceAnswer add(Artifact file) {
     // Asking for every archive would only repeat the answer about the server.
     const bool is_asked_for = !reached_server_ || file.name == "cudnn" || !file.size;
-    const HttpResult result = is_asked_for ? fetcher_.locate(file) : HttpResult();
+    const HttpResult result = is_asked_for ? sources_.locate(file) : HttpResult();
     if (result.ok() || request_.recipe.artifacts.contains(file.name)) {
-      reached_server_ = result.ok() && fetcher_.settings().mirror.empty();
+      reached_server_ = result.ok() && sources_.settings().mirror.empty();
       pinned_.push_back(std::move(file));
       return {};
     }
     // Only cuDNN has ever been behind a login: any other refusal is a filter on the way.
     if (result.kind == HttpResult::Kind::refused && file.name == "cudnn") {
-      ask_for_account(file, result, request_, fetcher_);
+      ask_for_account(file, result, request_, sources_);
     }
     return from_failure(file.url, result);
   }
@@ -95,7 +95,7 @@ class NvidiaPinner {
   SourceAnswer load_manifest(const std::string& base, const std::string& url) {
     if (manifests_.contains(url)) return {};
     std::string document;
-    if (const HttpResult result = fetcher_.read(url, document); !result.ok()) {
+    if (const HttpResult result = sources_.read(url, document); !result.ok()) {
       return from_failure(url, result);
     }
     const auto archives =
@@ -107,7 +107,7 @@ class NvidiaPinner {
 
   const StackRequest& request_;
   const CudaRelease& cuda_;
-  Fetcher& fetcher_;
+  Sources& sources_;
   std::map<std::string, std::vector<Artifact>> manifests_;
   std::vector<Artifact> pinned_;
   bool reached_server_ = false;
@@ -116,16 +116,16 @@ class NvidiaPinner {
 }  // namespace
 
 SourceAnswer pin_from_nvidia(const StackRequest& request, const Resolution& resolution,
-                             Fetcher& fetcher, Part& toolkit) {
+                             Sources& sources, Part& toolkit) {
   if (!toolkit.omission.empty()) return {Answer::lacks_release, toolkit.omission};
-  return NvidiaPinner(request, *resolution.stack.cuda, fetcher).pin(toolkit);
+  return NvidiaPinner(request, *resolution.stack.cuda, sources).pin(toolkit);
 }
 
-void pin_samples(const StackRequest& request, Fetcher& fetcher, Part& samples) {
+void pin_samples(const StackRequest& request, Sources& sources, Part& samples) {
   Artifact& archive = samples.artifacts.front();
   const bool keeps_off = request.source == conda_source;
   if (keeps_off) archive.url.clear();  // A mirror may still have it.
-  const HttpResult result = fetcher.locate(archive);
+  const HttpResult result = sources.locate(archive);
   if (result.ok()) return;
   samples = {
       .request = samples.request,

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/collections.h"
-#include "pin/sources.h"
+#include "pin/parts.h"
 #include "resolve/suits.h"
 
 namespace gpusetup {
@@ -48,7 +48,8 @@ void settle_on_pinned_versions(const StackRequest& request, Preferences preferen
 }
 
 /// Tries one source after the other, and in each the releases that would do, best first.
-void pin_toolkit(const StackRequest& request, Toolbox& tools, Proposal& proposal) {
+void pin_toolkit(const StackRequest& request, Sources& sources, Progress& progress,
+                 Proposal& proposal) {
   Preferences preferences = request.preferences();
   std::optional<Finding> first_lack;
   while (!proposal.lock.toolkit.pinned) {
@@ -57,17 +58,16 @@ void pin_toolkit(const StackRequest& request, Toolbox& tools, Proposal& proposal
     std::string source = proposal.lock.source;
     const std::string release =
         (source == conda_source ? cuda.version.line() : cuda.version).text();
-    tools.progress.say(fmt::format("looking for CUDA {} at {}", release, source));
+    progress.say(fmt::format("looking for CUDA {} at {}", release, source));
     const SourceAnswer answer =
-        source == conda_source
-            ? pin_from_conda(request, proposal.resolution, tools.micromamba, toolkit)
-            : pin_from_nvidia(request, proposal.resolution, tools.fetcher, toolkit);
+        source == conda_source ? pin_from_conda(request, proposal.resolution, sources, toolkit)
+                               : pin_from_nvidia(request, proposal.resolution, sources, toolkit);
     toolkit.pinned = answer.kind == SourceAnswer::Kind::pinned;
     if (toolkit.pinned) return settle_on_pinned_versions(request, preferences, proposal);
 
     if (answer.kind == SourceAnswer::Kind::unreachable) {
       proposal.notes.push_back(fall_back(request, answer.reason));
-      tools.progress.say(proposal.notes.back().summary);
+      progress.say(proposal.notes.back().summary);
       source = conda_source;
       preferences.unavailable_cuda.clear();
       first_lack.reset();
@@ -89,36 +89,35 @@ void pin_toolkit(const StackRequest& request, Toolbox& tools, Proposal& proposal
   }
 }
 
-void pin_open_parts(const StackRequest& request, Toolbox& tools, Proposal& proposal) {
-  pin_toolkit(request, tools, proposal);
+void pin_open_parts(const StackRequest& request, Sources& sources, Progress& progress,
+                    Proposal& proposal) {
+  pin_toolkit(request, sources, progress, proposal);
   Lock& lock = proposal.lock;
-  pin_zlibwapi(request.machine, tools.micromamba, lock.toolkit);
+  pin_zlibwapi(request.machine, sources, lock.toolkit);
   const Stack& stack = proposal.resolution.stack;
   const auto pin_part = [&](Part& part, const std::string& what, const auto& ask) {
     if (part.pinned) return;
-    tools.progress.say("looking for " + what);
+    progress.say("looking for " + what);
     ask();
     part.pinned = true;
   };
-  pin_part(lock.samples, "NVIDIA's samples",
-           [&] { pin_samples(request, tools.fetcher, lock.samples); });
+  pin_part(lock.samples, "NVIDIA's samples", [&] { pin_samples(request, sources, lock.samples); });
   const auto pin_tools = [&](Part& part, const std::string& what) {
-    pin_part(part, what, [&] { pin_environment(request.machine, tools.micromamba, part, what); });
+    pin_part(part, what, [&] { pin_environment(request.machine, sources, part, what); });
   };
   pin_tools(lock.compiler, fmt::format("GCC {} or older, which this nvcc needs",
                                        value_of(lock.compiler.versions, "gcc")));
   pin_tools(lock.java, fmt::format("Java {} for nvvp", value_of(lock.java.versions, "java")));
   pin_tools(lock.opencl, lock.provides("pocl") ? "OpenCL loader with PoCL" : "OpenCL loader");
-  pin_part(lock.python, "Python",
-           [&] { pin_python(request, stack, tools.micromamba, lock.python); });
-  pin_part(lock.wheels, "the Python packages", [&] { pin_wheels(request, stack, tools, lock); });
+  pin_part(lock.python, "Python", [&] { pin_python(request, stack, sources, lock.python); });
+  pin_part(lock.wheels, "the Python packages", [&] { pin_wheels(request, stack, sources, lock); });
 }
 
 }  // namespace
 
-Proposal pin(const StackRequest& request, Proposal proposal, Toolbox& tools) {
+Proposal pin(const StackRequest& request, Proposal proposal, Sources& sources, Progress& progress) {
   try {
-    pin_open_parts(request, tools, proposal);
+    pin_open_parts(request, sources, progress, proposal);
   } catch (const Failure& failure) {
     // Why conda-forge was being asked at all is half of the story.
     Findings findings = failure.findings();

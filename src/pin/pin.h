@@ -1,12 +1,13 @@
 #pragma once
 
 #include "draft/draft.h"
-#include "tools/toolbox.h"
+#include "tools/sources.h"
 
 namespace gpusetup {
 
 /// Turns a proposal's open parts into exact files. This is the only stage that asks indexes and
 /// solvers, and it asks nothing if the installed stack still suits.
-[[nodiscard]] Proposal pin(const StackRequest& request, Proposal proposal, Toolbox& tools);
+[[nodiscard]] Proposal pin(const StackRequest& request, Proposal proposal, Sources& sources,
+                           Progress& progress);
 
 }  // namespace gpusetup

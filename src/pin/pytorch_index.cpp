@@ -1,7 +1,7 @@
 // Sees to it that PyTorch is the build that was chosen, whichever index has it.
 #include "base/collections.h"
 #include "packages/installed.h"
-#include "pin/sources.h"
+#include "pin/parts.h"
 
 namespace gpusetup {
 namespace {
@@ -13,7 +13,7 @@ const Strings pytorch_companions = {"torchvision",    "torchaudio", "torchtext",
                                     "torch-tensorrt", "xformers",   "fbgemm-gpu"};
 
 Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, const Machine& machine,
-                                  Uv& uv) {
+                                  Sources& sources) {
   query.from_framework_index = {main};
   Strings undecided = pytorch_companions;
   const auto takes_from_index = [&](const std::string& name) {
@@ -23,7 +23,7 @@ Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, con
                            .framework_index = query.framework_index,
                            .from_framework_index = {name},
                            .alone = true};
-    if (!uv.solve(probe, machine).conflict.empty()) return false;
+    if (!sources.solve_wheels(probe, machine).conflict.empty()) return false;
     query.from_framework_index.push_back(name);
     return true;
   };
@@ -34,7 +34,7 @@ Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, con
     if (!has(requirement, ";")) takes_from_index(name);      // A marker may leave it out.
   }
   for (;;) {  // One can also arrive through another package.
-    Solution solution = uv.solve(query, machine);
+    Solution solution = sources.solve_wheels(query, machine);
     bool found_more = false;
     for (const Artifact& package : solution.packages) found_more |= takes_from_index(package.name);
     if (!found_more) return solution;
@@ -44,18 +44,19 @@ Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, con
 }  // namespace
 
 Solution solve_wheels(WheelQuery query, const FrameworkBuild* build, const Machine& machine,
-                      Uv& uv) {
+                      Sources& sources) {
   if (build == nullptr || build->framework != "pytorch" || build->build == custom_build) {
-    return uv.solve(query, machine);
+    return sources.solve_wheels(query, machine);
   }
-  if (!build->index.empty()) return solve_with_pytorch_index(query, build->package, machine, uv);
-  Solution solution = uv.solve(query, machine);
+  if (!build->index.empty())
+    return solve_with_pytorch_index(query, build->package, machine, sources);
+  Solution solution = sources.solve_wheels(query, machine);
   const Artifact* main = solution.find(build->package);
   if (main == nullptr || !is_other_build(main->version, *build)) return solution;
   // An extra index of the user's has outbid the default build, since 2.8.0+cpu sorts after 2.8.0.
   query.requirements.push_back(main->name +
                                "===" + main->version.substr(0, main->version.find('+')));
-  Solution exact = uv.solve(query, machine);
+  Solution exact = sources.solve_wheels(query, machine);
   return exact.conflict.empty() ? exact : solution;
 }
 

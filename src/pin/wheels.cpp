@@ -2,7 +2,7 @@
 
 #include "base/collections.h"
 #include "base/url.h"
-#include "pin/sources.h"
+#include "pin/parts.h"
 
 namespace gpusetup {
 namespace {
@@ -38,12 +38,11 @@ Strings limits_on_cuda(const StackRequest& request, const Stack& stack) {
 }
 
 std::string framework_requirement(const Recipe& recipe, const FrameworkBuild& build,
-                                  const Artifact& drafted, Store& store) {
+                                  const Artifact& drafted, Sources& sources) {
   if (!recipe.wheel) {
     return build.package + build.releases.intersection(recipe.range(recipe.framework)).bounds();
   }
-  store.acquire({drafted});
-  return fmt::format("{} @ {}", build.package, file_url(store.file_of(drafted)));
+  return fmt::format("{} @ {}", build.package, file_url(sources.download(drafted)));
 }
 
 void note_what_wheels_bring(const Solution& solution, const StackRequest& request,
@@ -67,7 +66,7 @@ void note_what_wheels_bring(const Solution& solution, const StackRequest& reques
 
 }  // namespace
 
-void pin_wheels(const StackRequest& request, const Stack& stack, Toolbox& tools, Lock& lock) {
+void pin_wheels(const StackRequest& request, const Stack& stack, Sources& sources, Lock& lock) {
   const Recipe& recipe = request.recipe;
   const FrameworkBuild* build = stack.framework;
   WheelQuery query{
@@ -77,7 +76,7 @@ void pin_wheels(const StackRequest& request, const Stack& stack, Toolbox& tools,
   if (request.installed) query.installed = request.installed->wheels.artifacts;
   if (build != nullptr) {
     query.requirements.push_back(
-        framework_requirement(recipe, *build, lock.wheels.artifacts.front(), tools.store));
+        framework_requirement(recipe, *build, lock.wheels.artifacts.front(), sources));
     append(query.requirements, build->requirements);
     query.framework_index = build->index;
     query.find_links = build->find_links;
@@ -87,7 +86,7 @@ void pin_wheels(const StackRequest& request, const Stack& stack, Toolbox& tools,
     }
   }
 
-  const Solution solution = solve_wheels(query, build, request.machine, tools.uv);
+  const Solution solution = solve_wheels(query, build, request.machine, sources);
   if (!solution.conflict.empty()) {
     fail(Exit::no_stack,
          {.code = "package-conflict",

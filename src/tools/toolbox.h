@@ -1,12 +1,11 @@
 #pragma once
-
-#include "tools/uv.h"
+#include "tools/sources.h"
 
 namespace gpusetup {
 
 /// Everything that reaches the network or writes to the home on behalf of pinning and installing.
 /// Making one touches neither.
-struct Toolbox {
+struct Toolbox final : Sources {
   Toolbox(Home in_home, FetchSettings settings, const Catalog& catalog, Progress& report_to)
       : home(std::move(in_home)),
         progress(report_to),
@@ -14,6 +13,20 @@ struct Toolbox {
         store(home, fetcher, progress),
         micromamba(home, fetcher.settings(), catalog, store),
         uv(home, fetcher.settings(), catalog, micromamba, store, progress) {}
+
+  HttpResult locate(Artifact& file) override { return fetcher.locate(file); }
+  HttpResult read(const std::string& url, std::string& document) override {
+    return fetcher.read(url, document);
+  }
+  std::filesystem::path download(const Artifact& file) override { return fetcher.fetch(file); }
+  Solution solve_conda(const Strings& specs, const Machine& machine) override {
+    return micromamba.solve(specs, machine);
+  }
+  Solution solve_wheels(const WheelQuery& query, const Machine& machine) override {
+    return uv.solve(query, machine);
+  }
+  std::string conda_channel() override { return micromamba.channel_address(); }
+  [[nodiscard]] const FetchSettings& settings() const override { return fetcher.settings(); }
 
   Home home;
   Progress& progress;

@@ -130,7 +130,7 @@ Findings add_custom_build(const WheelName& name, const std::optional<CudaNeeds>&
                         .cause = "it names no CUDA library, so none is installed",
                         .remedy = "if that is what you want, add `device: cpu`"});
   }
-  catalog.frameworks.at(build.framework).rows().push_back(build);
+  catalog.frameworks.at(build.framework).edit().push_back(build);
   return findings;
 }
 

@@ -1,19 +1,21 @@
 #pragma once
 
 #include <functional>
-#include "draft/draft.h"
 #include "environment/environment.h"
 #include "install/installer.h"
-#include "workflow/context.h"
+#include "workflow/prepare.h"
 
 namespace gpusetup {
 
 /// A stack as it would be installed, before anything has changed.
 struct Plan {
-  const StackRequest& request;
-  const Proposal& proposal;
-  const InstallState& state;
-  const Findings& findings;
+  std::unique_ptr<Prepared> prepared;
+  Generation generation;  ///< The one to build, or the current one if the stack is unchanged.
+  InstallState state;
+  Findings findings;
+
+  /// The variables that the stack would have.
+  [[nodiscard]] Environment environment() const;
 };
 
 struct ApplyResult {
@@ -23,10 +25,8 @@ struct ApplyResult {
   std::optional<Version> driver;
 };
 
-/// Finds out what `apply_recipe` would do, and the variables that the stack would have. Writes
-/// nothing, and uses no network.
-void plan_recipe(Context& context,
-                 const std::function<void(const Plan&, const Environment&)>& show);
+/// Finds out what `apply_recipe` would do. Writes nothing, and uses no network.
+[[nodiscard]] Plan plan_recipe(Context& context);
 
 /// Installs and verifies the recipe of the settings. `announce` is called before the first step.
 /// Unless `needs_machine` is set, a recipe that is the same for all machines probes none.

@@ -6,10 +6,8 @@
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/url.h"
-#include "pin/addresses.h"
 #include "recipe/shareable.h"
 #include "workflow/bundle.h"
-#include "workflow/driver_change.h"
 #include "workflow/locking.h"
 #include "workflow/offline.h"
 
@@ -28,15 +26,13 @@ class Bundle {
                  context.progress()) {}
 
   void add_needs_of(const Machine& machine, const LockUpdate& update) {
-    Recipe recipe = load_recipe(update.recipe.string(), machine.package_os(), context_.catalog());
-    StackRequest request = make_request(context_, recipe, machine, update.stacks, Network::yes);
-    DriverChange driver(context_, request, false);
-    request.installed = choose_locked(update.stacks, request).lock;
-    request.is_locked = true;
-    Proposal proposal = propose(request);
-    driver.plan(proposal);
-    find_addresses(recipe, machine, proposal, tools_,
-                   [&](const Artifact& file) { return is_at_hand(file); });
+    const Recipe recipe =
+        load_recipe(update.recipe.string(), machine.package_os(), context_.catalog());
+    const auto prepared = prepare(context_, Purpose::bundle, recipe, machine, update.stacks);
+    prepared->find_addresses(context_.sources(),
+                             [&](const Artifact& file) { return is_at_hand(file); });
+    const Proposal& proposal = prepared->proposal;
+    const DriverChange& driver = prepared->driver;
 
     for (const Artifact& file : proposal.lock.artifacts()) add(file);
     if (needs_micromamba(proposal.lock)) {

@@ -38,7 +38,7 @@ std::vector<Home> Context::readable_homes() const {
   return {home(), Home::of_system(environment)};
 }
 
-Catalog& Context::catalog() {
+const Catalog& Context::catalog() {
   if (!catalog_) catalog_ = load_catalog(settings.catalog);
   return *catalog_;
 }
@@ -46,11 +46,6 @@ Catalog& Context::catalog() {
 const Machine& Context::host() {
   if (!host_) probe_again();
   return *host_;
-}
-
-void Context::skip_probe() {
-  const platform::Host system = platform::host();
-  host_ = Machine{.os = system.platform.os, .arch = system.platform.arch};
 }
 
 void Context::probe_again() { host_ = probe(this_computer(environment), catalog()); }

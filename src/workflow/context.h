@@ -39,11 +39,10 @@ class Context {
   [[nodiscard]] Home home_on(Os os) const;
   /// For commands that only read: the default home is followed by the shared one.
   [[nodiscard]] std::vector<Home> readable_homes() const;
-  /// A command may add to it: a release that is newer than it, or the recipe's own wheel.
-  [[nodiscard]] Catalog& catalog();
+  [[nodiscard]] const Catalog& catalog();
   [[nodiscard]] const Machine& host();
-  /// Makes `host` just the system and the processor. Asking nvidia-smi can take seconds.
-  void skip_probe();
+  /// Takes this for the host, which is then not probed. Asking nvidia-smi can take seconds.
+  void set_host(Machine machine) { host_ = std::move(machine); }
   /// After a change to the machine. References to `host` see the result.
   void probe_again();
   [[nodiscard]] Computer computer() const { return find_computer(environment); }
@@ -53,6 +52,9 @@ class Context {
   /// The one that `--machine` names, or else the host.
   [[nodiscard]] Machine machine();
   [[nodiscard]] Toolbox& tools();
+  /// The tools, unless a test has set something else.
+  [[nodiscard]] Sources& sources() { return sources_ != nullptr ? *sources_ : tools(); }
+  void set_sources(Sources& sources) { sources_ = &sources; }
   [[nodiscard]] StudioPlan studio_plan(const Lock& lock, const Machine& machine);
 
   /// The current generation of the named stack, in the first home that has it.
@@ -70,6 +72,7 @@ class Context {
   std::optional<Catalog> catalog_;
   std::optional<Machine> host_;
   std::optional<Toolbox> tools_;
+  Sources* sources_ = nullptr;
 };
 
 }  // namespace gpusetup

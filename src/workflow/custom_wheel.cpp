@@ -55,7 +55,7 @@ std::optional<fs::path> find_file(Context& context, const Recipe& recipe, Suppli
 }  // namespace
 
 Findings adopt_custom_wheel(Context& context, Recipe& recipe, const Machine& machine,
-                            Network network) {
+                            Network network, Catalog& catalog) {
   if (!recipe.wheel) return {};
   const std::string file_name = url_file_name(recipe.wheel->url);
   const WheelName name = WheelName::parse(file_name).value_or(WheelName());
@@ -74,7 +74,7 @@ Findings adopt_custom_wheel(Context& context, Recipe& recipe, const Machine& mac
           .cause = error.what(),
           .remedy = "download it again; the address of a page about a file gives that page"});
   }
-  append(findings, add_custom_build(name, needs, recipe.uses_gpu, machine, context.catalog()));
+  append(findings, add_custom_build(name, needs, recipe.uses_gpu, machine, catalog));
   return findings;
 }
 

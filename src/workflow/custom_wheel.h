@@ -8,9 +8,9 @@ namespace gpusetup {
 
 enum class Network { no, yes };
 
-/// Gets at the recipe's wheel, fills in its digest, and adds it to the catalog as a build. With the
-/// network, the caller holds the home's lock.
+/// Reads the recipe's wheel, fills in its digest, and adds it to `catalog` as a build. To use the
+/// network, the caller must hold the home's lock.
 [[nodiscard]] Findings adopt_custom_wheel(Context& context, Recipe& recipe, const Machine& machine,
-                                          Network network);
+                                          Network network, Catalog& catalog);
 
 }  // namespace gpusetup

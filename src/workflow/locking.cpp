@@ -10,8 +10,6 @@
 #include "draft/portable_addresses.h"
 #include "lock/lock_json.h"
 #include "machine/machine_file.h"
-#include "pin/pin.h"
-#include "workflow/driver_change.h"
 
 namespace gpusetup {
 namespace {
@@ -54,41 +52,34 @@ std::vector<Machine> machines_to_lock(Context& context, const std::optional<Lock
 }
 
 /// A file whose publisher gives another digest has to be downloaded for its SHA-256.
-void complete(Artifact& file, Fetcher& fetcher) {
+void add_sha256_and_size(Artifact& file, Context& context) {
+  Sources& sources = context.sources();
   if (file.digest.algorithm != "sha256") {
-    const fs::path download = fetcher.fetch(file);
+    const fs::path download = sources.download(file);
     file.digest = hash_file(download);
-    fs::create_directories(fetcher.path_of(file).parent_path());
-    platform::move(download, fetcher.path_of(file));
-    file.size = fs::file_size(fetcher.path_of(file));
+    const fs::path place = context.tools().store.file_of(file);
+    fs::create_directories(place.parent_path());
+    platform::move(download, place);
+    file.size = fs::file_size(place);
   }
-  if (!file.size) (void)fetcher.locate(file);
-  if (!file.size) file.size = fs::file_size(fetcher.fetch(file));
+  if (!file.size) (void)sources.locate(file);
+  if (!file.size) file.size = fs::file_size(sources.download(file));
 }
 
 Lock lock_for(Context& context, const Machine& machine, const std::optional<LockFile>& old,
               LockUpdate& update) {
-  const Settings& settings = context.settings;
-  Recipe recipe = load_recipe(update.recipe.string(), machine.package_os(), context.catalog());
-  StackRequest request = make_request(context, recipe, machine, old, Network::yes);
-  request.retries_samples = request.retries_samples && !settings.locked;
-  request.installed.reset();  // A lock is the same whoever makes it.
-  const DriverChange driver(context, request, false);
-  const LockChoice choice =
-      choose_locked(settings.upgrade ? LockFile() : old.value_or(LockFile()), request);
-  if (settings.locked && !choice.mismatch.empty()) {
-    fail(Exit::bad_input, stale_lock(context, old ? choice.mismatch : "there is no such file"));
-  }
-  // Packages for a newer glibc are no use, whatever else fits.
-  if (!(machine.glibc && machine.glibc < choice.glibc)) request.installed = choice.lock;
-  Proposal proposal = pin(request, propose(request), context.tools());
+  const Recipe recipe =
+      load_recipe(update.recipe.string(), machine.package_os(), context.catalog());
+  const auto prepared = prepare(context, Purpose::lock, recipe, machine, old);
+  Proposal& proposal = prepared->proposal;
+  const LockChoice& choice = prepared->locked;
   for (const Finding& finding : proposal.findings()) add_once(update.findings, finding);
   Lock& lock = proposal.lock;
   if (choice.lock && choice.mismatch.empty()) lock.files = choice.lock->files;  // With their sizes.
   for (Part* part : parts_of(lock)) {
-    for (Artifact& file : part->artifacts) complete(file, context.tools().fetcher);
+    for (Artifact& file : part->artifacts) add_sha256_and_size(file, context);
   }
-  return strip_addresses(lock, recipe, context.catalog());
+  return strip_addresses(lock, prepared->recipe, context.catalog());
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workflow/request.h"
+#include "workflow/prepare.h"
 
 namespace gpusetup {
 

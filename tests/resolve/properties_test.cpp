@@ -121,9 +121,9 @@ Catalog thinned_catalog(unsigned seed) {
   const auto keep_one_in = [&](auto& releases, unsigned count) {
     std::erase_if(releases, [&](const auto& /*release*/) { return random() % count != 0; });
   };
-  for (auto& [name, builds] : small.frameworks) keep_one_in(builds.rows(), 5);
-  keep_one_in(small.cuda.rows(), 5);
-  keep_one_in(small.cudnn.rows(), 7);
+  for (auto& [name, builds] : small.frameworks) keep_one_in(builds.edit(), 5);
+  keep_one_in(small.cuda.edit(), 5);
+  keep_one_in(small.cudnn.edit(), 7);
   keep_one_in(small.pythons, 3);
   return small;
 }

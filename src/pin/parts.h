@@ -2,7 +2,7 @@
 #pragma once
 
 #include "draft/draft.h"
-#include "tools/toolbox.h"
+#include "tools/sources.h"
 
 namespace gpusetup {
 
@@ -17,29 +17,28 @@ struct SourceAnswer {
 };
 
 [[nodiscard]] SourceAnswer pin_from_nvidia(const StackRequest& request,
-                                           const Resolution& resolution, Fetcher& fetcher,
+                                           const Resolution& resolution, Sources& sources,
                                            Part& toolkit);
 /// Leaves a gap, not a failure, if the samples cannot be had.
-void pin_samples(const StackRequest& request, Fetcher& fetcher, Part& samples);
+void pin_samples(const StackRequest& request, Sources& sources, Part& samples);
 
 [[nodiscard]] SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resolution,
-                                          Micromamba& micromamba, Part& toolkit);
+                                          Sources& sources, Part& toolkit);
 /// NVIDIA does not serve the zlib that some cuDNNs load, so it comes from conda-forge for any
 /// source.
-void pin_zlibwapi(const Machine& machine, Micromamba& micromamba, Part& toolkit);
+void pin_zlibwapi(const Machine& machine, Sources& sources, Part& toolkit);
 [[nodiscard]] inline bool is_open_zlibwapi(const Artifact& artifact) {
   return artifact.name == "zlibwapi" && !artifact.is_known();
 }
 /// For a part whose request is conda's specs, the first of them each with a placeholder that is to
 /// get its version. Leaves a gap if they cannot be had.
-void pin_environment(const Machine& machine, Micromamba& micromamba, Part& part,
+void pin_environment(const Machine& machine, Sources& sources, Part& part,
                      const std::string& if_lacking);
-void pin_python(const StackRequest& request, const Stack& stack, Micromamba& micromamba,
-                Part& python);
+void pin_python(const StackRequest& request, const Stack& stack, Sources& sources, Part& python);
 
 /// `build` is the stack's framework, if it has one.
 [[nodiscard]] Solution solve_wheels(WheelQuery query, const FrameworkBuild* build,
-                                    const Machine& machine, Uv& uv);
-void pin_wheels(const StackRequest& request, const Stack& stack, Toolbox& tools, Lock& lock);
+                                    const Machine& machine, Sources& sources);
+void pin_wheels(const StackRequest& request, const Stack& stack, Sources& sources, Lock& lock);
 
 }  // namespace gpusetup

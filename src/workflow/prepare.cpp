@@ -1,0 +1,133 @@
+#include "workflow/prepare.h"
+
+#include <fmt/core.h>
+
+#include "base/collections.h"
+#include "base/url.h"
+#include "catalog/extrapolate.h"
+#include "environment/shell.h"
+#include "pin/addresses.h"
+#include "pin/pin.h"
+#include "workflow/custom_wheel.h"
+
+namespace gpusetup {
+namespace {
+
+void take_wheels_hash(const LockFile& locked, SuppliedFile& wheel) {
+  if (!wheel.digest.hex.empty() || local_path(wheel.url)) return;
+  for (const LockedStack& stack : locked) {
+    for (const Artifact& file : stack.lock.wheels.artifacts) {
+      if (file.file_name == url_file_name(wheel.url)) wheel.digest = file.digest;
+    }
+  }
+}
+
+Finding stale_lock(const Context& context, const std::string& cause) {
+  const std::string& recipe = context.settings.recipe;
+  return {
+      .code = "stale-lock",
+      .summary =
+          fmt::format("the lock `{}` is missing or out of date", lock_beside(recipe).string()),
+      .cause = cause,
+      .remedy = fmt::format("run `gpusetup lock {}`, with a `--machine` for each kind of machine",
+                            as_typed(recipe))};
+}
+
+bool is_for_a_home(Purpose purpose) {
+  return purpose == Purpose::plan || purpose == Purpose::apply;
+}
+
+/// `recipe` gets the hash of its wheel, and `notes` the warnings from reading that wheel.
+Catalog catalog_for(Context& context, Purpose purpose, const Machine& machine,
+                    const std::optional<LockFile>& lock_file, Recipe& recipe, Findings& notes) {
+  Catalog catalog = context.catalog();
+  for (const auto& [component, constraint] : recipe.constraints) {
+    if (constraint.build == custom_build) continue;
+    extrapolate(catalog, component, constraint.range, constraint.build);
+  }
+  if (lock_file && recipe.wheel) take_wheels_hash(*lock_file, *recipe.wheel);
+  notes = adopt_custom_wheel(context, recipe, machine,
+                             purpose == Purpose::plan ? Network::no : Network::yes, catalog);
+  return catalog;
+}
+
+StackRequest make_request(const Context& context, Purpose purpose, const Prepared& prepared) {
+  const Settings& settings = context.settings;
+  StackRequest request{.recipe = prepared.recipe,
+                       .machine = prepared.machine,
+                       .catalog = prepared.catalog,
+                       .source = settings.source,
+                       .allowed = settings.allowed,
+                       .notes = prepared.notes,
+                       .retries_samples = purpose != Purpose::plan && !settings.offline &&
+                                          !settings.locked && settings.source != conda_source};
+  if (is_for_a_home(purpose) && !settings.upgrade) {
+    const Stacks stacks(context.home_on(prepared.machine.package_os()));
+    if (const auto current = stacks.current(prepared.recipe.name)) {
+      request.installed = load_lock(current->lock_file());
+    }
+  }
+  return request;
+}
+
+/// If the lock file fits this machine, prefers its versions to the installed ones.
+void follow_lock_file(const Context& context, Purpose purpose,
+                      const std::optional<LockFile>& lock_file, Prepared& prepared) {
+  StackRequest& request = prepared.request;
+  LockChoice& choice = prepared.locked;
+  choice = lock_file ? choose_locked(*lock_file, request)
+                     : LockChoice{.mismatch = "there is no such file"};
+  const bool fits = choice.mismatch.empty();
+  if (!fits && context.settings.locked) fail(Exit::bad_input, stale_lock(context, choice.mismatch));
+  if (purpose == Purpose::lock) {
+    // The versions of an outdated lock are kept where they fit, unless they need a newer glibc.
+    const std::optional<Version>& glibc = request.machine.glibc;
+    if (!(glibc && glibc < choice.glibc)) request.installed = choice.lock;
+  } else if (fits) {
+    request.installed = choice.lock;
+    request.is_locked = true;
+  } else if (lock_file) {
+    request.notes.push_back(as_warning(stale_lock(context, choice.mismatch)));
+    request.notes.back().summary += ", and is not used";
+  }
+}
+
+}  // namespace
+
+Prepared::Prepared(Context& context, Purpose purpose, Recipe given, Machine target,
+                   const std::optional<LockFile>& lock_file)
+    : recipe(std::move(given)),
+      machine(std::move(target)),
+      catalog(catalog_for(context, purpose, machine, lock_file, recipe, notes)),
+      request(make_request(context, purpose, *this)),
+      driver(context, request, is_for_a_home(purpose) && context.settings.machine.empty()) {}
+
+void Prepared::find_addresses(Sources& sources,
+                              const std::function<bool(const Artifact&)>& is_at_hand) {
+  // The index must be asked about the glibc that the locked wheels were chosen for.
+  Machine locked_for = machine;
+  if (request.is_locked) locked_for.glibc = locked.glibc;
+  gpusetup::find_addresses(recipe, locked_for, proposal, sources, is_at_hand);
+}
+
+std::unique_ptr<Prepared> prepare(Context& context, Purpose purpose, Recipe recipe,
+                                  const Machine& machine,
+                                  const std::optional<LockFile>& lock_file) {
+  const bool starts_afresh = context.settings.upgrade && purpose != Purpose::bundle;
+  const std::optional<LockFile> none;
+  const std::optional<LockFile>& followed = starts_afresh ? none : lock_file;
+  auto prepared =
+      std::make_unique<Prepared>(context, purpose, std::move(recipe), machine, followed);
+  follow_lock_file(context, purpose, followed, *prepared);
+  Proposal& proposal = prepared->proposal;
+  proposal = propose(prepared->request);
+  if (purpose != Purpose::plan) {
+    proposal = pin(prepared->request, proposal, context.sources(), context.progress());
+  }
+  // A lock file holds no driver, and `apply --machine` must not give this machine another's driver.
+  const bool is_for_another = purpose == Purpose::apply && !context.settings.machine.empty();
+  if (purpose != Purpose::lock && !is_for_another) prepared->driver.plan(proposal);
+  return prepared;
+}
+
+}  // namespace gpusetup

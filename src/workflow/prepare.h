@@ -1,0 +1,44 @@
+#pragma once
+
+#include "draft/choose_locked.h"
+#include "workflow/driver_change.h"
+
+namespace gpusetup {
+
+enum class Purpose {
+  plan,  ///< Uses no network, so the files of new parts are not chosen.
+  apply,
+  lock,    ///< Ignores the home's stacks, so that a lock file is the same whoever makes it.
+  bundle,  ///< Follows the lock file that was just written.
+};
+
+/// A recipe made ready for one machine. The members refer to each other, so it stays in place.
+class Prepared {
+ public:
+  Prepared(Context& context, Purpose purpose, Recipe given, Machine target,
+           const std::optional<LockFile>& lock_file);
+  Prepared(const Prepared&) = delete;
+  Prepared& operator=(const Prepared&) = delete;
+
+  /// Gives real addresses to the files that came from a lock file, unless they are at hand.
+  void find_addresses(Sources& sources, const std::function<bool(const Artifact&)>& is_at_hand);
+
+  Recipe recipe;
+  const Machine machine;
+  Findings notes;
+  /// With the recipe's own wheel, and any release that it names which is newer than the catalog.
+  const Catalog catalog;
+  StackRequest request;
+  DriverChange driver;
+  LockChoice locked;  ///< The lock file's stack for this machine.
+  Proposal proposal;
+};
+
+/// The first half of `plan`, `apply`, `lock` and `bundle`: chooses the versions, then the files,
+/// then the steps for the driver. Installs nothing. Except for a plan, the caller holds the home's
+/// lock.
+[[nodiscard]] std::unique_ptr<Prepared> prepare(Context& context, Purpose purpose, Recipe recipe,
+                                                const Machine& machine,
+                                                const std::optional<LockFile>& lock_file);
+
+}  // namespace gpusetup
