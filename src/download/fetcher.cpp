@@ -205,8 +205,8 @@ HttpResult Fetcher::download(const std::string& address, const Artifact& artifac
 }
 
 fs::path Fetcher::fetch(const Artifact& artifact) {
-  StreamingUnpacker nobody;
-  return fetch(artifact, nobody);
+  StreamingUnpacker no_unpacker;
+  return fetch(artifact, no_unpacker);
 }
 
 fs::path Fetcher::fetch(const Artifact& artifact, StreamingUnpacker& unpacker) {
@@ -258,9 +258,9 @@ Digest Fetcher::fetch_unpinned(const std::string& url, const Vouch& vouch) {
   const fs::path file = aside.path() / artifact.file_name;
   Digest received;
   HttpResult result;
-  StreamingUnpacker nobody;
+  StreamingUnpacker no_unpacker;
   for (const std::string& address : addresses(artifact)) {
-    result = download(address, artifact, file, received, nobody);
+    result = download(address, artifact, file, received, no_unpacker);
     if (result.ok()) break;
     fs::remove(file);
   }
