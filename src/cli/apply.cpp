@@ -10,8 +10,8 @@ namespace gpusetup::commands {
 namespace {
 
 std::string first_command(const Lock& lock) {
-  if (lock.python.is_wanted()) return "python";
-  if (contains(lock.toolkit.provides, "nvcc")) return "nvcc --version";
+  if (lock[Part::python].is_wanted()) return "python";
+  if (contains(lock[Part::toolkit].provides, "nvcc")) return "nvcc --version";
   return lock.platform.os == Os::windows ? "cmd" : "bash";
 }
 

@@ -27,51 +27,51 @@ std::string describe_checks(const std::vector<Check>& checks) {
   return without_credentials(to_columns(rows, "  "));
 }
 
-Reply checks_reply(const std::string& headline, Json fields, const InstallResult& applied) {
-  fields["changed"] = applied.changed;
-  fields["status"] = to_string(applied.status);
+Reply checks_reply(const std::string& headline, Json fields, const InstallResult& result) {
+  fields["changed"] = result.changed;
+  fields["status"] = to_string(result.status);
   fields["checks"] = Json::array();
-  for (const Check& check : applied.checks) {
+  for (const Check& check : result.checks) {
     fields["checks"].push_back({{"name", check.name},
                                 {"result", to_string(check.result)},
                                 {"detail", without_credentials(check.detail)},
                                 {"stage", replace_all(lower(heading(check.stage)), " ", "-")}});
   }
-  return {.text = headline + describe_checks(applied.checks),
+  return {.text = headline + describe_checks(result.checks),
           .fields = fields,
-          .findings = applied.findings,
-          .exit = count(applied.findings, Severity::error) > 0 ? Exit::verification : Exit::done};
+          .findings = result.findings,
+          .exit = count(result.findings, Severity::error) > 0 ? Exit::verification : Exit::done};
 }
 
 }  // namespace
 
-Reply external_stack_reply(const InstallResult& applied, const Versions& versions,
+Reply external_stack_reply(const InstallResult& result, const Versions& versions,
                            const Machine& machine) {
-  const std::string status = replace_all(to_string(applied.status), "-", " ");
+  const std::string status = replace_all(to_string(result.status), "-", " ");
   return checks_reply(
       fmt::format("this environment {}\n",
-                  applied.status == Status::failed ? "failed its checks" : "is " + status),
-      {{"name", nullptr}, {"path", nullptr}, {"stack", versions}, {"machine", machine}}, applied);
+                  result.status == Status::failed ? "failed its checks" : "is " + status),
+      {{"name", nullptr}, {"path", nullptr}, {"stack", versions}, {"machine", machine}}, result);
 }
 
-Reply result_reply(const InstallResult& applied, const Lock& lock, const Machine& machine,
+Reply result_reply(const InstallResult& result, const Lock& lock, const Machine& machine,
                    const std::optional<Version>& driver) {
-  const std::string path = applied.generation.root.string();
+  const std::string path = result.generation.root.string();
   const std::string headline =
-      applied.discarded
+      result.discarded
           ? fmt::format("the update of `{}` did not pass, and was discarded; {} stays current\n",
                         lock.name, path)
           : fmt::format("`{}` is {}{}, in {}\n", lock.name,
-                        applied.status == Status::failed
+                        result.status == Status::failed
                             ? "installed but failed its checks"
-                            : replace_all(to_string(applied.status), "-", " "),
-                        applied.changed ? "" : " and unchanged", path);
+                            : replace_all(to_string(result.status), "-", " "),
+                        result.changed ? "" : " and unchanged", path);
   return checks_reply(headline,
                       {{"name", lock.name},
                        {"path", path},
                        {"stack", stack_versions(lock, driver)},
                        {"machine", machine}},
-                      applied);
+                      result);
 }
 
 }  // namespace gpusetup

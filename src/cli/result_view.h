@@ -6,10 +6,10 @@
 namespace gpusetup {
 
 /// The reply of `apply` and of `verify`.
-[[nodiscard]] Reply result_reply(const InstallResult& applied, const Lock& lock,
+[[nodiscard]] Reply result_reply(const InstallResult& result, const Lock& lock,
                                  const Machine& machine, const std::optional<Version>& driver);
 /// That of `verify` with no name.
-[[nodiscard]] Reply external_stack_reply(const InstallResult& applied, const Versions& versions,
+[[nodiscard]] Reply external_stack_reply(const InstallResult& result, const Versions& versions,
                                          const Machine& machine);
 
 }  // namespace gpusetup

@@ -72,7 +72,9 @@ Findings examine_cudnn(const FoundToolkit& toolkit, const DiagnosisContext& cont
 Findings examine_studio(const FoundToolkit& toolkit, const CudaRelease& cuda,
                         const DiagnosisContext& context) {
   const Lock lock{.platform = context.machine.platform(),
-                  .toolkit = {.provides = {"msbuild_extensions"}},
+                  .parts = {{.name = Part::toolkit,
+                             .state = Part::State::pinned,
+                             .provides = {"msbuild_extensions"}}},
                   .msvc = cuda.msvc_range()};
   const StudioPlan plan = plan_studio(lock, context.machine, context.catalog,
                                       value_of(context.environment, "PROGRAMFILES(X86)"));

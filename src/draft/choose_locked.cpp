@@ -6,7 +6,6 @@
 
 #include "base/collections.h"
 #include "draft/portable_addresses.h"
-#include "lock/lock_json.h"
 
 namespace gpusetup {
 namespace {
@@ -18,28 +17,30 @@ std::optional<Version> glibc_of(const LockedStack& stack) {
   return oldest;
 }
 
-std::string find_mismatch(const LockedStack& stack, Lock locked, StackRequest request) {
-  const bool has_packages =
-      locked.python.is_wanted() || locked.compiler.is_wanted() || locked.opencl.is_wanted();
+std::string find_mismatch(const LockedStack& stack, const Lock& locked, StackRequest request) {
+  const bool has_packages = locked[Part::python].is_wanted() ||
+                            locked[Part::compiler].is_wanted() || locked[Part::opencl].is_wanted();
   if (const auto glibc = glibc_of(stack);
       has_packages && glibc && request.machine.glibc && request.machine.glibc < glibc) {
     return fmt::format("its packages are for glibc {} or newer", glibc->text());
   }
   request.installed = locked;
   request.is_locked = true;
-  Lock draft = propose(request).lock;
-  const std::vector<Part*> drafted = parts_of(draft);
-  const std::vector<Part*> pinned = parts_of(locked);
+  const Lock draft = propose(request).lock;
+  std::set<Part::Name> names;
+  for (const Lock* lock : {&draft, &locked}) {
+    for (const Part& part : lock->parts) names.insert(part.name);
+  }
   Strings changes;
-  for (std::size_t index = 0; index < drafted.size(); ++index) {
-    const Part& now = *drafted[index];
-    const Part& then = *pinned[index];
-    if (now.pinned && std::ranges::equal(now.artifacts, then.artifacts, {}, &Artifact::digest,
-                                         &Artifact::digest)) {
+  for (const Part::Name part : names) {
+    const Part& now = draft[part];
+    const Part& then = locked[part];
+    if (!now.is_open() && std::ranges::equal(now.artifacts, then.artifacts, {}, &Artifact::digest,
+                                             &Artifact::digest)) {
       continue;
     }
     std::string name = describe(then.versions.empty() ? now.versions : then.versions);
-    if (name.empty()) name = &now == &draft.files ? "`files`" : "the packages";
+    if (name.empty()) name = part == Part::files ? "`files`" : "the packages";
     changes.push_back(name);
   }
   if (changes.empty()) return "";

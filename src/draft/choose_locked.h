@@ -1,4 +1,4 @@
-// Which of a lock file's stacks serves an order. Pure.
+// Which of a lock file's stacks serves a request. Uses no disk or network.
 #pragma once
 
 #include "draft/draft.h"
@@ -13,7 +13,7 @@ struct LockChoice {
   std::optional<Version> glibc;  ///< That which its files were chosen for.
 };
 
-/// One fits if drafting from it leaves nothing to pin and changes no file.
+/// A locked stack is treated like an installed one: it fits if all of its parts can be reused.
 [[nodiscard]] LockChoice choose_locked(const LockFile& stacks, const StackRequest& request);
 
 }  // namespace gpusetup

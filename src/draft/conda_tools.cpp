@@ -23,23 +23,26 @@ Strings sample_tools(const StackRequest& request, const CudaRelease& cuda, const
 
 Part draft_compiler(const StackRequest& request, const CudaRelease& cuda, const Lock& lock,
                     const Lock& installed) {
-  if (!contains(lock.toolkit.provides, "nvcc") || lock.platform.os != Os::linux) return {};
+  if (!contains(lock[Part::toolkit].provides, "nvcc") || lock.platform.os != Os::linux) return {};
   const auto& newest = cuda.gcc.best;
   // The compiler brings the oldest glibc headers that this CUDA runs on. The machine's own may be
   // too new for nvcc. conda-forge's compilers go back to 2.17.
   const Version glibc = std::max(cuda.glibc.value_or(Version()), Version({2, 17}));
-  const std::string gcc = fmt::format("gxx_impl_linux-{0}{1} sysroot_linux-{0}={2}",
-                                      lock.platform.arch == Arch::x86_64 ? "64" : "aarch64",
-                                      newest ? "<" + newest->successor().text() : "", glibc.text());
-  Strings specs = {gcc};
-  append(specs, sample_tools(request, cuda, lock));
+  const char* target = lock.platform.arch == Arch::x86_64 ? "64" : "aarch64";
+  const CondaEnvironment gcc{
+      {fmt::format("gxx_impl_linux-{}{}", target, newest ? "<" + newest->successor().text() : ""),
+       fmt::format("sysroot_linux-{}={}", target, glibc.text())}};
+  CondaEnvironment with_tools = gcc;
+  append(with_tools.specs, sample_tools(request, cuda, lock));
   // A stack that has its samples and only GCC is not rebuilt: the machine's tools or nvcc alone do.
-  if (installed.compiler.request == join(specs, " ") ||
-      (installed.compiler.request == gcc && installed.sample_names == lock.sample_names)) {
-    return installed.compiler;
+  const Part& old = installed[Part::compiler];
+  if (old.request == Request(with_tools) ||
+      (old.request == Request(gcc) && installed.sample_names == lock.sample_names)) {
+    return old;
   }
-  return {.request = join(specs, " "),
-          .pinned = false,
+  return {.name = Part::compiler,
+          .request = with_tools,
+          .state = Part::State::open,
           .artifacts = {{.name = "gcc"}},
           .versions = {{"gcc", newest ? newest->text() : "latest"}}};
 }
@@ -47,8 +50,9 @@ Part draft_compiler(const StackRequest& request, const CudaRelease& cuda, const 
 Part draft_java(const Catalog& catalog, const Part& toolkit) {
   for (const Profiler& profiler : catalog.profilers) {
     if (!profiler.java || !contains(toolkit.provides, profiler.name)) continue;
-    return {.request = "openjdk=" + profiler.java->text(),
-            .pinned = false,
+    return {.name = Part::java,
+            .request = CondaEnvironment{{"openjdk=" + profiler.java->text()}},
+            .state = Part::State::open,
             .artifacts = {{.name = "java"}},
             .versions = {{"java", profiler.java->text()}}};
   }
@@ -57,18 +61,21 @@ Part draft_java(const Catalog& catalog, const Part& toolkit) {
 
 Part draft_opencl(const Recipe& recipe, Os os) {
   if (!recipe.opencl) return {};
-  if (os == Os::macos) return {.request = "the system's own"};
-  Part part{.request = os == Os::windows ? "khronos-opencl-icd-loader" : "ocl-icd",
-            .pinned = false,
+  if (os == Os::macos) return {Part::opencl, CondaEnvironment(), Part::State::pinned};
+  Strings specs = {os == Os::windows ? "khronos-opencl-icd-loader" : "ocl-icd"};
+  Part part{.name = Part::opencl,
+            .state = Part::State::open,
             .artifacts = {{.name = "opencl"}},
             .versions = {{"opencl", "latest"}}};
   if (recipe.pocl) {
-    part.request += " pocl-cpu";  // `pocl` itself would add a second device for each NVIDIA card.
+    specs.emplace_back(
+        "pocl-cpu");  // `pocl` itself would add a second device for each NVIDIA card.
     part.artifacts.push_back({.name = "pocl"});
     part.versions["pocl"] = "latest";
     part.provides = {"pocl"};
   }
-  part.request += " opencl-headers";
+  specs.emplace_back("opencl-headers");
+  part.request = CondaEnvironment{specs};
   return part;
 }
 

@@ -17,26 +17,28 @@ Version version_in(const Part& part, const std::string& component) {
   return Version::leading(value_of(part.versions, component)).value_or(Version());
 }
 
-Part kept_if_same(const Part& installed, const Part& draft) {
-  return installed.request == draft.request ? installed : draft;
+Part kept_if_same(const Lock& installed, const Part& draft) {
+  const Part& old = installed[draft.name];
+  return draft.is_wanted() && old.is_wanted() && old.request == draft.request ? old : draft;
 }
 
 Part draft_python(const Versions& resolved) {
   if (!resolved.contains("python")) return {};
-  return {.request = "python pip setuptools wheel",
-          .pinned = false,
+  return {.name = Part::python,
+          .request = CondaEnvironment{{"python", "pip", "setuptools", "wheel"}},
+          .state = Part::State::open,
           .artifacts = {{.name = "python"}},
           .versions = {{"python", resolved.at("python")}}};
 }
 
 Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& resolved) {
   if (stack.framework == nullptr && recipe.packages.empty()) return {};
-  Strings request = {"python " + stack.python->version.text(), recipe.pip_index};
-  Part part{.pinned = false};
+  Wheels wheels{stack.python->version.text(), without_credentials(recipe.pip_index)};
+  Part part{.name = Part::wheels, .state = Part::State::open};
   if (stack.framework != nullptr) {
-    append(request, {stack.framework->package, stack.framework->build});
     const SuppliedFile wheel = recipe.wheel.value_or(SuppliedFile());
-    if (recipe.wheel) request.push_back(wheel.digest.hex);
+    wheels.frameworks.push_back(
+        {stack.framework->package, stack.framework->build, wheel.digest.hex});
     part.artifacts.push_back({.name = recipe.framework,
                               .file_name = url_file_name(wheel.url),
                               .url = wheel.url,
@@ -50,22 +52,15 @@ Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& reso
   }
   for (const std::string& package : recipe.packages) {
     part.artifacts.push_back({.name = without_credentials(package)});
-    request.push_back(package);
+    wheels.packages.push_back(without_credentials(package));
   }
-  part.request = without_credentials(join(request, "\n"));
+  part.request = wheels;
   return part;
-}
-
-/// The order of `packages` decides nothing.
-Strings sorted_lines(const std::string& request) {
-  Strings lines = split(request, "\n");
-  std::ranges::sort(lines);
-  return lines;
 }
 
 bool wheels_still_suit(const Part& installed, const Part& draft, const Recipe& recipe,
                        const FrameworkBuild* build) {
-  if (sorted_lines(installed.request) != sorted_lines(draft.request)) return false;
+  if (installed.request != draft.request) return false;
   if (build == nullptr) return true;
   // Where a wheel accepts a range of CUDA or cuDNN, the resolver's choice was its upper limit.
   const auto within_limit = [&](const char* component, const VersionRange& accepted) {
@@ -80,9 +75,9 @@ bool wheels_still_suit(const Part& installed, const Part& draft, const Recipe& r
 }
 
 Part files_of(const Recipe& recipe) {
-  Part part;
+  Part part{.name = Part::files};
   for (const SuppliedFile& file : recipe.files) {
-    part.request = "files";
+    part.state = Part::State::pinned;
     part.artifacts.push_back({.name = url_file_name(file.url),
                               .file_name = url_file_name(file.url),
                               .url = file.url,
@@ -95,24 +90,23 @@ Part files_of(const Recipe& recipe) {
 
 void add_toolkit_parts(const StackRequest& request, const Resolution& resolution,
                        const Lock& installed, Lock& lock) {
-  lock.toolkit = draft_toolkit(request, resolution, lock.source);
-  if (!lock.toolkit.is_wanted()) {
+  Part toolkit = draft_toolkit(request, resolution, lock.source);
+  if (!toolkit.is_wanted()) {
     lock.source.clear();
     return;
   }
   if ((request.source.empty() || request.source == installed.source) &&
-      still_suits(installed.toolkit, lock.toolkit, request, resolution)) {
-    lock.toolkit = installed.toolkit;
+      still_suits(installed[Part::toolkit], toolkit, request, resolution)) {
+    toolkit = installed[Part::toolkit];
     lock.source = installed.source;
   }
-  lock.samples = draft_samples(request, *resolution.stack.cuda, lock.toolkit);
-  const bool is_retried =
-      request.retries_samples && !request.is_locked && !installed.samples.omission.empty();
-  if (!lock.samples.pinned && installed.samples.request == lock.samples.request && !is_retried) {
-    lock.samples = installed.samples;
-  }
-  lock.compiler = draft_compiler(request, *resolution.stack.cuda, lock, installed);
-  lock.java = kept_if_same(installed.java, draft_java(request.catalog, lock.toolkit));
+  lock.add(toolkit);
+  const Part samples = draft_samples(request, *resolution.stack.cuda, toolkit);
+  const bool is_retried = request.retries_samples && !request.is_locked &&
+                          installed[Part::samples].state == Part::State::unreachable;
+  lock.add(samples.is_open() && !is_retried ? kept_if_same(installed, samples) : samples);
+  lock.add(draft_compiler(request, *resolution.stack.cuda, lock, installed));
+  lock.add(kept_if_same(installed, draft_java(request.catalog, toolkit)));
 }
 
 void add_catalog_facts(const StackRequest& request, const Stack& stack, Lock& lock) {
@@ -166,7 +160,7 @@ Lock draft_lock(const StackRequest& request, const Resolution& resolution,
   Lock lock{.name = recipe.name,
             .platform = request.machine.platform(),
             .source = source,
-            .files = files_of(recipe),
+
             .framework = recipe.framework,
             .framework_uses_gpu = stack.framework != nullptr && stack.framework->uses_gpu,
             .sample_names = recipe.uses_gpu ? recipe.samples : Strings(),
@@ -181,17 +175,18 @@ Lock draft_lock(const StackRequest& request, const Resolution& resolution,
   const Versions resolved = versions_of(stack, recipe);
 
   add_toolkit_parts(request, resolution, installed, lock);
-  lock.opencl = kept_if_same(installed.opencl, draft_opencl(recipe, lock.platform.os));
-  lock.python = draft_python(resolved);
-  const Version python = version_in(installed.python, "python");
-  if (stack.python != nullptr && python.line() == stack.python->version &&
-      recipe.range("python").admits(python)) {
-    lock.python = installed.python;
-  }
-  lock.wheels = draft_wheels(recipe, stack, resolved);
-  if (wheels_still_suit(installed.wheels, lock.wheels, recipe, stack.framework)) {
-    lock.wheels = installed.wheels;
-  }
+  lock.add(files_of(recipe));
+  lock.add(kept_if_same(installed, draft_opencl(recipe, lock.platform.os)));
+
+  const Version python = version_in(installed[Part::python], "python");
+  const bool keeps_python = stack.python != nullptr && python.line() == stack.python->version &&
+                            recipe.range("python").admits(python);
+  lock.add(keeps_python ? installed[Part::python] : draft_python(resolved));
+
+  const Part wheels = draft_wheels(recipe, stack, resolved);
+  lock.add(wheels_still_suit(installed[Part::wheels], wheels, recipe, stack.framework)
+               ? installed[Part::wheels]
+               : wheels);
   add_catalog_facts(request, stack, lock);
   return lock;
 }
@@ -223,21 +218,22 @@ Findings Proposal::findings() const {
   };
   if (lock.source == conda_source) {
     add_omission(
-        lock.toolkit, "source-lacks",
+        lock[Part::toolkit], "source-lacks",
         "for the whole toolkit, apply with `--source nvidia` where NVIDIA's server is in reach");
   } else {
-    add_omission(lock.toolkit, "no-download", "or try `--source conda-forge`");
+    add_omission(lock[Part::toolkit], "no-download", "or try `--source conda-forge`");
   }
   add_omission(
-      lock.samples, "samples-unavailable",
+      lock[Part::samples], "samples-unavailable",
       "point `samples_path` at a copy of them; a small built-in kernel still tests the compiler");
-  add_omission(lock.compiler, "compiler-unavailable",
+  add_omission(lock[Part::compiler], "compiler-unavailable",
                "pass nvcc a compiler of your own with `-ccbin`");
-  add_omission(lock.java, "source-lacks", "start nvvp with `-vm` and the path of such a Java");
-  add_omission(lock.opencl, "source-lacks",
+  add_omission(lock[Part::java], "source-lacks",
+               "start nvvp with `-vm` and the path of such a Java");
+  add_omission(lock[Part::opencl], "source-lacks",
                "the loader that comes with a GPU's driver is used instead");
   const FrameworkBuild* build = resolution.stack.framework;
-  if (const std::string version = value_of(lock.wheels.versions, lock.framework);
+  if (const std::string version = value_of(lock[Part::wheels].versions, lock.framework);
       build != nullptr && is_other_build(version, *build)) {
     all.push_back(
         {.code = "other-build",
@@ -274,8 +270,8 @@ std::string explain_choice(const std::string& component, const StackRequest& req
   if (component == "pocl") return "an OpenCL device on any CPU";
   if (component == "samples") return "the tag of NVIDIA's samples for this CUDA";
   const bool is_framework = component == lock.framework;
-  if (lock.wheels.versions.contains(component) && !is_framework &&
-      !lock.toolkit.versions.contains(component)) {
+  if (lock[Part::wheels].versions.contains(component) && !is_framework &&
+      !lock[Part::toolkit].versions.contains(component)) {
     return fmt::format("comes with the wheels of {}", display_name(lock.framework));
   }
   if (request.installed &&

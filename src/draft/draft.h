@@ -21,7 +21,7 @@ struct StackRequest {
   Findings notes;  ///< From reading the recipe's wheel.
   std::vector<Version> driver_offers;
   bool is_locked = false;  ///< `installed` is from the recipe's lock.
-  /// Whether to ask again for samples that could not be had before. A lock is followed as it is.
+  /// Whether to try again to download unreachable samples. A lock file is followed as it is.
   bool retries_samples = false;
 
   [[nodiscard]] Preferences preferences() const {
@@ -34,7 +34,7 @@ struct StackRequest {
 struct Proposal {
   Resolution resolution;
   Lock lock;
-  Findings notes;  ///< The order's, and those from pinning.
+  Findings notes;  ///< Those of the request, and those from pinning.
 
   /// The resolver's warnings, the notes, and whatever the lock had to go without.
   [[nodiscard]] Findings findings() const;

@@ -6,7 +6,6 @@
 
 #include "base/collections.h"
 #include "base/url.h"
-#include "lock/lock_json.h"
 
 namespace gpusetup {
 namespace {
@@ -58,20 +57,27 @@ std::string portable_address(const Artifact& file, bool is_python, const Recipe&
   return fmt::format("{}/{}/{}", in_channel, parts.at(parts.size() - 2), parts.back());
 }
 
+/// A package may be named by an address on the index, too.
+void replace_index(Lock& lock, const std::string& from, const std::string& to) {
+  Part* part = lock.find(Part::wheels);
+  if (part == nullptr) return;
+  auto& wheels = std::get<Wheels>(part->request);
+  wheels.index = replace_all(wheels.index, from, to);
+  for (std::string& package : wheels.packages) package = replace_all(package, from, to);
+}
+
 }  // namespace
 
 Lock strip_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
-  for (Part* part : parts_of(lock)) {
-    part->omission = part->omission.substr(
-        0, part->omission.find(": "));  // The rest is about one day's network.
-    for (Artifact& file : part->artifacts) {
-      file.url = portable_address(file, part == &lock.wheels, recipe, catalog);
+  for (Part& part : lock.parts) {
+    part.omission =
+        part.omission.substr(0, part.omission.find(": "));  // The rest is about one day's network.
+    for (Artifact& file : part.artifacts) {
+      file.url = portable_address(file, part.name == Part::wheels, recipe, catalog);
     }
   }
-  if (!recipe.pip_index.empty()) {
-    lock.wheels.request =
-        replace_all(lock.wheels.request, without_credentials(recipe.pip_index), in_index);
-  }
+  if (!recipe.pip_index.empty())
+    replace_index(lock, without_credentials(recipe.pip_index), in_index);
   // They come from the recipe each time, and may be private or be paths of this machine.
   lock.name.clear();
   lock.env.clear();
@@ -80,10 +86,9 @@ Lock strip_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
 }
 
 Lock restore_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
-  lock.wheels.request =
-      replace_all(lock.wheels.request, in_index, without_credentials(recipe.pip_index));
-  for (Part* part : parts_of(lock)) {
-    for (Artifact& file : part->artifacts) {
+  replace_index(lock, in_index, without_credentials(recipe.pip_index));
+  for (Part& part : lock.parts) {
+    for (Artifact& file : part.artifacts) {
       if (file.url == in_recipe) file.url = recipes_address(file, recipe);
       if (file.url == in_catalog) file.url = catalogs_address(file, catalog);
       for (const char* name : archive_folders) {

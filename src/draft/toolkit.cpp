@@ -198,14 +198,15 @@ Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
     return {};
   }
   const bool with_cudnn = stack.cudnn != nullptr && !stack.wheels_bring_cuda();
-  Part part{.pinned = false,
+  Part part{.name = Part::toolkit,
+            .state = Part::State::open,
             .versions = {{"cuda", stack.cuda->version.text()}},
             .provides = wanted_components(request, resolution, with_cudnn)};
   if (with_cudnn) part.versions["cudnn"] = versions_of(stack, request.recipe).at("cudnn");
   const bool wants_samples = !request.recipe.samples.empty() &&
                              request.recipe.samples_path.empty() &&
                              !request.recipe.artifacts.contains("samples");
-  part.request = join(part.provides) + (wants_samples ? "; samples" : "");
+  Archives archives{part.provides, wants_samples};
 
   if (source == conda_source) {
     add_from_conda(request, *stack.cuda, part);
@@ -223,8 +224,10 @@ Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
     // A whole toolkit goes first, so that single parts take the place of its own.
     part.artifacts.insert(name == "cuda" ? part.artifacts.begin() : part.artifacts.end(),
                           from_recipe(name, file));
-    part.request += fmt::format("; {} {}", name, file.digest.hex);
+    archives.supplied[name] = file.digest.hex;
   }
+  if (archives == Archives()) return {};
+  part.request = archives;
   bool bundles_samples = false;
   for (Artifact& file : part.artifacts) {
     if (!is_installer(file.layout)) continue;
@@ -258,7 +261,9 @@ Part draft_samples(const StackRequest& request, const CudaRelease& cuda, const P
     return {};
   }
   if (const auto supplied = recipe.artifacts.find("samples"); supplied != recipe.artifacts.end()) {
-    return {.request = supplied->second.digest.hex,
+    return {.name = Part::samples,
+            .request = Archives{.supplied = {{"samples", supplied->second.digest.hex}}},
+            .state = Part::State::pinned,
             .artifacts = {from_recipe("samples", supplied->second)},
             .provides = {"samples"}};
   }
@@ -269,12 +274,13 @@ Part draft_samples(const StackRequest& request, const CudaRelease& cuda, const P
     tag = download;
     if (download->version.line() <= cuda.version.line()) break;
   }
-  Part part{.request = "for CUDA " + cuda.version.line().text()};
+  const std::string line = cuda.version.line().text();
+  Part part{Part::samples, Archives{.for_cuda = line}, Part::State::unreachable};
   if (tag == nullptr) {
-    part.omission = "no release of NVIDIA's samples is known " + part.request;
+    part.omission = "no release of NVIDIA's samples is known for CUDA " + line;
     return part;
   }
-  part.pinned = false;
+  part.state = Part::State::open;
   part.artifacts = {from_catalog(*tag, Layout::rooted)};
   part.versions = {{"samples", tag->version.text()}};
   part.provides = {"samples"};

@@ -14,7 +14,7 @@ constexpr const char* no_user_site = "PYTHONNOUSERSITE";
 
 void add_compilers(const Lock& lock, const StackFolders& folders, Environment& environment) {
   Variables& variables = environment.variables;
-  if (contains(lock.toolkit.provides, "nvcc")) {
+  if (contains(lock[Part::toolkit].provides, "nvcc")) {
     variables["CUDACXX"] = folders.text(folders.nvcc());
     // CMake would otherwise take a cudart in /usr/lib before the one beside nvcc.
     variables["CUDAToolkit_ROOT"] = folders.text(folders.cuda());
@@ -25,7 +25,7 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
           architecture_numbers(targets.empty() ? std::vector{lock.targets.front()} : targets), ";");
     }
   }
-  if (lock.compiler.artifacts.empty()) return;
+  if (lock[Part::compiler].artifacts.empty()) return;
   // CMake links a project's C++ and CUDA together, which fails if two compilers, each with a
   // glibc of its own, built them. So the stack's compiler is the one for everything.
   variables["CUDAHOSTCXX"] = folders.compiler_program(lock.platform.arch, "g++").string();
@@ -45,7 +45,8 @@ void add_toolkit(const Lock& lock, const StackFolders& folders, Environment& env
   variables["CUDA_HOME"] = variables["CUDA_PATH"] = folders.text(folders.cuda());
   if (lock.platform.os == Os::windows) {
     // NVIDIA's MSBuild files read this one, and never CUDA_PATH.
-    const Version cuda = Version::leading(lock.toolkit.versions.at("cuda")).value_or(Version());
+    const Version cuda =
+        Version::leading(lock[Part::toolkit].versions.at("cuda")).value_or(Version());
     variables[fmt::format("CUDA_PATH_V{}_{}", cuda.part(0), cuda.part(1))] = variables["CUDA_PATH"];
     if (lock.provides("msbuild_extensions")) {
       variables[msbuild_variable] = folders.text(folders.root / msbuild_folder);
@@ -64,11 +65,12 @@ void add_toolkit(const Lock& lock, const StackFolders& folders, Environment& env
 /// CUDA_HOME says.
 void add_xla_folder(const Lock& lock, const StackFolders& folders, Environment& environment) {
   if (lock.framework != "tensorflow" && lock.framework != "jax") return;
-  const auto cuda = Version::leading(value_of(lock.wheels.versions, "cuda"));
-  const auto python = Version::leading(value_of(lock.python.versions, "python"));
+  const auto cuda = Version::leading(value_of(lock[Part::wheels].versions, "cuda"));
+  const auto python = Version::leading(value_of(lock[Part::python].versions, "python"));
   const bool is_in_wheels =
-      cuda && python && (!lock.wheels.pinned || contains(lock.wheels.provides, "ptxas"));
-  if (!is_in_wheels && !lock.toolkit.is_wanted()) return;
+      cuda && python &&
+      (lock[Part::wheels].is_open() || contains(lock[Part::wheels].provides, "ptxas"));
+  if (!is_in_wheels && !lock[Part::toolkit].is_wanted()) return;
   std::filesystem::path folder = folders.cuda();
   if (is_in_wheels) {
     // From CUDA 13, all of NVIDIA's wheels share one folder.
@@ -149,7 +151,7 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
   Strings& programs = environment.search_paths["PATH"];
   Strings& libraries = environment.search_paths[library_variable(lock.platform.os)];
 
-  if (lock.python.is_wanted()) {
+  if (lock[Part::python].is_wanted()) {
     for (const auto& folder : folders.python().program_folders()) {
       programs.push_back(folders.text(folder));
     }
@@ -159,14 +161,14 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
   if (std::ranges::any_of(launched_profilers, [&](auto name) { return lock.provides(name); })) {
     programs.push_back(folders.text(folders.profilers()));
   }
-  if (lock.toolkit.is_wanted()) programs.push_back(folders.text(folders.cuda() / "bin"));
+  if (lock[Part::toolkit].is_wanted()) programs.push_back(folders.text(folders.cuda() / "bin"));
   add_compilers(lock, folders, environment);
   // Before the toolkit, which has a loader too.
-  if (!lock.opencl.artifacts.empty()) add_opencl(lock, folders, environment);
+  if (!lock[Part::opencl].artifacts.empty()) add_opencl(lock, folders, environment);
   append(programs, extra.programs);
   // A framework's own copy of a library comes before the toolkit's.
   append(libraries, extra.libraries);
-  if (lock.toolkit.is_wanted()) add_toolkit(lock, folders, environment);
+  if (lock[Part::toolkit].is_wanted()) add_toolkit(lock, folders, environment);
   add_xla_folder(lock, folders, environment);
 
   for (const auto& [name, value] : lock.env) {

@@ -8,6 +8,7 @@
 #include "base/programs.h"
 #include "base/text.h"
 #include "environment/copy.h"
+#include "lock/part.h"
 
 namespace gpusetup {
 
@@ -55,6 +56,10 @@ struct StackFolders {
   /// would shadow the system's.
   [[nodiscard]] std::filesystem::path opencl() const {
     return os == Os::windows ? opencl_runtime() / "Library" : root / "opencl";
+  }
+  /// Where micromamba creates a part that is a conda environment.
+  [[nodiscard]] std::filesystem::path prefix_of(Part::Name part) const {
+    return part == Part::opencl ? opencl_runtime() : root / to_string(part);
   }
   [[nodiscard]] std::filesystem::path sample_sources() const { return root / "samples" / "src"; }
   [[nodiscard]] std::filesystem::path sample_programs() const { return root / "samples" / "bin"; }

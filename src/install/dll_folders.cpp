@@ -11,11 +11,11 @@
 namespace gpusetup {
 
 void tell_python_of_dlls(const Lock& lock, const fs::path& root, const ExtraFolders& extra) {
-  if (lock.platform.os != Os::windows || !lock.python.is_wanted()) return;
+  if (lock.platform.os != Os::windows || !lock[Part::python].is_wanted()) return;
   const StackFolders folders{root};
   Strings places = extra.libraries;
   append(places, extra.programs);
-  if (lock.toolkit.is_wanted()) places.push_back((folders.cuda() / "bin").string());
+  if (lock[Part::toolkit].is_wanted()) places.push_back((folders.cuda() / "bin").string());
   if (places.empty()) return;
   // Python reads the file in the user's code page, so it must be ASCII. As JSON writes other
   // letters, `json` reads them; a relative path seldom has any, and that import is then spared.

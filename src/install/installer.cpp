@@ -34,7 +34,7 @@ ExtraFolders find_extra_folders(const Lock& lock, const fs::path& root) {
       add_once(folders, folder.lexically_normal().make_preferred().string());
     }
   };
-  if (!lock.wheels.provides.empty()) {
+  if (!lock[Part::wheels].provides.empty()) {
     // Some TensorFlow releases cannot find these by themselves, and for every framework a CUDA on
     // the user's own library path would otherwise win over them.
     for (const fs::path& wheel : list_folder(site_packages(lock, root) / "nvidia")) {
@@ -45,7 +45,7 @@ ExtraFolders find_extra_folders(const Lock& lock, const fs::path& root) {
   for (const char* folder : {"extras/CUPTI/lib64", "extras/CUPTI/libx64", "bin/x64"}) {
     add(extra.libraries, StackFolders{root}.cuda() / folder);
   }
-  for (const Artifact& file : lock.files.artifacts) {
+  for (const Artifact& file : lock[Part::files].artifacts) {
     add(extra.programs, root / file.into / "bin");
     add(extra.libraries, root / file.into / "lib64");
     add(extra.libraries, root / file.into / "lib");
@@ -64,7 +64,7 @@ class Installer {
         before_(stacks_.current(lock_.name)),
         studio_(job.state.studio),
         unfinished_(job.state.installed == InstallState::Installed::no),
-        applied_{.generation = job.generation} {}
+        result_{.generation = job.generation} {}
 
   Installer(const Installer&) = delete;
   Installer& operator=(const Installer&) = delete;
@@ -86,7 +86,7 @@ class Installer {
       const Step& step = steps[index];
       tools_.progress.say(fmt::format("[{}/{}] {}", index + 1, steps.size(), step.summary));
       try {
-        carry_out(step.action);
+        std::visit([this](const auto& action) { carry_out(action); }, step.action);
       } catch (const Cancelled&) {
         downloads_.wait_for_archives();  // Which throws the cause.
         throw;
@@ -98,8 +98,8 @@ class Installer {
       }
     }
     claim();
-    if (!studio_.obstacle.code.empty()) applied_.findings.push_back(studio_.obstacle);
-    return applied_;
+    if (!studio_.obstacle.code.empty()) result_.findings.push_back(studio_.obstacle);
+    return result_;
   }
 
  private:
@@ -119,10 +119,10 @@ class Installer {
     // The first release made none, and other users cannot.
     if (!fs::exists(job_.generation.use_file())) write_file(job_.generation.use_file(), "");
     save_requests(job_.generation.lock_file(), lock_);
-    applied_.status = job_.generation.record().status;
-    applied_.findings = find_drift(lock_, job_.generation);
+    result_.status = job_.generation.record().status;
+    result_.findings = find_drift(lock_, job_.generation);
     expose_platforms();
-    if (job_.state.installed == InstallState::Installed::intact) applied_.changed = suit_glibc();
+    if (job_.state.installed == InstallState::Installed::intact) result_.changed = suit_glibc();
   }
 
   /// Returns whether it has changed a file.
@@ -131,51 +131,36 @@ class Installer {
            clear_executable_stacks(site_packages(lock_, folders_.root));
   }
 
-  void create(const fs::path& prefix, const Part& part) {
-    tools_.micromamba.create(prefix, part.artifacts);
-    settle_conda_lists(prefix);
+  void carry_out(const step::ChangeDriver& change) {
+    result_.changed = true;
+    job_.run_driver_step(change.index);
   }
 
-  void carry_out(Action action) {
-    switch (action) {
-      case Action::change_driver:
-        applied_.changed = true;
-        return job_.run_next_driver_step();
-      case Action::add_to_studio:
-        append(applied_.findings, add_to_studio(studio_.addition.value()));
-        studio_ = job_.plan_studio_again();
-        applied_.changed = applied_.changed || studio_.toolchain;
-        return;
-      case Action::download:
-        // A damaged tree would fail the checks of every generation that is made from it.
-        return downloads_.start(lock_.artifacts(),
-                                job_.state.verify ? IntegrityCheck::hashes : IntegrityCheck::dates);
-      case Action::create_python:
-        return create(folders_.python().root, lock_.python);
-      case Action::create_compiler:
-        create(folders_.compiler(), lock_.compiler);
-        return finish_compiler(folders_, lock_.platform.arch);
-      case Action::create_java:
-        return create(folders_.java().root, lock_.java);
-      case Action::create_opencl:
-        create(folders_.opencl_runtime(), lock_.opencl);
-        return expose_platforms();
-      case Action::link_files:
-        return link();
-      case Action::install_wheels:
-        return install_wheels();
-      case Action::repair_files:
-        return restore_files();
-      case Action::verify:
-        return verify();
-      case Action::make_current:
-        return make_current();
-      case Action::copy_toolkit:
-      case Action::copy_msbuild_files:
-      case Action::activate:
-        applied_.changed = applied_.changed || is_accepted();
-        return claim();
-    }
+  void carry_out(const step::AddToStudio& /*step*/) {
+    append(result_.findings, add_to_studio(studio_.addition.value()));
+    studio_ = job_.plan_studio_again();
+    result_.changed = result_.changed || studio_.toolchain;
+  }
+
+  void carry_out(const step::Download& /*step*/) {
+    // A damaged tree would fail the checks of every generation that is made from it.
+    downloads_.start(lock_.artifacts(),
+                     job_.state.verify ? IntegrityCheck::hashes : IntegrityCheck::dates);
+  }
+
+  void carry_out(const step::InstallPart& install) {
+    const Part& part = lock_[install.part];
+    if (std::holds_alternative<Wheels>(part.request)) return install_wheels();
+    const fs::path prefix = folders_.prefix_of(part.name);
+    tools_.micromamba.create(prefix, part.artifacts);
+    settle_conda_lists(prefix);
+    if (part.name == Part::compiler) finish_compiler(folders_, lock_.platform.arch);
+    if (part.name == Part::opencl) expose_platforms();
+  }
+
+  void carry_out(const step::Claim& /*step*/) {
+    result_.changed = result_.changed || is_accepted();
+    claim();
   }
 
   [[nodiscard]] const Variables& user_variables() const {
@@ -189,7 +174,7 @@ class Installer {
       return held;
     }
     return {.versions = lock_.versions(),
-            .status = applied_.status,
+            .status = result_.status,
             .environment =
                 stack_environment(lock_, folders_.root, find_extra_folders(lock_, folders_.root)),
             .python_packages = installed_packages(lock_, folders_.root),
@@ -197,22 +182,24 @@ class Installer {
   }
 
   void expose_platforms() const {
-    if (lock_.platform.os != Os::linux || lock_.opencl.artifacts.empty()) return;
+    if (lock_.platform.os != Os::linux || lock_[Part::opencl].artifacts.empty()) return;
     finish_opencl(folders_, job_.host, find_computer(user_variables()));
   }
 
-  void link() {
+  void carry_out(const step::Link& /*step*/) {
     if (std::exchange(is_linked_, true)) return;
     downloads_.wait_for_archives();
     save_contents(job_.generation, link_files(lock_, tools_.store, folders_.root));
-    append(applied_.findings, repair_sharing_generations(job_.generation, tools_));
+    append(result_.findings, repair_sharing_generations(job_.generation, tools_));
     tell_python_of_dlls(lock_, folders_.root, find_extra_folders(lock_, folders_.root));
   }
 
   void install_wheels() {
     // A package with no wheel may be built against the toolkit.
-    if (!std::ranges::all_of(lock_.wheels.artifacts, is_wheel) && lock_.links_files()) link();
-    tools_.uv.install(lock_, folders_.root, lock_.wheels.artifacts,
+    if (!std::ranges::all_of(lock_[Part::wheels].artifacts, is_wheel) && lock_.links_files()) {
+      carry_out(step::Link());
+    }
+    tools_.uv.install(lock_, folders_.root, lock_[Part::wheels].artifacts,
                       record().environment.applied_to(outside_stacks(user_variables())));
     for (const InstalledPackage& package : list_packages(site_packages(lock_, folders_.root))) {
       settle_wheel_list(package);
@@ -220,38 +207,38 @@ class Installer {
     suit_glibc();
   }
 
-  void restore_files() {
-    append(applied_.findings, repair(job_.generation, lock_, job_.host, tools_));
+  void carry_out(const step::Repair& /*step*/) {
+    append(result_.findings, repair(job_.generation, lock_, job_.host, tools_));
     suit_glibc();
     tell_python_of_dlls(lock_, folders_.root, find_extra_folders(lock_, folders_.root));
-    applied_.changed = true;
+    result_.changed = true;
   }
 
-  void verify() {
+  void carry_out(const step::Verify& /*step*/) {
     const Record built = record();
-    applied_.variables = variables_for_checks(built.environment, user_variables());
+    result_.variables = variables_for_checks(built.environment, user_variables());
     const Verification verification = verify_stack({.lock = lock_,
                                                     .generation = job_.generation,
                                                     .catalog = job_.catalog,
                                                     .studio = studio_,
                                                     .python_packages = built.python_packages},
                                                    {.host = job_.host,
-                                                    .variables = applied_.variables,
+                                                    .variables = result_.variables,
                                                     .scratch = tools_.home.scratch(),
                                                     .time_limit = job_.time_limit,
                                                     .progress = tools_.progress});
-    applied_.checks = verification.checks;
-    applied_.status = verification.status();
-    append(applied_.findings, verification.findings(job_.strict));
+    result_.checks = verification.checks;
+    result_.status = verification.status();
+    append(result_.findings, verification.findings(job_.strict));
     rejected_ = verification.is_rejected(job_.strict);
-    if (!unfinished_) job_.generation.set_status(applied_.status);
+    if (!unfinished_) job_.generation.set_status(result_.status);
   }
 
-  void make_current() {
+  void carry_out(const step::Switch& /*step*/) {
     const auto old_lock = before_ ? lock_of(*before_) : std::nullopt;
     if (rejected_ && old_lock && before_->record().status != Status::failed) {
-      applied_.generation = *before_;
-      applied_.discarded = true;
+      result_.generation = *before_;
+      result_.discarded = true;
       return;
     }
     Record built = record();
@@ -259,23 +246,23 @@ class Installer {
     built.copies_are_intact = built.copies.empty();
     save_lock(job_.generation.lock_file(), lock_);
     job_.generation.save(built);
-    if (old_lock) append(applied_.findings, find_left_behind(*old_lock, *before_, built));
+    if (old_lock) append(result_.findings, find_left_behind(*old_lock, *before_, built));
     stacks_.make_current(job_.generation);
     unfinished_ = false;
-    applied_.changed = true;
+    result_.changed = true;
   }
 
-  [[nodiscard]] bool is_accepted() const { return !rejected_ && applied_.status != Status::failed; }
+  [[nodiscard]] bool is_accepted() const { return !rejected_ && result_.status != Status::failed; }
 
   /// Everything outside the home is changed in one go, so that rights are asked for only once.
   void claim() {
     if (std::exchange(claimed_, true)) return;
     Claims claims(tools_.home);
-    if (!is_accepted()) return append(applied_.findings, claims.reconcile().all());
+    if (!is_accepted()) return append(result_.findings, claims.reconcile().all());
     Record held = record();
     const std::vector<Copy> copies = job_.state.all_copies();
-    applied_.changed = applied_.changed || held.copies != copies ||
-                       held.environment.variables != job_.generation.record().environment.variables;
+    result_.changed = result_.changed || held.copies != copies ||
+                      held.environment.variables != job_.generation.record().environment.variables;
     held.copies_are_intact = copies.empty() || (held.copies_are_intact && held.copies == copies);
     held.copies = copies;
     job_.generation.save(held);
@@ -295,7 +282,7 @@ class Installer {
             .remedy = lost_toolkit->remedy});
     }
     if (held.copies != copies) (void)claims.reconcile();
-    append(applied_.findings, result.all());
+    append(result_.findings, result.all());
   }
 
   /// The stack then goes by its own files. Returns the fault at `cuda_path`, if there is one.
@@ -307,7 +294,7 @@ class Installer {
       if (copy->is_toolkit()) {
         lost_toolkit = fault;
       } else {
-        applied_.findings.push_back(msbuild_not_copied(fault));
+        result_.findings.push_back(msbuild_not_copied(fault));
       }
       held.copies.erase(copy);
       return true;
@@ -329,7 +316,7 @@ class Installer {
   bool has_begun_ = false;
   bool claimed_ = false;
   bool rejected_ = false;
-  InstallResult applied_;
+  InstallResult result_;
 };
 
 }  // namespace

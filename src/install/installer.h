@@ -14,7 +14,7 @@ struct InstallJob {
   const Lock& lock;
   Generation generation;  ///< The one to build, or the current one if the stack is unchanged.
   InstallState state;
-  std::function<void()> run_next_driver_step;
+  std::function<void(std::size_t index)> run_driver_step;
   /// Looks at the machine afresh, once Visual Studio has been added to.
   std::function<StudioPlan()> plan_studio_again;
   const Machine& host;     ///< The computer that the checks run on.

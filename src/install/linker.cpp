@@ -26,18 +26,19 @@ class Linker {
       : lock_(lock), store_(store), layout_(lock.platform), tree_(root) {}
 
   Contents run() {
-    if (lock_.toolkit.is_wanted()) {
+    if (lock_[Part::toolkit].is_wanted()) {
       for (const auto& [path, entry] : layout_.frame()) add(folders_.cuda() / path, entry, {});
     }
-    for (const Artifact& artifact : lock_.toolkit.artifacts) add_to_toolkit(artifact);
+    for (const Artifact& artifact : lock_[Part::toolkit].artifacts) add_to_toolkit(artifact);
     for (const auto& [path, text] : profiler_scripts(lock_, toolkit_files_)) {
       tree_.add_file(path, true,
                      [rest = std::string_view(text)]() mutable { return std::exchange(rest, {}); });
     }
-    for (const Artifact& artifact : lock_.samples.artifacts) {
+    for (const Artifact& artifact : lock_[Part::samples].artifacts) {
       add_whole(artifact, folders_.sample_sources());
     }
-    for (const Artifact& artifact : lock_.files.artifacts) add_whole(artifact, artifact.into);
+    for (const Artifact& artifact : lock_[Part::files].artifacts)
+      add_whole(artifact, artifact.into);
     return tree_.finish();
   }
 
@@ -70,7 +71,7 @@ class Linker {
     std::string path = stored == "LICENSE" ? "licenses/" + artifact.name : stored;
     if (is_installer(artifact.layout)) {
       const std::string rest = stored.substr(stored.find('/') + 1);
-      if (stored.starts_with("samples/") && contains(lock_.toolkit.provides, "samples")) {
+      if (stored.starts_with("samples/") && contains(lock_[Part::toolkit].provides, "samples")) {
         add(folders_.sample_sources() / rest, entry, source);
       }
       if (!stored.starts_with("toolkit/")) return;

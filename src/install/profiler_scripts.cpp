@@ -59,14 +59,15 @@ std::map<std::string, std::string> profiler_scripts(const Lock& lock,
     if (program.empty()) continue;
     std::string command = word(program);
     if (script.name == std::string_view("nvvp")) {
-      if (!lock.java.artifacts.empty()) {
+      if (!lock[Part::java].artifacts.empty()) {
         command += " -vm " +
                    word(folders.java().root / (on_windows ? "Library/bin/javaw.exe" : "bin/java"));
       }
       // Eclipse would keep its state among the toolkit's files.
-      command +=
-          " -configuration @user.home/.eclipse/nvvp-" +
-          Version::leading(value_of(lock.toolkit.versions, "cuda")).value_or(Version()).text();
+      command += " -configuration @user.home/.eclipse/nvvp-" +
+                 Version::leading(value_of(lock[Part::toolkit].versions, "cuda"))
+                     .value_or(Version())
+                     .text();
     }
     const std::string path = (folders.profilers() / script.name).generic_string();
     if (on_windows) {

@@ -1,7 +1,6 @@
 #include "lock/lock.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/collections.h"
@@ -9,21 +8,6 @@
 #include "lock/lock_json.h"
 
 namespace gpusetup {
-namespace {
-
-/// A toolkit's versions come after those that wheels bring, and so take their place.
-constexpr std::array<std::pair<const char*, Part Lock::*>, 8> parts = {{
-    {"wheels", &Lock::wheels},
-    {"python", &Lock::python},
-    {"toolkit", &Lock::toolkit},
-    {"compiler", &Lock::compiler},
-    {"java", &Lock::java},
-    {"opencl", &Lock::opencl},
-    {"samples", &Lock::samples},
-    {"files", &Lock::files},
-}};
-
-}  // namespace
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Layout,
                              {{Layout::none, "none"},
@@ -46,7 +30,7 @@ Json part_json(const Part& part) {
                          {"layout", artifact.layout},
                          {"into", artifact.into}});
   }
-  return {{"request", part.request},
+  return {{"request", request_text(part)},
           {"versions", part.versions},
           {"provides", part.provides},
           {"gap", without_credentials(part.omission)},
@@ -61,11 +45,22 @@ Layout read_layout(const Json& json) {
   return layout;
 }
 
-Part read_part(const Json& json) {
-  Part part{.request = json.at("request"),
+Part::Name read_part_name(const std::string& key) {
+  for (int name = 0; name <= Part::files; ++name) {
+    if (to_string(static_cast<Part::Name>(name)) == key) return static_cast<Part::Name>(name);
+  }
+  throw UnknownValue("part", key);
+}
+
+Part read_part(Part::Name name, const Json& json, std::size_t frameworks) {
+  const std::string omission = json.at("gap");
+  Part part{.name = name,
+            .request = read_request(name, json.at("request"), frameworks),
+            .state = name == Part::samples && !omission.empty() ? Part::State::unreachable
+                                                                : Part::State::pinned,
             .versions = json.at("versions").get<Versions>(),
             .provides = json.at("provides").get<Strings>(),
-            .omission = json.at("gap")};
+            .omission = omission};
   for (const Json& item : json.at("artifacts")) {
     part.artifacts.push_back(
         {.name = item.at("name"),
@@ -97,11 +92,12 @@ Json identity(const Lock& lock) {
   Json json = {lock.platform.text(),        lock.framework,           lock.framework_uses_gpu,
                lock.sample_names,           lock.samples_path,        lock.env,
                lock.visual_studio.bounds(), lock.windows_sdk.bounds()};
-  for (const auto& [name, member] : parts) {
-    json.push_back((lock.*member).provides);
-    std::vector<Artifact> files = (lock.*member).artifacts;
+  for (const Part& part : lock.parts) {
+    if (part.provides.empty() && part.artifacts.empty()) continue;
+    json.push_back(Json::array({part.name, part.provides}));
+    std::vector<Artifact> files = part.artifacts;
     // A later archive wins over an earlier one, but solvers list packages in no fixed order.
-    if (member != &Lock::toolkit && member != &Lock::files) {
+    if (part.name != Part::toolkit && part.name != Part::files) {
       std::ranges::sort(files, {}, [](const Artifact& file) { return file.digest.hex; });
     }
     for (const Artifact& artifact : files) {
@@ -113,27 +109,46 @@ Json identity(const Lock& lock) {
 
 }  // namespace
 
-bool Lock::is_pinned() const {
-  return std::ranges::all_of(parts, [&](const auto& part) { return (this->*part.second).pinned; });
+const Part& Lock::operator[](Part::Name part) const {
+  static const Part absent;
+  const auto found = std::ranges::find(parts, part, &Part::name);
+  return found == parts.end() ? absent : *found;
 }
+
+Part* Lock::find(Part::Name part) {
+  const auto found = std::ranges::find(parts, part, &Part::name);
+  return found == parts.end() ? nullptr : &*found;
+}
+
+void Lock::add(Part part) {
+  if (!part.is_wanted()) return;
+  const auto place = std::ranges::upper_bound(parts, part.name, {}, &Part::name);
+  parts.insert(place, std::move(part));
+}
+
+bool Lock::is_pinned() const { return std::ranges::none_of(parts, &Part::is_open); }
 
 Versions Lock::versions() const {
   Versions all;
-  for (const auto& [part, member] : parts) {
-    for (const auto& [component, version] : (this->*member).versions) all[component] = version;
+  for (const Part& part : parts) {
+    for (const auto& [component, version] : part.versions) all[component] = version;
   }
   return all;
 }
 
 std::vector<Artifact> Lock::artifacts() const {
   std::vector<Artifact> all;
-  for (const auto& [part, member] : parts) append(all, (this->*member).artifacts);
+  for (const Part& part : parts) append(all, part.artifacts);
   return all;
 }
 
 bool Lock::provides(const std::string& component) const {
-  return std::ranges::any_of(
-      parts, [&](const auto& part) { return contains((this->*part.second).provides, component); });
+  return std::ranges::any_of(parts,
+                             [&](const Part& part) { return contains(part.provides, component); });
+}
+
+bool Lock::asks_for(const std::string& component) const {
+  return contains(std::get<Archives>((*this)[Part::toolkit].request).components, component);
 }
 
 std::vector<Version> targets_for(const Machine& machine, const std::vector<Version>& targets) {
@@ -174,17 +189,8 @@ Json lock_json(const Lock& lock) {
                {"targets", split(join(lock.targets), ",")},
                {"suits", lock.suits},
                {"parts", Json::object()}};
-  for (const auto& [name, member] : parts) {
-    if ((lock.*member).is_wanted()) json["parts"][name] = part_json(lock.*member);
-  }
+  for (const Part& part : lock.parts) json["parts"][to_string(part.name)] = part_json(part);
   return json;
-}
-
-std::vector<Part*> parts_of(Lock& lock) {
-  std::vector<Part*> all;
-  all.reserve(parts.size());
-  for (const auto& [name, member] : parts) all.push_back(&(lock.*member));
-  return all;
 }
 
 Lock read_lock(const Json& json) {
@@ -206,10 +212,7 @@ Lock read_lock(const Json& json) {
     lock.targets.push_back(Version::parse(target).value_or(Version()));
   }
   for (const auto& item : json.at("parts").items()) {
-    const auto part =
-        std::ranges::find_if(parts, [&](const auto& known) { return known.first == item.key(); });
-    if (part == parts.end()) throw UnknownValue("part", item.key());
-    lock.*part->second = read_part(item.value());
+    lock.add(read_part(read_part_name(item.key()), item.value(), lock.framework.empty() ? 0 : 1));
   }
   return lock;
 }
@@ -221,12 +224,17 @@ void save_lock(const std::filesystem::path& file, const Lock& lock) {
 void save_requests(const std::filesystem::path& file, const Lock& lock) {
   std::optional<Lock> saved = load_lock(file);
   if (!saved) return;
-  bool changed = false;
-  for (const auto& [name, member] : parts) {
-    const std::string& request = (lock.*member).request;
-    changed = std::exchange(((*saved).*member).request, request) != request || changed;
+  const Json before = lock_json(*saved);
+  // The files are the same, so parts that come or go are those without any.
+  std::erase_if(saved->parts, [&](const Part& part) { return !lock[part.name].is_wanted(); });
+  for (const Part& now : lock.parts) {
+    if (Part* part = saved->find(now.name)) {
+      part->request = now.request;
+    } else {
+      saved->add(now);
+    }
   }
-  if (changed) save_lock(file, *saved);
+  if (lock_json(*saved) != before) save_lock(file, *saved);
 }
 
 std::optional<Lock> load_lock(const std::filesystem::path& file) {

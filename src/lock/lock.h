@@ -6,25 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "base/artifact.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "lock/part.h"
 #include "machine/machine.h"
 
 namespace gpusetup {
-
-/// Files that are pinned together, and kept together while the recipe asks the same of them.
-struct Part {
-  std::string
-      request;  ///< What was asked, apart from versions; empty if the stack has no such part.
-  bool pinned = true;
-  std::vector<Artifact> artifacts;
-  Versions versions;
-  Strings provides;      ///< Toolkit components, `cudnn`, `samples` and `pocl`.
-  std::string omission;  ///< What was asked for and could not be had, and why.
-
-  [[nodiscard]] bool is_wanted() const { return !request.empty(); }
-};
 
 /// Everything that installing and verifying a stack needs to know.
 struct Lock {
@@ -32,14 +19,7 @@ struct Lock {
   Platform platform;
   std::string source;  ///< Of the toolkit: nvidia or conda-forge.
 
-  Part toolkit;
-  Part samples;
-  Part compiler;
-  Part java;  ///< For nvvp alone.
-  Part opencl;
-  Part python;
-  Part wheels;
-  Part files;
+  std::vector<Part> parts;  ///< In the order of their names. None is absent.
 
   std::string framework;
   bool framework_uses_gpu = false;
@@ -58,12 +38,23 @@ struct Lock {
   /// Of `targets`, those for the machine's cards. Not saved, so that a new card needs no new stack.
   std::vector<Version> architectures;
 
+  /// An absent part if the stack has none of that name.
+  [[nodiscard]] const Part& operator[](Part::Name part) const;
+  /// Null if the stack has none of that name.
+  [[nodiscard]] Part* find(Part::Name part);
+  /// Does nothing with an absent part. Pointers to other parts become invalid.
+  void add(Part part);
+
   [[nodiscard]] bool is_pinned() const;
   /// Whether a generation links files from the store, and so keeps a list of them.
-  [[nodiscard]] bool links_files() const { return toolkit.is_wanted() || files.is_wanted(); }
+  [[nodiscard]] bool links_files() const {
+    return (*this)[Part::toolkit].is_wanted() || (*this)[Part::files].is_wanted();
+  }
   [[nodiscard]] Versions versions() const;
   [[nodiscard]] std::vector<Artifact> artifacts() const;
   [[nodiscard]] bool provides(const std::string& component) const;
+  /// Whether the toolkit was to have this component, even if its source lacks it.
+  [[nodiscard]] bool asks_for(const std::string& component) const;
 };
 
 /// For each card the newest of `targets` that it runs, if only through PTX.
@@ -77,7 +68,7 @@ struct Lock {
 
 /// Credentials in addresses are not saved.
 void save_lock(const std::filesystem::path& file, const Lock& lock);
-/// Notes in the saved lock of the same stack what is now asked of it, which gave the same files.
+/// Brings the requests of a saved lock up to date, when a changed recipe has given the same files.
 void save_requests(const std::filesystem::path& file, const Lock& lock);
 [[nodiscard]] std::optional<Lock> load_lock(const std::filesystem::path& file);
 

@@ -7,6 +7,5 @@ namespace gpusetup {
 
 [[nodiscard]] Json lock_json(const Lock& lock);
 [[nodiscard]] Lock read_lock(const Json& json);
-[[nodiscard]] std::vector<Part*> parts_of(Lock& lock);
 
 }  // namespace gpusetup

@@ -12,11 +12,11 @@ namespace {
 
 std::optional<fs::path> find_missing_program(const Generation& generation, const Lock& lock) {
   const StackFolders folders{generation.root};
-  for (const auto& [part, file] : {std::pair(&lock.python, folders.python().interpreter()),
-                                   {&lock.compiler, folders.compiler_names() / "g++"},
-                                   {&lock.java, folders.java().program("java")},
-                                   {&lock.opencl, folders.opencl_runtime()}}) {
-    if (!part->artifacts.empty() && !fs::exists(file)) return file;
+  for (const auto& [part, file] : {std::pair(Part::python, folders.python().interpreter()),
+                                   {Part::compiler, folders.compiler_names() / "g++"},
+                                   {Part::java, folders.java().program("java")},
+                                   {Part::opencl, folders.opencl_runtime()}}) {
+    if (lock[part].has_conda_packages() && !fs::exists(file)) return file;
   }
   return std::nullopt;
 }

@@ -100,7 +100,7 @@ void check_wheels(const Lock& lock, const fs::path& root, const Versions& built,
                   IntegrityCheck integrity, PackageDamage& damage) {
   const fs::path site = site_packages(lock, root);
   const std::vector<InstalledPackage> packages = list_packages(site);
-  for (const Artifact& wheel : lock.wheels.artifacts) {
+  for (const Artifact& wheel : lock[Part::wheels].artifacts) {
     const std::size_t known = damage.of_wheels.size();
     const auto package = std::ranges::find_if(packages, [&](const InstalledPackage& each) {
       return normalized_name(each.name) == normalized_name(wheel.name);
@@ -180,10 +180,9 @@ PackageDamage find_package_damage(const Lock& lock, const fs::path& root, const 
                                   IntegrityCheck integrity) {
   const StackFolders folders{root};
   PackageDamage damage;
-  check_conda(folders.python().root, lock.python, root, damage);
-  check_conda(folders.compiler(), lock.compiler, root, damage);
-  check_conda(folders.java().root, lock.java, root, damage);
-  check_conda(folders.opencl_runtime(), lock.opencl, root, damage);
+  for (const Part& part : lock.parts) {
+    if (part.has_conda_packages()) check_conda(folders.prefix_of(part.name), part, root, damage);
+  }
   check_wheels(lock, root, built, integrity, damage);
   return damage;
 }

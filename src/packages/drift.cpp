@@ -66,7 +66,7 @@ Findings find_drift(const Lock& lock, const Generation& generation) {
   for (const auto& [name, version] : built) {
     // One of the recipe's is damage, and `apply` brings it back.
     const bool is_of_recipe =
-        std::ranges::any_of(lock.wheels.artifacts, [&name = name](const Artifact& wheel) {
+        std::ranges::any_of(lock[Part::wheels].artifacts, [&name = name](const Artifact& wheel) {
           return normalized_name(wheel.name) == normalized_name(name);
         });
     if (!present.contains(name) && !is_of_recipe) changes.push_back(name + " removed");

@@ -9,7 +9,7 @@
 namespace gpusetup {
 
 fs::path site_packages(const Lock& lock, const fs::path& root) {
-  const auto python = Version::leading(value_of(lock.python.versions, "python"));
+  const auto python = Version::leading(value_of(lock[Part::python].versions, "python"));
   return python ? StackFolders{root}.python().site_packages(python->line().text()) : fs::path();
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/collections.h"
 #include "draft/portable_addresses.h"
-#include "lock/lock_json.h"
 
 namespace gpusetup {
 namespace {
@@ -13,7 +12,7 @@ namespace {
 void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& stack,
                    Sources& sources, const Lock& lock, std::vector<Artifact*> wanted) {
   WheelQuery query{
-      .python = Version::leading(lock.python.versions.at("python")).value_or(Version()),
+      .python = Version::leading(lock[Part::python].versions.at("python")).value_or(Version()),
       .index = recipe.pip_index,
       .alone = true};
   if (stack.framework != nullptr) query.find_links = stack.framework->find_links;
@@ -61,8 +60,8 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
 void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& proposal,
                     Sources& sources, const std::function<bool(const Artifact&)>& is_at_hand) {
   std::vector<Artifact*> wheels;
-  for (Part* part : parts_of(proposal.lock)) {
-    for (Artifact& file : part->artifacts) {
+  for (Part& part : proposal.lock.parts) {
+    for (Artifact& file : part.artifacts) {
       if (!file.url.starts_with('{') || is_at_hand(file)) continue;
       if (file.url == in_index) {
         wheels.push_back(&file);

@@ -129,10 +129,13 @@ void pin_zlibwapi(const Machine& machine, Sources& sources, Part& toolkit) {
 
 void pin_environment(const Machine& machine, Sources& sources, Part& part,
                      const std::string& if_lacking) {
-  const Strings specs = split(part.request, " ");
+  const Strings specs = std::get<CondaEnvironment>(part.request).specs;
   const Solution solution = sources.solve_conda(specs, machine);
   if (!solution.conflict.empty()) {
-    part = {.request = part.request, .omission = "conda-forge has no " + if_lacking};
+    part = {.name = part.name,
+            .request = part.request,
+            .state = Part::State::pinned,
+            .omission = "conda-forge has no " + if_lacking};
     return;
   }
   for (std::size_t index = 0; index < part.artifacts.size(); ++index) {
@@ -143,7 +146,7 @@ void pin_environment(const Machine& machine, Sources& sources, Part& part,
 }
 
 void pin_python(const StackRequest& request, const Stack& stack, Sources& sources, Part& python) {
-  Strings specs = split(python.request, " ");
+  Strings specs = std::get<CondaEnvironment>(python.request).specs;
   specs.front() +=
       VersionRange(stack.python->version).intersection(request.recipe.range("python")).bounds();
   // conda-forge offers later ones for Python 3.4, and they do not start there.

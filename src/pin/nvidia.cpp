@@ -128,7 +128,9 @@ void pin_samples(const StackRequest& request, Sources& sources, Part& samples) {
   const HttpResult result = sources.locate(archive);
   if (result.ok()) return;
   samples = {
+      .name = Part::samples,
       .request = samples.request,
+      .state = Part::State::unreachable,
       .omission = "NVIDIA's samples cannot be had: " +
                   (keeps_off ? "`--source conda-forge` keeps off NVIDIA's repository"
                              : fmt::format("{}: {}", url_host(archive.url), result.problem))};

@@ -19,7 +19,7 @@ struct SourceAnswer {
 [[nodiscard]] SourceAnswer pin_from_nvidia(const StackRequest& request,
                                            const Resolution& resolution, Sources& sources,
                                            Part& toolkit);
-/// Leaves a gap, not a failure, if the samples cannot be had.
+/// If the samples cannot be downloaded, marks the part as unreachable and does not fail.
 void pin_samples(const StackRequest& request, Sources& sources, Part& samples);
 
 [[nodiscard]] SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resolution,
@@ -30,8 +30,8 @@ void pin_zlibwapi(const Machine& machine, Sources& sources, Part& toolkit);
 [[nodiscard]] inline bool is_open_zlibwapi(const Artifact& artifact) {
   return artifact.name == "zlibwapi" && !artifact.is_known();
 }
-/// For a part whose request is conda's specs, the first of them each with a placeholder that is to
-/// get its version. Leaves a gap if they cannot be had.
+/// For a CondaEnvironment. Its nth placeholder gets the version of the package of its nth spec. If
+/// conda-forge has no solution, the part gets an omission that names `if_lacking`.
 void pin_environment(const Machine& machine, Sources& sources, Part& part,
                      const std::string& if_lacking);
 void pin_python(const StackRequest& request, const Stack& stack, Sources& sources, Part& python);

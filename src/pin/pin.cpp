@@ -52,8 +52,8 @@ void pin_toolkit(const StackRequest& request, Sources& sources, Progress& progre
                  Proposal& proposal) {
   Preferences preferences = request.preferences();
   std::optional<Finding> first_lack;
-  while (!proposal.lock.toolkit.pinned) {
-    Part& toolkit = proposal.lock.toolkit;
+  while (proposal.lock[Part::toolkit].is_open()) {
+    Part& toolkit = *proposal.lock.find(Part::toolkit);
     const CudaRelease& cuda = *proposal.resolution.stack.cuda;
     std::string source = proposal.lock.source;
     const std::string release =
@@ -62,8 +62,11 @@ void pin_toolkit(const StackRequest& request, Sources& sources, Progress& progre
     const SourceAnswer answer =
         source == conda_source ? pin_from_conda(request, proposal.resolution, sources, toolkit)
                                : pin_from_nvidia(request, proposal.resolution, sources, toolkit);
-    toolkit.pinned = answer.kind == SourceAnswer::Kind::pinned;
-    if (toolkit.pinned) return settle_on_pinned_versions(request, preferences, proposal);
+    if (answer.kind == SourceAnswer::Kind::pinned) {
+      pin_zlibwapi(request.machine, sources, toolkit);
+      toolkit.state = Part::State::pinned;
+      return settle_on_pinned_versions(request, preferences, proposal);
+    }
 
     if (answer.kind == SourceAnswer::Kind::unreachable) {
       proposal.notes.push_back(fall_back(request, answer.reason));
@@ -89,28 +92,45 @@ void pin_toolkit(const StackRequest& request, Sources& sources, Progress& progre
   }
 }
 
+/// What is being looked for, in words.
+std::string describe_search(const Part& part) {
+  switch (part.name) {
+    case Part::compiler:
+      return fmt::format("GCC {} or older, which this nvcc needs", part.versions.at("gcc"));
+    case Part::java:
+      return fmt::format("Java {} for nvvp", part.versions.at("java"));
+    case Part::opencl:
+      return contains(part.provides, "pocl") ? "OpenCL loader with PoCL" : "OpenCL loader";
+    case Part::python:
+      return "Python";
+    default:
+      return "NVIDIA's samples";
+  }
+}
+
 void pin_open_parts(const StackRequest& request, Sources& sources, Progress& progress,
                     Proposal& proposal) {
+  // The toolkit comes first, since what its source has decides the CUDA of the other parts.
   pin_toolkit(request, sources, progress, proposal);
   Lock& lock = proposal.lock;
-  pin_zlibwapi(request.machine, sources, lock.toolkit);
   const Stack& stack = proposal.resolution.stack;
-  const auto pin_part = [&](Part& part, const std::string& what, const auto& ask) {
-    if (part.pinned) return;
+  for (Part& part : lock.parts) {
+    if (!part.is_open() || part.name == Part::wheels) continue;
+    const std::string what = describe_search(part);
     progress.say("looking for " + what);
-    ask();
-    part.pinned = true;
-  };
-  pin_part(lock.samples, "NVIDIA's samples", [&] { pin_samples(request, sources, lock.samples); });
-  const auto pin_tools = [&](Part& part, const std::string& what) {
-    pin_part(part, what, [&] { pin_environment(request.machine, sources, part, what); });
-  };
-  pin_tools(lock.compiler, fmt::format("GCC {} or older, which this nvcc needs",
-                                       value_of(lock.compiler.versions, "gcc")));
-  pin_tools(lock.java, fmt::format("Java {} for nvvp", value_of(lock.java.versions, "java")));
-  pin_tools(lock.opencl, lock.provides("pocl") ? "OpenCL loader with PoCL" : "OpenCL loader");
-  pin_part(lock.python, "Python", [&] { pin_python(request, stack, sources, lock.python); });
-  pin_part(lock.wheels, "the Python packages", [&] { pin_wheels(request, stack, sources, lock); });
+    part.state = Part::State::pinned;
+    if (part.name == Part::samples) {
+      pin_samples(request, sources, part);
+    } else if (part.name == Part::python) {
+      pin_python(request, stack, sources, part);
+    } else {
+      pin_environment(request.machine, sources, part, what);
+    }
+  }
+  // The wheels come last, since they are chosen for the exact Python.
+  if (!lock[Part::wheels].is_open()) return;
+  progress.say("looking for the Python packages");
+  pin_wheels(request, stack, sources, lock);
 }
 
 }  // namespace

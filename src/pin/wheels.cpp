@@ -68,15 +68,17 @@ void note_what_wheels_bring(const Solution& solution, const StackRequest& reques
 
 void pin_wheels(const StackRequest& request, const Stack& stack, Sources& sources, Lock& lock) {
   const Recipe& recipe = request.recipe;
+  Part& wheels = *lock.find(Part::wheels);
+  wheels.state = Part::State::pinned;
   const FrameworkBuild* build = stack.framework;
   WheelQuery query{
-      .python = Version::leading(lock.python.versions.at("python")).value_or(Version()),
+      .python = Version::leading(lock[Part::python].versions.at("python")).value_or(Version()),
       .requirements = recipe.packages,
       .index = recipe.pip_index};
-  if (request.installed) query.installed = request.installed->wheels.artifacts;
+  if (request.installed) query.installed = (*request.installed)[Part::wheels].artifacts;
   if (build != nullptr) {
     query.requirements.push_back(
-        framework_requirement(recipe, *build, lock.wheels.artifacts.front(), sources));
+        framework_requirement(recipe, *build, wheels.artifacts.front(), sources));
     append(query.requirements, build->requirements);
     query.framework_index = build->index;
     query.find_links = build->find_links;
@@ -95,15 +97,15 @@ void pin_wheels(const StackRequest& request, const Stack& stack, Sources& source
           .cause = solution.conflict,
           .remedy = "check the names in `packages`, or loosen a version"});
   }
-  lock.wheels.artifacts = solution.packages;
-  for (Artifact& package : lock.wheels.artifacts) {
+  wheels.artifacts = solution.packages;
+  for (Artifact& package : wheels.artifacts) {
     if (recipe.wheel && package.digest == recipe.wheel->digest) package.url = recipe.wheel->url;
   }
   if (build == nullptr) return;
   if (const Artifact* main = solution.find(split(build->package, "[").front())) {
-    lock.wheels.versions[recipe.framework] = main->version;
+    wheels.versions[recipe.framework] = main->version;
   }
-  if (build->brings_cuda) note_what_wheels_bring(solution, request, *stack.cuda, lock.wheels);
+  if (build->brings_cuda) note_what_wheels_bring(solution, request, *stack.cuda, wheels);
 }
 
 }  // namespace gpusetup

@@ -12,9 +12,9 @@ namespace {
 
 std::string describe_links(const Lock& lock, const StackFolders& folders) {
   Strings parts;
-  if (lock.toolkit.is_wanted()) {
-    parts.push_back(fmt::format("{} from {} into {}", describe(lock.toolkit.versions), lock.source,
-                                folders.text(folders.cuda())));
+  if (lock[Part::toolkit].is_wanted()) {
+    parts.push_back(fmt::format("{} from {} into {}", describe(lock[Part::toolkit].versions),
+                                lock.source, folders.text(folders.cuda())));
   }
   Strings profilers = {"nvprof"};
   profilers.insert(profilers.end(), launched_profilers.begin(), launched_profilers.end());
@@ -23,7 +23,7 @@ std::string describe_links(const Lock& lock, const StackFolders& folders) {
   if (lock.provides("samples")) {
     parts.push_back("NVIDIA's samples into " + folders.text(folders.sample_sources()));
   }
-  for (const Artifact& file : lock.files.artifacts) {
+  for (const Artifact& file : lock[Part::files].artifacts) {
     parts.push_back(
         fmt::format("{} into {}", file.file_name, folders.text(folders.root / file.into)));
   }
@@ -32,8 +32,10 @@ std::string describe_links(const Lock& lock, const StackFolders& folders) {
 
 std::string describe_wheels(const Lock& lock) {
   if (lock.framework.empty()) return "the recipe's Python packages";
-  return describe({{lock.framework, lock.wheels.versions.at(lock.framework)}}) +
-         (lock.wheels.pinned ? " (" + counted(lock.wheels.artifacts.size(), "package") + ")" : "");
+  return describe({{lock.framework, lock[Part::wheels].versions.at(lock.framework)}}) +
+         (!lock[Part::wheels].is_open()
+              ? " (" + counted(lock[Part::wheels].artifacts.size(), "package") + ")"
+              : "");
 }
 
 void add_building_steps(const Lock& lock, const InstallState& state, std::vector<Step>& steps) {
@@ -46,27 +48,24 @@ void add_building_steps(const Lock& lock, const InstallState& state, std::vector
       summary = fmt::format("download and check {}, {}", counted(state.missing.size(), "file"),
                             describe_size(state.missing));
     }
-    steps.push_back({Action::download, "download", summary});
+    steps.push_back({step::Download(), "download", summary});
   }
-  const auto add_environment = [&](Action action, const char* id, const Part& part,
-                                   const std::filesystem::path& folder) {
-    if (part.artifacts.empty()) return;
+  for (const Part& part : lock.parts) {
+    if (!part.has_conda_packages()) continue;
+    const std::filesystem::path folder =
+        part.name == Part::opencl ? folders.opencl() : folders.prefix_of(part.name);
     steps.push_back(
-        {action, id,
+        {step::InstallPart{part.name}, to_string(part.name),
          fmt::format("install {} in {}", describe(part.versions), folders.text(folder))});
-  };
-  add_environment(Action::create_python, "python", lock.python, folders.python().root);
-  add_environment(Action::create_compiler, "compiler", lock.compiler, folders.compiler());
-  add_environment(Action::create_java, "java", lock.java, folders.java().root);
-  add_environment(Action::create_opencl, "opencl", lock.opencl, folders.opencl());
-  if (lock.wheels.is_wanted()) {
-    steps.push_back({Action::install_wheels, "wheels",
+  }
+  if (lock[Part::wheels].is_wanted()) {
+    steps.push_back({step::InstallPart{Part::wheels}, "wheels",
                      fmt::format("install {} in {}", describe_wheels(lock),
                                  folders.text(folders.python().root))});
   }
   // Last, because its archives are still being unpacked during the steps above.
   if (const std::string links = describe_links(lock, folders); !links.empty()) {
-    steps.push_back({Action::link_files, "link", "put " + links});
+    steps.push_back({step::Link(), "link", "put " + links});
   }
 }
 
@@ -87,12 +86,13 @@ std::string describe_checks(const Lock& lock, const StudioPlan& studio) {
 
 Step copying_step(const Lock& lock, const Copy& copy) {
   if (copy.is_toolkit()) {
-    return {Action::copy_toolkit, "cuda-path",
-            fmt::format("copy {} to {}", describe(lock.toolkit.versions), copy.to), copy.scope};
+    return {step::Claim(), "cuda-path",
+            fmt::format("copy {} to {}", describe(lock[Part::toolkit].versions), copy.to),
+            copy.scope};
   }
-  return {Action::copy_msbuild_files, "msbuild-extensions",
+  return {step::Claim{.is_optional = true}, "msbuild-extensions",
           fmt::format("copy the MSBuildExtensions of CUDA {} to {}",
-                      lock.toolkit.versions.at("cuda"), copy.to),
+                      lock[Part::toolkit].versions.at("cuda"), copy.to),
           copy.scope};
 }
 
@@ -110,7 +110,7 @@ std::uint64_t disk_needed(const Lock& lock, const InstallState& state) {
     bytes += file.size.value_or(0) + unpacked_size(file);
   }
   // Other files are unpacked once for all stacks, but each stack has its own copy of its wheels.
-  for (const Artifact& wheel : lock.wheels.artifacts) {
+  for (const Artifact& wheel : lock[Part::wheels].artifacts) {
     if (std::ranges::count(state.missing, wheel.digest, &Artifact::digest) == 0) {
       bytes += unpacked_size(wheel);
     }
@@ -144,29 +144,28 @@ std::vector<Step> plan_steps(const Lock& lock, const InstallState& state) {
   std::vector<Step> steps;
   const std::string root = spelt_for(lock.platform.os, state.root);
   const bool is_new = state.installed == InstallState::Installed::no;
-  for (const DriverStep& step : state.driver) {
-    steps.push_back({Action::change_driver, step.id, step.summary, Scope::system});
+  for (const DriverStep& change : state.driver) {
+    steps.push_back({step::ChangeDriver{steps.size()}, change.id, change.summary, Scope::system});
   }
   if (const auto& addition = state.studio.addition) {
-    steps.push_back({Action::add_to_studio, "visual-studio", addition->summary, Scope::system});
+    steps.push_back({step::AddToStudio(), "visual-studio", addition->summary, Scope::system});
   }
   if (is_new) add_building_steps(lock, state, steps);
   if (state.installed == InstallState::Installed::damaged) {
-    steps.push_back(
-        {Action::repair_files, "repair", "restore changed or missing files in " + root});
+    steps.push_back({step::Repair(), "repair", "restore changed or missing files in " + root});
   }
   if (state.verify) {
-    steps.push_back({Action::verify, "verify", describe_checks(lock, state.studio)});
+    steps.push_back({step::Verify(), "verify", describe_checks(lock, state.studio)});
   }
   if (is_new) {
     steps.push_back(
-        {Action::make_current, "switch", fmt::format("make {} the current `{}`", root, lock.name)});
+        {step::Switch(), "switch", fmt::format("make {} the current `{}`", root, lock.name)});
   }
   for (const auto& [copy, is_made] : state.copies) {
     if (!is_made) steps.push_back(copying_step(lock, copy));
   }
   if (const auto& activation = state.activation) {
-    steps.push_back({Action::activate, "activate", describe_activation(lock.name, *activation),
+    steps.push_back({step::Claim(), "activate", describe_activation(lock.name, *activation),
                      activation->scope});
   }
   return steps;

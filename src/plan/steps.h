@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <variant>
 #include "environment/copy.h"
 #include "lock/lock.h"
 #include "plan/driver_steps.h"
@@ -12,29 +13,46 @@
 
 namespace gpusetup {
 
-enum class Action {
-  change_driver,
-  add_to_studio,
-  download,
-  create_python,
-  create_compiler,
-  create_java,
-  create_opencl,
-  link_files,
-  install_wheels,
-  repair_files,
-  verify,
-  make_current,
-  copy_toolkit,
-  copy_msbuild_files,
-  activate,
+namespace step {
+
+struct ChangeDriver {
+  std::size_t index = 0;  ///< Into the driver's steps.
 };
+struct AddToStudio {};
+struct Download {};
+/// A conda environment, or the wheels.
+struct InstallPart {
+  Part::Name part = Part::python;
+};
+/// Links the archives of all parts from the store into the generation.
+struct Link {};
+struct Repair {};
+struct Verify {};
+/// Makes the new generation the current one.
+struct Switch {};
+/// Changes something outside the home: copies files, or activates the stack.
+struct Claim {
+  bool is_optional = false;  ///< The stack works without it.
+};
+
+}  // namespace step
+
+using Action =
+    std::variant<step::ChangeDriver, step::AddToStudio, step::Download, step::InstallPart,
+                 step::Link, step::Repair, step::Verify, step::Switch, step::Claim>;
 
 struct Step {
   Action action;
   std::string id;
   std::string summary;
   Scope scope = Scope::stack;
+
+  /// Whether the stack works if the user does not consent to this step.
+  [[nodiscard]] bool is_optional() const {
+    const auto* claim = std::get_if<step::Claim>(&action);
+    return std::holds_alternative<step::AddToStudio>(action) ||
+           (claim != nullptr && claim->is_optional);
+  }
 };
 
 struct PlannedCopy {

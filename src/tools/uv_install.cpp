@@ -25,7 +25,7 @@ void run_installer(platform::Command command, const Strings& files, bool builds)
 void Uv::install(const Lock& lock, const fs::path& root, const std::vector<Artifact>& packages,
                  const Variables& stack_variables, const fs::path& prefix) {
   const fs::path interpreter = StackFolders{root}.python().interpreter();
-  const auto python = Version::leading(value_of(lock.python.versions, "python"));
+  const auto python = Version::leading(value_of(lock[Part::python].versions, "python"));
   Strings wheels;
   Strings sources;
   for (const Artifact& package : packages) {

@@ -31,7 +31,7 @@ Build build_with_msbuild(const Program& program, const StackUnderTest& tested,
                                 try_read_file(program.folder / "CMakeLists.txt").value_or(""))
                   : read_file(program.folder / own);
   const Version cuda =
-      Version::leading(value_of(tested.lock.toolkit.versions, "cuda")).value_or(Version());
+      Version::leading(value_of(tested.lock[Part::toolkit].versions, "cuda")).value_or(Version());
   const std::string project_file = program.name + ".vcxproj";
   write_file(
       program.folder / project_file,

@@ -52,7 +52,7 @@ Build build_with_make(const Program& program, const StackUnderTest& tested,
 
   platform::Command make = in_sample(program, tested, runner);
   // They ask for C++11, in which nvcc cannot read the headers of a newer GCC.
-  if (Version::leading(value_of(tested.lock.compiler.versions, "gcc")) >= Version({13})) {
+  if (Version::leading(value_of(tested.lock[Part::compiler].versions, "gcc")) >= Version({13})) {
     make.environment["NVCC_APPEND_FLAGS"] += " --std=c++17";
   }
   append(make.arguments,

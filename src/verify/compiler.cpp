@@ -14,12 +14,12 @@ namespace {
 
 std::string compiler_obstacle(const StackUnderTest& tested, const Machine& host) {
   const Lock& lock = tested.lock;
-  if (!contains(lock.toolkit.provides, "nvcc")) return lock.toolkit.omission;
+  if (!contains(lock[Part::toolkit].provides, "nvcc")) return lock[Part::toolkit].omission;
   if (lock.platform.os == Os::macos && !host.xcode) {
     return "this Mac has neither Xcode nor its command-line tools";
   }
-  if (lock.platform.os != Os::windows) return lock.compiler.omission;
-  if (!lock.provides("msbuild_extensions")) return lock.toolkit.omission;
+  if (lock.platform.os != Os::windows) return lock[Part::compiler].omission;
+  if (!lock.provides("msbuild_extensions")) return lock[Part::toolkit].omission;
   return tested.studio.obstacle.summary;
 }
 
@@ -54,8 +54,9 @@ Build way_to_build(const Program& program, const StackUnderTest& tested,
                                     predates_cuda_11, runner)
                   : (program.tool.filename() == "make" ? build_with_make : build_with_cmake)(
                         program, tested, runner);
-  way.compiler = lock.platform.os == Os::macos ? "Xcode's clang"
-                                               : "GCC " + value_of(lock.compiler.versions, "gcc");
+  way.compiler = lock.platform.os == Os::macos
+                     ? "Xcode's clang"
+                     : "GCC " + value_of(lock[Part::compiler].versions, "gcc");
   return way;
 }
 
@@ -109,7 +110,7 @@ Check build(Program& program, const StackUnderTest& tested, const CheckRunner& r
     return program.build.passed(keep(program, tested).string());
   }
   return program.build.passed(fmt::format("compiled with the stack's CUDA {} and {}",
-                                          value_of(tested.lock.toolkit.versions, "cuda"),
+                                          value_of(tested.lock[Part::toolkit].versions, "cuda"),
                                           way.compiler));
 }
 
@@ -132,13 +133,13 @@ Check run(const Program& program, const CheckRunner& runner) {
 
 void check_compiler(const StackUnderTest& tested, CheckRunner& runner) {
   const Lock& lock = tested.lock;
-  const bool asked_for_nvcc = contains(split(lock.toolkit.request, ",;"), "nvcc");
+  const bool asked_for_nvcc = lock.asks_for("nvcc");
   if (!asked_for_nvcc) return;
   const ScratchFolder scratch(runner.scratch);
   const std::string obstacle = compiler_obstacle(tested, runner.host);
   std::vector<Program> programs = prepare_samples(tested, runner, scratch.path(), obstacle);
   // With no nvcc, skipped samples already say so.
-  if (contains(lock.toolkit.provides, "nvcc") || programs.empty()) {
+  if (contains(lock[Part::toolkit].provides, "nvcc") || programs.empty()) {
     programs.insert(programs.begin(), prepare_kernel(scratch.path(), obstacle));
   }
   parallel_for(programs.size(), processor_count(), [&](std::size_t index) {

@@ -7,14 +7,16 @@ namespace {
 /// A framework's wheels come first on the library path, so theirs is the version that loads.
 std::optional<Version> expected_version(const Lock& lock, const std::string& library,
                                         const std::string& component) {
-  const Part& part = contains(lock.wheels.provides, library) ? lock.wheels : lock.toolkit;
+  const Part& part =
+      contains(lock[Part::wheels].provides, library) ? lock[Part::wheels] : lock[Part::toolkit];
   return Version::leading(value_of(part.versions, component));
 }
 
 /// cuBLAS has numbers of its own, known only where it is a package of its own.
 std::optional<Version> expected_cublas(const Lock& lock) {
   for (const Artifact& file :
-       (contains(lock.wheels.provides, "cublas") ? lock.wheels : lock.toolkit).artifacts) {
+       (contains(lock[Part::wheels].provides, "cublas") ? lock[Part::wheels] : lock[Part::toolkit])
+           .artifacts) {
     if (file.name == "libcublas" || file.name.starts_with("nvidia-cublas")) {
       return Version::leading(file.version);
     }
@@ -60,7 +62,7 @@ void check_libraries(const StackUnderTest& tested, CheckRunner& runner) {
     append(load, libraries);
     runner.add(run_check({"libraries"}, runner.inspection(load)));
   }
-  if (!lock.toolkit.is_wanted() && !lock.framework_uses_gpu) return;
+  if (!lock[Part::toolkit].is_wanted() && !lock.framework_uses_gpu) return;
   check_driver(runner);
   compute_with(libraries_of(lock), stack, runner);
 }

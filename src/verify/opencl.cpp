@@ -90,9 +90,10 @@ std::optional<Check> judge_missing_gpu(const std::string& listing, const Machine
 
 void check_opencl(const StackUnderTest& tested, CheckRunner& runner) {
   const Lock& lock = tested.lock;
-  if (!lock.opencl.is_wanted()) return;
+  if (!lock[Part::opencl].is_wanted()) return;
   // Windows takes the driver's loader before any on PATH.
-  const bool has_own_loader = lock.platform.os == Os::linux && !lock.opencl.artifacts.empty();
+  const bool has_own_loader =
+      lock.platform.os == Os::linux && !lock[Part::opencl].artifacts.empty();
   const platform::Outcome outcome =
       list_devices(has_own_loader ? tested.generation.root.string() : anywhere, runner);
   runner.add(judge_listing(outcome, lock));

@@ -101,7 +101,7 @@ std::vector<Program> prepare_samples(const StackUnderTest& tested, const CheckRu
                                      const fs::path& scratch, std::string obstacle) {
   const Lock& lock = tested.lock;
   if (lock.sample_names.empty()) return {};
-  if (obstacle.empty()) obstacle = lock.samples.omission;
+  if (obstacle.empty()) obstacle = lock[Part::samples].omission;
   const fs::path root = lock.samples_path.empty()
                             ? StackFolders{tested.generation.root}.sample_sources()
                             : fs::path(lock.samples_path);

@@ -37,7 +37,8 @@ Check judge_start(const Check& check, const Trial& trial, const platform::Outcom
                   const Lock& lock) {
   if (!outcome.succeeded()) return check.failed(describe_failure(outcome), outcome);
   if (!trial.profile) {
-    return check.passed("it starts on the stack's Java " + value_of(lock.java.versions, "java"));
+    return check.passed("it starts on the stack's Java " +
+                        value_of(lock[Part::java].versions, "java"));
   }
   const std::string version = last_lines(outcome.output, 1);
   return has(lower(version), "version") ? check.passed(version)
@@ -66,12 +67,12 @@ void check_profilers(const StackUnderTest& tested, const Program& program,
                      const std::string& kernel, CheckRunner& runner) {
   const Lock& lock = tested.lock;
   for (const Trial& trial : trials) {
-    if (!contains(split(lock.toolkit.request, ",;"), trial.profiler)) continue;
+    if (!lock.asks_for(trial.profiler)) continue;
     const Check starts{"profiler." + trial.profiler};
     const fs::path file = file_of(trial.profiler, tested);
-    if (!fs::exists(file) || (!trial.profile && !lock.java.omission.empty())) {
+    if (!fs::exists(file) || (!trial.profile && !lock[Part::java].omission.empty())) {
       runner.add(starts.skipped(fs::exists(file)
-                                    ? lock.java.omission
+                                    ? lock[Part::java].omission
                                     : fmt::format("{} has no {} that can be unpacked for this CUDA",
                                                   lock.source, trial.profiler)));
       continue;

@@ -39,11 +39,11 @@ void check_framework(const FrameworkUse& use, CheckRunner& runner) {
 
 void check_python(const StackUnderTest& tested, CheckRunner& runner) {
   const Lock& lock = tested.lock;
-  if (!lock.python.is_wanted()) return;
+  if (!lock[Part::python].is_wanted()) return;
   const fs::path python = StackFolders{tested.generation.root}.python().interpreter();
   const ScratchFolder scratch(runner.scratch);
   Strings arguments = {python.string(), write_script("check_python", scratch),
-                       lock.python.versions.at("python")};
+                       lock[Part::python].versions.at("python")};
   // On Windows, Python has a search for DLLs of its own.
   for (const std::string& item :
        lock.platform.os == Os::windows ? libraries_to_load(lock) : Strings()) {

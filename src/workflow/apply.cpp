@@ -69,7 +69,7 @@ InstallResult carry_out(Context& context, const Plan& plan) {
   return install({.lock = lock,
                   .generation = plan.generation,
                   .state = plan.state,
-                  .run_next_driver_step = [&] { prepared.driver.run_next_step(); },
+                  .run_driver_step = [&](std::size_t index) { prepared.driver.run_step(index); },
                   .plan_studio_again = plan_studio_again,
                   .host = context.host(),
                   .machine = prepared.machine,

@@ -35,9 +35,7 @@ Findings ask_for_consent(const Context& context, const Lock& lock, InstallState&
   for (const Step& step : plan_steps(lock, state)) {
     if (step.scope != Scope::system) continue;
     all.push_back(step.summary);
-    if (step.action != Action::add_to_studio && step.action != Action::copy_msbuild_files) {
-      essential.push_back(step.summary);
-    }
+    if (!step.is_optional()) essential.push_back(step.summary);
   }
   if (all.empty()) return {};
   const bool consented = context.ask_consent(all);

@@ -16,7 +16,7 @@ Digest installed_digest(Context& context, const Recipe& recipe, const std::strin
   if (recipe.name.empty() || context.settings.upgrade) return {};
   const auto current = Stacks(context.home()).current(recipe.name);
   const auto lock = current ? load_lock(current->lock_file()) : std::nullopt;
-  for (const Artifact& file : lock ? lock->wheels.artifacts : std::vector<Artifact>()) {
+  for (const Artifact& file : lock ? (*lock)[Part::wheels].artifacts : std::vector<Artifact>()) {
     if (file.url == without_credentials(url)) return file.digest;
   }
   return {};

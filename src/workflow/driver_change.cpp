@@ -109,7 +109,7 @@ void DriverChange::check_earlier_change() const {
   throw Failure(Exit::install, findings);
 }
 
-void DriverChange::run_next_step() {
+void DriverChange::run_step(std::size_t index) {
   const Home home = context_.home();
   if (!runner_) {
     runner_.emplace(plan_.steps, context_.computer(), context_.tools().fetcher, home.scratch(),
@@ -120,8 +120,8 @@ void DriverChange::run_next_step() {
                                                                            : plan_.previous};
     save_driver_record(home, record_);
   }
-  runner_->run(next_++);
-  if (next_ == plan_.steps.size()) finish();
+  runner_->run(index);
+  if (index + 1 == plan_.steps.size()) finish();
 }
 
 void DriverChange::finish() {

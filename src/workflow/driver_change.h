@@ -14,14 +14,15 @@ class DriverChange {
   /// If the stack needs another driver, adds the drivers that can be installed to the request.
   DriverChange(Context& context, StackRequest& request, bool is_for_host);
 
-  /// Decides the steps. Fails with exit code 3 if the stack needs a driver that cannot be had here.
+  /// Decides the steps. Fails with exit code 3 if the stack needs a driver that cannot be
+  /// installed.
   void plan(Proposal& proposal);
   [[nodiscard]] const std::vector<DriverStep>& steps() const { return plan_.steps; }
 
   /// Fails if an earlier change still awaits its reboot, or has had it and does not work.
   void check_earlier_change() const;
-  /// The steps, one call each. After the last it fails with exit code 7 if a reboot is needed.
-  void run_next_step();
+  /// After the last step, fails with exit code 7 if a reboot is needed.
+  void run_step(std::size_t index);
 
  private:
   [[nodiscard]] DriverPlan plan_for(const Proposal& proposal) const;
@@ -34,7 +35,6 @@ class DriverChange {
   DriverPlan plan_;
   DriverRecord record_;
   std::optional<DriverRunner> runner_;
-  std::size_t next_ = 0;
 };
 
 /// Undoes the last change of driver. Returns whether that took any step.

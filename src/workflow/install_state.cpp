@@ -13,8 +13,8 @@ namespace gpusetup {
 namespace {
 
 bool same_toolkit(const Lock& left, const Lock& right) {
-  return std::ranges::equal(left.toolkit.artifacts, right.toolkit.artifacts, {}, &Artifact::digest,
-                            &Artifact::digest);
+  return std::ranges::equal(left[Part::toolkit].artifacts, right[Part::toolkit].artifacts, {},
+                            &Artifact::digest, &Artifact::digest);
 }
 
 [[noreturn]] void refuse_cuda_path(const std::string& path, const std::string& cause) {
@@ -36,7 +36,7 @@ void check_not_taken(const Home& home, const Lock& lock, const std::string& path
   for (const std::string& name : stacks.names()) {
     const auto other = stacks.current(name);
     const auto other_lock = name != lock.name && other ? lock_of(*other) : std::nullopt;
-    if (!other_lock || same_toolkit(*other_lock, lock) || !lock.toolkit.pinned) continue;
+    if (!other_lock || same_toolkit(*other_lock, lock) || lock[Part::toolkit].is_open()) continue;
     for (const Copy& copy : other->record().copies) {
       if (comparable(copy.to) != comparable(path)) continue;
       refuse_cuda_path(path, fmt::format("the stack `{}` keeps another toolkit there", name));
@@ -67,7 +67,7 @@ Scope scope_elsewhere(const std::string& path) {
 
 void add_copies(Context& context, const Recipe& recipe, const Lock& lock, InstallState& state) {
   const bool is_here = lock.platform.os == platform::os();
-  if (!recipe.cuda_path.empty() && lock.toolkit.is_wanted()) {
+  if (!recipe.cuda_path.empty() && lock[Part::toolkit].is_wanted()) {
     const std::string& path = recipe.cuda_path;
     if (is_here) check_not_taken(context.home(), lock, path);
     state.copies.push_back(

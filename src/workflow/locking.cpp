@@ -8,7 +8,6 @@
 #include "base/embedded.h"
 #include "base/files.h"
 #include "draft/portable_addresses.h"
-#include "lock/lock_json.h"
 #include "machine/machine_file.h"
 
 namespace gpusetup {
@@ -75,9 +74,12 @@ Lock lock_for(Context& context, const Machine& machine, const std::optional<Lock
   const LockChoice& choice = prepared->locked;
   for (const Finding& finding : proposal.findings()) add_once(update.findings, finding);
   Lock& lock = proposal.lock;
-  if (choice.lock && choice.mismatch.empty()) lock.files = choice.lock->files;  // With their sizes.
-  for (Part* part : parts_of(lock)) {
-    for (Artifact& file : part->artifacts) add_sha256_and_size(file, context);
+  if (Part* files = lock.find(Part::files);
+      files != nullptr && choice.lock && choice.mismatch.empty()) {
+    *files = (*choice.lock)[Part::files];  // With their sizes.
+  }
+  for (Part& part : lock.parts) {
+    for (Artifact& file : part.artifacts) add_sha256_and_size(file, context);
   }
   return strip_addresses(lock, prepared->recipe, context.catalog());
 }

@@ -35,8 +35,7 @@ Strings find_missing(Context& context, const Lock& lock, const InstallState& sta
 }  // namespace
 
 bool needs_micromamba(const Lock& lock) {
-  return std::ranges::any_of(std::vector{&lock.python, &lock.compiler, &lock.java, &lock.opencl},
-                             [](const Part* part) { return !part->artifacts.empty(); });
+  return std::ranges::any_of(lock.parts, &Part::has_conda_packages);
 }
 
 Strings prerequisites(const Lock& lock, const std::vector<DriverStep>& driver,

@@ -16,7 +16,7 @@ namespace {
 void take_wheels_hash(const LockFile& locked, SuppliedFile& wheel) {
   if (!wheel.digest.hex.empty() || local_path(wheel.url)) return;
   for (const LockedStack& stack : locked) {
-    for (const Artifact& file : stack.lock.wheels.artifacts) {
+    for (const Artifact& file : stack.lock[Part::wheels].artifacts) {
       if (file.file_name == url_file_name(wheel.url)) wheel.digest = file.digest;
     }
   }

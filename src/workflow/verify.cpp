@@ -24,11 +24,11 @@ CheckRunner make_check_runner(Context& context, const Variables& variables,
 
 InstallResult judged(Context& context, const Verification& verification,
                      const Variables& variables) {
-  InstallResult applied{.status = verification.status(),
-                        .checks = verification.checks,
-                        .findings = verification.findings(context.settings.strict)};
-  append(applied.findings, explain_failures(applied.checks, context.diagnosis_context(variables)));
-  return applied;
+  InstallResult result{.status = verification.status(),
+                       .checks = verification.checks,
+                       .findings = verification.findings(context.settings.strict)};
+  append(result.findings, explain_failures(result.checks, context.diagnosis_context(variables)));
+  return result;
 }
 
 }  // namespace
@@ -71,10 +71,10 @@ VerifiedStack verify_named_stack(Context& context, const std::string& name) {
                                      home_lock ? home.scratch() : fs::temp_directory_path()));
   if (home_lock) generation.set_status(verification.status());
 
-  InstallResult applied = judged(context, verification, variables);
-  applied.generation = generation;
-  append(applied.findings, find_drift(*lock, generation));
-  return {applied, *lock};
+  InstallResult result = judged(context, verification, variables);
+  result.generation = generation;
+  append(result.findings, find_drift(*lock, generation));
+  return {result, *lock};
 }
 
 }  // namespace gpusetup

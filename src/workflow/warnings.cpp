@@ -111,7 +111,7 @@ Findings collect_warnings(const Context& context, const Recipe& recipe, const Pr
          .cause = "others cannot read it there",
          .remedy = "pass `--system` as well"});
   }
-  if (!recipe.cuda_path.empty() && !proposal.lock.toolkit.is_wanted()) {
+  if (!recipe.cuda_path.empty() && !proposal.lock[Part::toolkit].is_wanted()) {
     findings.push_back({.code = "cuda-path-unused",
                         .severity = Severity::warning,
                         .summary = "`cuda_path` has no effect, since the stack has no toolkit",

@@ -16,47 +16,47 @@ Lock draft(const std::string& yaml, const std::string& source = "",
 
 /// As if the sources had answered with the drafted versions.
 Lock pinned(Lock lock) {
-  for (Part* part : {&lock.toolkit, &lock.samples, &lock.compiler, &lock.python, &lock.wheels}) {
-    part->pinned = true;
-  }
+  for (Part& part : lock.parts) part.state = Part::State::pinned;
   return lock;
 }
 
 TEST(Draft, WithNoFrameworkHasTheCompilerAndAllLibraries) {
-  EXPECT_THAT(draft("cuda: 12.9").toolkit.provides,
+  EXPECT_THAT(draft("cuda: 12.9")[Part::toolkit].provides,
               AllOf(IsSupersetOf({"nvcc", "cublas", "npp", "nvjitlink"}), Not(Contains("cudnn"))));
-  EXPECT_THAT(draft("cuda: 11.8").toolkit.provides, Not(Contains("nvjitlink")));
+  EXPECT_THAT(draft("cuda: 11.8")[Part::toolkit].provides, Not(Contains("nvjitlink")));
 }
 
 TEST(Draft, AddsWhatNamedComponentsNeed) {
-  EXPECT_THAT(draft("cuda: 12.9\ncomponents: cusolver").toolkit.provides,
+  EXPECT_THAT(draft("cuda: 12.9\ncomponents: cusolver")[Part::toolkit].provides,
               ElementsAre("cudart", "nvjitlink", "cublas", "cusparse", "cusolver"));
 }
 
 TEST(Draft, UnderAFrameworkHasItsLibrariesAndNoHostCompiler) {
   const Lock lock = draft("tensorflow: 2.13");
 
-  EXPECT_THAT(lock.toolkit.provides,
+  EXPECT_THAT(lock[Part::toolkit].provides,
               AllOf(IsSupersetOf({"cudnn", "cufft", "ptxas"}), Not(Contains("npp"))));
-  EXPECT_FALSE(lock.compiler.is_wanted());
+  EXPECT_FALSE(lock[Part::compiler].is_wanted());
 }
 
 TEST(Draft, BesideWheelsWithTheirOwnCudaHasOnlyWhatTheSamplesNeed) {
-  EXPECT_FALSE(draft("pytorch: 2.8").toolkit.is_wanted());
+  EXPECT_FALSE(draft("pytorch: 2.8")[Part::toolkit].is_wanted());
   const Lock lock = draft("pytorch: 2.8\nsamples: vectorAdd");
 
-  EXPECT_THAT(lock.toolkit.provides, ElementsAre("cudart", "nvcc", "profiler_api"));
-  EXPECT_THAT(lock.toolkit.versions.at("cuda"), testing::StartsWith("12.8"));
+  EXPECT_THAT(lock[Part::toolkit].provides, ElementsAre("cudart", "nvcc", "profiler_api"));
+  EXPECT_THAT(lock[Part::toolkit].versions.at("cuda"), testing::StartsWith("12.8"));
 }
 
 TEST(Draft, TakesTheNearestTagOfTheSamplesInTheToolkitsMajor) {
   for (const auto& [cuda, tag] : Versions{{"12.9", "12.9"}, {"12.6", "12.5"}, {"12.0", "12.1"}}) {
-    EXPECT_EQ(draft("samples: vectorAdd\ncuda: " + cuda).samples.versions.at("samples"), tag);
+    EXPECT_EQ(draft("samples: vectorAdd\ncuda: " + cuda)[Part::samples].versions.at("samples"),
+              tag);
   }
 }
 
 TEST(Draft, AsksForAGccWhoseHeadersNvccCanCompile) {
-  EXPECT_THAT(draft("cuda: 11.5").compiler.request, HasSubstr("<11 sysroot_linux-64=2.17"));
+  EXPECT_THAT(std::get<CondaEnvironment>(draft("cuda: 11.5")[Part::compiler].request).specs,
+              ElementsAre("gxx_impl_linux-64<11", "sysroot_linux-64=2.17"));
 }
 
 TEST(Draft, ReopensOnlyThePartsThatTheRecipeChanged) {
@@ -64,11 +64,14 @@ TEST(Draft, ReopensOnlyThePartsThatTheRecipeChanged) {
 
   EXPECT_TRUE(same_stack(draft("tensorflow: 2\ncuda: 10", "", installed), installed));
   const Lock extended = draft("tensorflow: 2.0\npackages: pandas", "", installed);
-  EXPECT_TRUE(extended.toolkit.pinned && extended.python.pinned && !extended.wheels.pinned);
+  EXPECT_TRUE(!extended[Part::toolkit].is_open() && !extended[Part::python].is_open() &&
+              extended[Part::wheels].is_open());
   const Lock moved = draft("tensorflow: 2.0", "nvidia", installed);
-  EXPECT_TRUE(!moved.toolkit.pinned && moved.python.pinned && moved.wheels.pinned);
+  EXPECT_TRUE(moved[Part::toolkit].is_open() && !moved[Part::python].is_open() &&
+              !moved[Part::wheels].is_open());
   const Lock older = draft("tensorflow: 2.0\npython: 3.6", "", installed);
-  EXPECT_TRUE(older.toolkit.pinned && !older.python.pinned && !older.wheels.pinned);
+  EXPECT_TRUE(!older[Part::toolkit].is_open() && older[Part::python].is_open() &&
+              older[Part::wheels].is_open());
 }
 
 TEST(Lock, IsTheSameStackAfterSavingAndLoading) {
@@ -79,7 +82,7 @@ TEST(Lock, IsTheSameStackAfterSavingAndLoading) {
 
   Lock loaded = load_lock(folder.path() / "lock.json").value();
   EXPECT_TRUE(same_stack(loaded, lock));
-  EXPECT_EQ(loaded.toolkit.artifacts.at(0).layout, Layout::installer);
+  EXPECT_EQ(loaded[Part::toolkit].artifacts.at(0).layout, Layout::installer);
   EXPECT_EQ(loaded.targets, lock.targets);
   loaded.env["A"] = "c";
   EXPECT_FALSE(same_stack(loaded, lock));

@@ -6,10 +6,12 @@ namespace gpusetup {
 namespace {
 
 TEST(ProfilerScripts, OnWindowsLeadToEachProgramAndToTheStacksJava) {
-  const Lock lock{
-      .platform = {Os::windows},
-      .toolkit = {.versions = {{"cuda", "12.9.1"}}, .provides = {"nsys", "ncu", "nvvp"}},
-      .java = {.artifacts = {{.name = "openjdk"}}}};
+  const Lock lock{.platform = {Os::windows},
+                  .parts = {{.name = Part::toolkit,
+                             .state = Part::State::pinned,
+                             .versions = {{"cuda", "12.9.1"}},
+                             .provides = {"nsys", "ncu", "nvvp"}},
+                            {.name = Part::java, .artifacts = {{.name = "openjdk"}}}}};
 
   const auto scripts = profiler_scripts(
       lock,
@@ -27,7 +29,9 @@ TEST(ProfilerScripts, OnWindowsLeadToEachProgramAndToTheStacksJava) {
 }
 
 TEST(ProfilerScripts, GiveTheProgramsOfCuda10TheirLaterNames) {
-  const Lock lock{.platform = {Os::linux}, .toolkit = {.provides = {"ncu"}}};
+  const Lock lock{
+      .platform = {Os::linux},
+      .parts = {{.name = Part::toolkit, .state = Part::State::pinned, .provides = {"ncu"}}}};
 
   EXPECT_THAT(
       profiler_scripts(lock, {"cuda/NsightCompute-1.0/nv-nsight-cu-cli", "cuda/libnvvp/nvvp"}),
