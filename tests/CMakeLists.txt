@@ -13,6 +13,10 @@ add_executable(unit_tests ${sources} ${windows_manifest})
 target_include_directories(unit_tests PRIVATE .)
 # They take far longer to optimise than to run.
 target_compile_options(unit_tests PRIVATE $<IF:$<BOOL:${MSVC}>,/Od,-O0>)
+if(MINGW)
+  # Their one unit has more sections than a plain object file can hold.
+  target_compile_options(unit_tests PRIVATE -Wa,-mbig-obj)
+endif()
 target_link_libraries(unit_tests PRIVATE gpusetup_core BZip2::BZip2 LibArchive::LibArchive
                                          LibLZMA::LibLZMA GTest::gmock)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/collections.h"
+#include "base/embedded.h"
+#include "catalog/table.h"
 
 namespace gpusetup {
 namespace {
@@ -23,10 +25,21 @@ Strings model_words(const std::string& name) {
 
 }  // namespace
 
-const std::vector<FrameworkBuild>& Catalog::builds_of(const std::string& framework) const {
-  static const std::vector<FrameworkBuild> none;
-  const auto table = frameworks.find(framework);
-  return table == frameworks.end() ? none : table->second.rows();
+const std::vector<Release>& Catalog::releases_of(const std::string& name) const {
+  static const std::vector<Release> none;
+  const auto table = releases.find(name);
+  return table == releases.end() ? none : table->second.rows();
+}
+
+const Library* Catalog::library(const std::string& name) const {
+  const auto found = std::ranges::find(libraries, name, &Library::name);
+  return found == libraries.end() ? nullptr : &*found;
+}
+
+Strings Catalog::library_names() const {
+  Strings names;
+  for (const Library& each : libraries) names.push_back(each.name);
+  return names;
 }
 
 std::vector<const GpuModel*> Catalog::models_named(const std::string& gpu_name) const {
@@ -133,10 +146,21 @@ const Strings& framework_names() {
 }
 
 std::string display_name(const std::string& component) {
-  static const std::map<std::string, std::string> names = {
-      {"tensorflow", "TensorFlow"}, {"pytorch", "PyTorch"}, {"jax", "JAX"}, {"cuda", "CUDA"},
-      {"cudnn", "cuDNN"},           {"python", "Python"},   {"gcc", "GCC"}, {"java", "Java"},
-      {"opencl", "OpenCL loader"},  {"pocl", "PoCL"}};
+  static const auto names = [] {
+    std::map<std::string, std::string> known = {{"tensorflow", "TensorFlow"},
+                                                {"pytorch", "PyTorch"},
+                                                {"jax", "JAX"},
+                                                {"cuda", "CUDA"},
+                                                {"python", "Python"},
+                                                {"gcc", "GCC"},
+                                                {"java", "Java"},
+                                                {"opencl", "OpenCL loader"},
+                                                {"pocl", "PoCL"}};
+    const std::string_view libraries = embedded_files().at("catalog/libraries.tsv");
+    read_table(libraries, "libraries.tsv", table_columns(libraries),
+               [&](const TableRow& row) { known[lower(row.text("name"))] = row.text("name"); });
+    return known;
+  }();
   return names.contains(component) ? value_of(names, component) : component;
 }
 

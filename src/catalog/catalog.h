@@ -8,41 +8,14 @@
 #include <string>
 #include <vector>
 
-#include "base/collections.h"
 #include "base/digest.h"
 #include "base/finding.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "catalog/lazy_table.h"
-#include "os.h"
+#include "catalog/release.h"
 
 namespace gpusetup {
-
-/// The platforms that a row is for. They stay text, so that a table may name one that this release
-/// does not know. An empty list, or `any`, stands for all.
-struct Platforms {
-  Strings systems;
-  Strings architectures;
-
-  [[nodiscard]] bool includes(Os os) const { return lists(systems, to_string(os)); }
-  [[nodiscard]] bool includes(Arch arch) const { return lists(architectures, to_string(arch)); }
-
- private:
-  static bool lists(const Strings& names, const std::string& name) {
-    return names.empty() || contains(names, name) || contains(names, "any");
-  }
-};
-
-/// A driver version for each OS that has one on record.
-struct DriverFloor {
-  std::optional<Version> on_linux;
-  std::optional<Version> on_windows;
-
-  [[nodiscard]] std::optional<Version> on(Os os) const {
-    if (os == Os::macos) return std::nullopt;
-    return os == Os::windows ? on_windows : on_linux;
-  }
-};
 
 /// How new a host compiler nvcc takes.
 struct CompilerLimit {
@@ -80,47 +53,15 @@ struct CudaRelease {
   }
 };
 
-struct CudnnRelease {
-  Version version;  ///< The minor line.
-  VersionRange cuda;
-  std::optional<Version> newest;
-  bool has_manifest = false;
-  std::optional<Version> sm_min;
-  std::optional<Version> sm_max;
-  bool jit = false;
-  DriverFloor driver;
-  std::optional<Version> glibc;
-  bool needs_zlibwapi = false;
-  std::optional<Version> modelled_on;
-};
-
-/// The `build` of the wheel that a recipe names, which is added to the catalog for that run.
-constexpr const char* custom_build = "custom";
-
-struct FrameworkBuild {
-  std::string framework;  ///< tensorflow, pytorch or jax.
-  Version version;        ///< The last of `releases`.
-  VersionRange releases;
-  Platforms platforms;
-  std::string build;
-  bool uses_gpu = false;
-  bool is_default = false;
-  std::string package;
-  std::vector<Version> pythons;
-  VersionRange cuda;
-  std::optional<VersionRange> cuda_untested;
-  VersionRange cudnn;
-  bool brings_cuda = false;
-  std::optional<Version> sm_min;
-  std::vector<Version> sass;
-  std::vector<Version> ptx;
-  bool needs_avx = false;
-  std::optional<Version> glibc;
-  std::string index;
-  std::string find_links;
-  Strings requirements;
-
-  std::optional<Version> modelled_on;
+/// A GPU library that is released apart from the CUDA toolkit, such as cuDNN. Its name is a recipe
+/// key, and the name of the table of its releases.
+struct Library {
+  std::string name;
+  Strings needs;                ///< Toolkit components that it loads.
+  bool for_frameworks = false;  ///< Every GPU build of a framework needs it.
+  std::string nvidia;           ///< Its entry in NVIDIA's manifests.
+  Strings conda;                ///< Its package, and then those of its dependencies that must stay.
+  std::string wheel;
 };
 
 struct PythonRelease {
@@ -252,8 +193,8 @@ struct Download {
 /// Every list of releases is in order, newest first.
 struct Catalog {
   LazyTable<CudaRelease> cuda;
-  LazyTable<CudnnRelease> cudnn;
-  std::map<std::string, LazyTable<FrameworkBuild>> frameworks;
+  std::vector<Library> libraries;
+  std::map<std::string, LazyTable<Release>> releases;  ///< Of each framework and library.
   std::vector<PythonRelease> pythons;
   std::vector<DriverBranch> drivers;
   std::vector<VisualStudioRelease> visual_studios;
@@ -269,8 +210,10 @@ struct Catalog {
   LazyTable<Diagnosis> diagnoses;
   std::map<std::string, std::string> addresses;
 
-  /// None if it is no framework.
-  [[nodiscard]] const std::vector<FrameworkBuild>& builds_of(const std::string& framework) const;
+  /// None if it is neither a framework nor a library.
+  [[nodiscard]] const std::vector<Release>& releases_of(const std::string& name) const;
+  [[nodiscard]] const Library* library(const std::string& name) const;
+  [[nodiscard]] Strings library_names() const;
   /// Several if cards of that name were sold with different chips.
   [[nodiscard]] std::vector<const GpuModel*> models_named(const std::string& gpu_name) const;
   [[nodiscard]] const DriverBranch* branch_of(const Version& driver) const;
@@ -290,6 +233,7 @@ struct Catalog {
                                                           Platform platform) const;
 };
 
+/// Where a recipe has several, the newest release of an earlier one is preferred.
 [[nodiscard]] const Strings& framework_names();
 /// "TensorFlow" for tensorflow, "cuDNN" for cudnn.
 [[nodiscard]] std::string display_name(const std::string& component);

@@ -12,20 +12,20 @@ VersionRange from_on(const VersionRange& range) {
 }
 
 /// Adds a changed copy of each release that has the model's version.
-template <typename Release, typename Change>
-void add_copies(std::vector<Release>& releases, const Version& model, const Version& version,
+template <typename Row, typename Change>
+void add_copies(std::vector<Row>& releases, const Version& model, const Version& version,
                 Change change) {
-  std::vector<Release> copies;
-  for (const Release& release : releases) {
+  std::vector<Row> copies;
+  for (const Row& release : releases) {
     if (release.version != model) continue;
-    Release copy = release;
+    Row copy = release;
     copy.version = version;
     copy.modelled_on = model;
     change(copy);
     copies.push_back(std::move(copy));
   }
-  const auto place = std::ranges::find_if(
-      releases, [&](const Release& release) { return release.version < version; });
+  const auto place =
+      std::ranges::find_if(releases, [&](const Row& release) { return release.version < version; });
   releases.insert(place, copies.begin(), copies.end());
 }
 
@@ -39,15 +39,17 @@ void add_cuda(Catalog& catalog, const Version& model, const Version& version) {
   });
 }
 
-void open_upper_limits(FrameworkBuild& build, const Catalog& catalog) {
+void open_upper_limits(Release& build, const Catalog& catalog) {
   for (const PythonRelease& python : catalog.pythons) {
     if (!build.pythons.empty() && python.version > build.pythons.front()) {
       add_once(build.pythons, python.version);
     }
   }
-  build.cuda_untested = from_on(build.cuda_untested.value_or(build.cuda));
-  build.cudnn = from_on(build.cudnn);
-  if (!build.sass.empty()) add_once(build.ptx, build.sass.back());
+  build.cuda_untested = from_on(build.cuda_untested.value_or(build.accepts("cuda")));
+  for (Dependency& dependency : build.dependencies) {
+    if (dependency.component != "cuda") dependency.versions = from_on(dependency.versions);
+  }
+  if (!build.needs.sass.empty()) add_once(build.needs.ptx, build.needs.sass.back());
   build.requirements.clear();
 }
 
@@ -55,17 +57,19 @@ void add_framework(Catalog& catalog, const std::string& name, const Version& mod
                    const Version& version, const std::string& tag) {
   const auto tagged_cuda = cuda_of_build(tag);
   const bool tag_is_new =
-      tagged_cuda && std::ranges::none_of(catalog.builds_of(name), [&](auto& build) {
+      tagged_cuda && std::ranges::none_of(catalog.releases_of(name), [&](auto& build) {
         return build.version == model && build.build == tag;
       });
-  add_copies(catalog.frameworks.at(name).edit(), model, version, [&](FrameworkBuild& build) {
-    build.releases = VersionRange(version);
+  add_copies(catalog.releases.at(name).edit(), model, version, [&](Release& build) {
+    build.versions = VersionRange(version);
     if (tag_is_new && build.uses_gpu) {
       build.index = replace_all(build.index, build.build, tag);
       build.build = tag;
-      build.cuda = VersionRange(*tagged_cuda);
       build.cuda_untested.reset();
-      build.cudnn = {};
+      for (Dependency& dependency : build.dependencies) {
+        dependency.versions =
+            dependency.component == "cuda" ? VersionRange(*tagged_cuda) : VersionRange();
+      }
     }
     open_upper_limits(build, catalog);
   });
@@ -80,9 +84,9 @@ std::vector<Version> known_versions(const Catalog& catalog, const std::string& c
     for (const auto& release : releases) versions.push_back(release.version);
   };
   if (component == "cuda") add_all(catalog.cuda);
-  if (component == "cudnn") add_all(catalog.cudnn);
+
   if (component == "python") add_all(catalog.pythons);
-  add_all(catalog.builds_of(component));
+  add_all(catalog.releases_of(component));
   return versions;
 }
 
@@ -90,13 +94,12 @@ bool knows(const Catalog& catalog, const std::string& component, const VersionRa
   if (component == "cuda") {
     return std::ranges::any_of(catalog.cuda, [&](const auto& cuda) { return cuda.is_in(range); });
   }
-  if (!contains(framework_names(), component)) {
+  if (component == "python") {
     return std::ranges::any_of(known_versions(catalog, component),
                                [&](const Version& version) { return range.admits(version); });
   }
-  return std::ranges::any_of(catalog.builds_of(component), [&](const FrameworkBuild& build) {
-    return range.overlaps(build.releases);
-  });
+  return std::ranges::any_of(catalog.releases_of(component),
+                             [&](const Release& build) { return range.overlaps(build.versions); });
 }
 
 std::optional<Version> model_for(const Catalog& catalog, const std::string& component,
@@ -123,10 +126,14 @@ void extrapolate(Catalog& catalog, const std::string& component, const VersionRa
   const Version version = typed.size() > 2 && model->size() > 2 ? typed : line;
   if (component == "cuda") {
     add_cuda(catalog, *model, version);
-  } else if (component == "cudnn") {
-    add_copies(catalog.cudnn.edit(), *model, line, [&](CudnnRelease& cudnn) {
-      cudnn.newest = typed;
-      if (line.part(0) != model->part(0)) cudnn.cuda = from_on(cudnn.cuda);
+  } else if (catalog.library(component) != nullptr) {
+    add_copies(catalog.releases.at(component).edit(), *model, line, [&](Release& library) {
+      library.versions = VersionRange(line);
+      library.newest = typed;
+      if (line.part(0) == model->part(0)) return;
+      for (Dependency& dependency : library.dependencies) {
+        dependency.versions = from_on(dependency.versions);
+      }
     });
   } else if (component == "python") {
     add_copies(catalog.pythons, *model, line,

@@ -56,42 +56,76 @@ CudaRelease read_cuda(const TableRow& row) {
   return cuda;
 }
 
-CudnnRelease read_cudnn(const TableRow& row) {
-  return {.version = row.version("version"),
-          .cuda = row.range("cuda"),
-          .newest = row.optional_version("newest"),
-          .has_manifest = row.flag("manifest"),
-          .sm_min = row.optional_version("sm_min"),
-          .sm_max = row.optional_version("sm_max"),
-          .jit = row.flag("jit"),
-          .driver = {row.optional_version("linux_driver"), row.optional_version("windows_driver")},
-          .glibc = row.optional_version("glibc"),
-          .needs_zlibwapi = row.flag("zlibwapi")};
+Library read_library(const TableRow& row) {
+  const std::string name = lower(row.required("name"));
+  if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos) {
+    row.refuse("name", "only letters, digits, `_` and `-`");
+  }
+  return {.name = name,
+          .needs = row.list("needs"),
+          .for_frameworks = row.flag("framework"),
+          .nvidia = row.text("nvidia"),
+          .conda = row.list("conda"),
+          .wheel = row.text("wheel")};
 }
 
-FrameworkBuild read_framework(const std::string& name, const TableRow& row) {
+Release read_library_release(const std::string& name, const TableRow& row) {
+  const Version line = row.version("version");
+  const auto sm_max = row.optional_version("sm_max");
+  return {
+      .component = name,
+      .version = line,
+      .versions = VersionRange(line),
+      .needs = {.platforms = read_platforms(row),
+                .sm_min = row.optional_version("sm_min"),
+                .ptx = row.flag("jit") && sm_max ? std::vector{*sm_max} : std::vector<Version>(),
+                .sm_max = sm_max,
+                .driver = {row.optional_version("linux_driver"),
+                           row.optional_version("windows_driver")},
+                .glibc = row.optional_version("glibc")},
+      .dependencies = {{"cuda", row.range("cuda")}},
+      .newest = row.optional_version("newest"),
+      .has_manifest = row.flag("manifest"),
+      .needs_zlibwapi = row.flag("zlibwapi"),
+      .file = row.text("file")};
+}
+
+std::vector<Dependency> read_dependencies(const TableRow& row,
+                                          const std::vector<Library>& libraries) {
+  const bool in_wheels = row.text("cuda_from") == "wheel";
+  std::vector<Dependency> dependencies;
+  dependencies.reserve(libraries.size() + 1);
+  dependencies.push_back({"cuda", row.range("cuda"), in_wheels});
+  for (const Library& library : libraries) {
+    if (library.for_frameworks || !row.text(library.name).empty()) {
+      dependencies.push_back({library.name, row.range(library.name), in_wheels});
+    }
+  }
+  return dependencies;
+}
+
+Release read_framework(const std::string& name, const TableRow& row,
+                       const std::vector<Library>& libraries) {
   const Version first = row.version("first");
   const Version last = row.optional_version("last").value_or(first);
-  return {.framework = name,
+  return {.component = name,
           .version = last,
-          .releases = VersionRange(first, last),
-          .platforms = {{row.required("os")}, row.list("arch")},
+          .versions = VersionRange(first, last),
           .build = row.required("build"),
           .uses_gpu = row.text("build") != "cpu",
-          .is_default = row.flag("default"),
-          .package = row.required("package"),
-          .pythons = row.versions("python"),
-          .cuda = row.range("cuda"),
+          .needs = {.platforms = {{row.required("os")}, row.list("arch")},
+                    .sm_min = row.optional_version("sm_min"),
+                    .sass = row.versions("sass"),
+                    .ptx = row.versions("ptx"),
+                    .glibc = row.optional_version("glibc"),
+                    .avx = row.flag("avx")},
+          .dependencies = read_dependencies(row, libraries),
           .cuda_untested = row.text("cuda_untested").empty()
                                ? std::nullopt
                                : std::optional(row.range("cuda_untested")),
-          .cudnn = row.range("cudnn"),
-          .brings_cuda = row.text("cuda_from") == "wheel",
-          .sm_min = row.optional_version("sm_min"),
-          .sass = row.versions("sass"),
-          .ptx = row.versions("ptx"),
-          .needs_avx = row.flag("avx"),
-          .glibc = row.optional_version("glibc"),
+          .pythons = row.versions("python"),
+          .is_default = row.flag("default"),
+          .package = row.required("package"),
           .index = row.text("index"),
           .find_links = row.text("find_links"),
           .requirements = split(row.text("requires"), " ")};
@@ -237,11 +271,12 @@ std::pair<std::string, std::string> read_address(const TableRow& row) {
                          .remedy = remedy});
 }
 
-void check_overlay(const fs::path& overlay) {
+void check_overlay(const fs::path& overlay, const Strings& libraries) {
   Strings tables;
   for (const auto& [path, text] : embedded_files()) {
     if (path.starts_with("catalog/")) tables.push_back(fs::path(path).filename().string());
   }
+  for (const std::string& library : libraries) add_once(tables, library + ".tsv");
   if (!fs::is_directory(overlay)) {
     refuse_overlay(overlay, "it is not a folder", "name a folder with any of " + join(tables));
   }
@@ -250,17 +285,17 @@ void check_overlay(const fs::path& overlay) {
     if (file.extension() != ".tsv" || name.starts_with('.')) continue;
     if (!contains(tables, name)) {
       refuse_overlay(file, "there is no such table",
-                     fmt::format("did you mean `{}`?", nearest_spelling(name, tables)));
-    }
-    if (fs::file_size(file) > max_table_bytes) {
-      refuse_overlay(file, "it is past the limit of 16 MiB", "check that this is the right file");
+                     fmt::format("did you mean `{}`? A new library needs a row in `libraries.tsv`",
+                                 nearest_spelling(name, tables)));
     }
   }
 }
 
-/// A later row replaces an earlier one that has the same cells in the `key` columns.
+/// A later row replaces an earlier one that has the same cells in the `key` columns. A table may
+/// have the columns of the built-in one, and `columns`.
 template <typename Read>
-auto load_table(const std::string& name, const fs::path& overlay, const Strings& key, Read read) {
+auto load_table(const std::string& name, const fs::path& overlay, const Strings& key, Read read,
+                Strings columns = {}) {
   std::vector<std::invoke_result_t<Read, const TableRow&>> rows;
   std::unordered_map<std::string, std::size_t> positions;
   const auto add = [&](const TableRow& row) {
@@ -274,34 +309,54 @@ auto load_table(const std::string& name, const fs::path& overlay, const Strings&
     }
   };
   const std::string file = name + ".tsv";
-  const std::string_view built_in = embedded_files().at("catalog/" + file);
-  const Strings columns = table_columns(built_in);
+  const std::string_view built_in = value_of(embedded_files(), "catalog/" + file);
+  append(columns, table_columns(built_in));
   rows.reserve(static_cast<std::size_t>(std::ranges::count(built_in, '\n')));
   read_table(built_in, file, columns, add);
   if (!overlay.empty() && fs::exists(overlay / file)) {
+    if (fs::file_size(overlay / file) > max_table_bytes) {
+      refuse_overlay(overlay / file, "it is past the limit of 16 MiB",
+                     "check that this is the right file");
+    }
     read_table(read_file(overlay / file), (overlay / file).string(), columns, add);
   }
   return rows;
 }
 
 /// Rows are costly to move, so their order is found first.
-template <typename Release>
-std::vector<Release> newest_first(std::vector<Release> releases) {
-  std::vector<Release*> order;
+template <typename Row>
+std::vector<Row> newest_first(std::vector<Row> releases) {
+  std::vector<Row*> order;
   order.reserve(releases.size());
-  for (Release& release : releases) order.push_back(&release);
+  for (Row& release : releases) order.push_back(&release);
   std::ranges::reverse(order);
-  std::ranges::stable_sort(order, std::greater(), &Release::version);
-  std::vector<Release> sorted;
+  std::ranges::stable_sort(order, std::greater(), &Row::version);
+  std::vector<Row> sorted;
   sorted.reserve(order.size());
-  for (Release* release : order) sorted.push_back(std::move(*release));
+  for (Row* release : order) sorted.push_back(std::move(*release));
   return sorted;
+}
+
+/// Its table and its recipe key must not be those of something else.
+void check_library(const Library& library, const Catalog& catalog, const fs::path& overlay) {
+  const fs::path file = overlay / "libraries.tsv";
+  const std::string_view table = value_of(embedded_files(), "catalog/" + library.name + ".tsv");
+  if (catalog.component(library.name) != nullptr ||
+      (!table.empty() && !contains(table_columns(table), "newest"))) {
+    refuse_overlay(file, fmt::format("`{}` is the name of something else", library.name),
+                   "give the library another name");
+  }
+  for (const std::string& need : library.needs) {
+    if (catalog.component(need) != nullptr) continue;
+    refuse_overlay(
+        file, fmt::format("`{}` needs `{}`, which is no toolkit component", library.name, need),
+        "name only components that a recipe's `components` takes");
+  }
 }
 
 }  // namespace
 
 Catalog load_catalog(const fs::path& overlay) {
-  if (!overlay.empty()) check_overlay(overlay);
   const auto lazily = [&](auto read) {
     LazyTable<typename decltype(read())::value_type> table(read);
     // A mistake in the user's own tables is told at once, whatever the command.
@@ -311,9 +366,7 @@ Catalog load_catalog(const fs::path& overlay) {
   Catalog catalog{
       .cuda =
           lazily([=] { return newest_first(load_table("cuda", overlay, {"version"}, read_cuda)); }),
-      .cudnn = lazily([=] {
-        return newest_first(load_table("cudnn", overlay, {"version", "cuda"}, read_cudnn));
-      }),
+      .libraries = load_table("libraries", overlay, {"name"}, read_library),
 
       .pythons = newest_first(load_table("python", overlay, {"version"}, read_python)),
       .drivers = newest_first(load_table("drivers", overlay, {"version"}, read_driver)),
@@ -341,11 +394,29 @@ Catalog load_catalog(const fs::path& overlay) {
       .diagnoses = lazily([=] {
         return load_table("diagnoses", overlay, {"cue", "pattern"}, read_diagnosis);
       })};
+  if (!overlay.empty()) check_overlay(overlay, catalog.library_names());
   for (const std::string& name : framework_names()) {
-    const auto read = [=](const TableRow& row) { return read_framework(name, row); };
-    catalog.frameworks[name] = lazily([=] {
-      return newest_first(load_table(name, overlay, {"first", "os", "build"}, read));
+    const auto read = [name, libraries = catalog.libraries](const TableRow& row) {
+      return read_framework(name, row, libraries);
+    };
+    catalog.releases[name] = lazily([=, columns = catalog.library_names()] {
+      return newest_first(load_table(name, overlay, {"first", "os", "build"}, read, columns));
     });
+  }
+  for (const Library& library : catalog.libraries) {
+    const std::string name = library.name;
+    if (!overlay.empty()) check_library(library, catalog, overlay);
+    catalog.releases[name] = lazily([=] {
+      Strings columns = table_columns(embedded_files().at("catalog/cudnn.tsv"));
+      append(columns, {"os", "arch", "file"});
+      const auto read = [&](const TableRow& row) { return read_library_release(name, row); };
+      return newest_first(
+          load_table(name, overlay, {"version", "cuda", "os", "arch"}, read, columns));
+    });
+    if (!overlay.empty() && catalog.releases_of(name).empty()) {
+      refuse_overlay(overlay, fmt::format("the library `{}` has no release", name),
+                     fmt::format("list its releases in `{}.tsv`", name));
+    }
   }
   for (auto& address : load_table("addresses", overlay, {"name"}, read_address)) {
     catalog.addresses.insert(std::move(address));

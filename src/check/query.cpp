@@ -26,11 +26,11 @@ YamlNode text_node(const std::string& key, const std::string& value, const std::
 }
 
 /// `gpu` and `compute_capability` may be repeated, so the arguments are checked one by one.
-std::vector<YamlNode> read_arguments(const Strings& arguments) {
+std::vector<YamlNode> read_arguments(const Strings& arguments, const Strings& versioned) {
   Strings keys = machine_keys();
   std::erase(keys, "gpus");
   std::erase(keys, "windows_sdks");
-  for (const Strings& more : {versioned_keys, own_keys, idle_keys}) append(keys, more);
+  for (const Strings& more : {versioned, own_keys, idle_keys}) append(keys, more);
   std::vector<YamlNode> fields;
   for (const std::string& argument : arguments) {
     const std::string place = fmt::format("argument `{}`", argument);
@@ -141,11 +141,12 @@ Version read_java(YamlNode node) {
 }  // namespace
 
 Query read_query(const Strings& arguments, Catalog& catalog, const Machine& machine) {
-  const std::vector<YamlNode> fields = read_arguments(arguments);
+  const Strings versioned = versioned_keys(catalog);
+  const std::vector<YamlNode> fields = read_arguments(arguments, versioned);
   Query query{.machine = read_machine_fields(fields, catalog, machine)};
   std::optional<Version> java;
   for (const YamlNode& field : fields) {
-    if (contains(versioned_keys, field.key)) read_version(field, catalog, query);
+    if (contains(versioned, field.key)) read_version(field, catalog, query);
     if (field.key == "profiler") read_profiler(field, catalog, query);
     if (field.key == "java") java = read_java(field);
     if (field.key == "device") {

@@ -26,18 +26,17 @@ std::string cuda_lines(const Recipe& recipe, const Stack& stack, const Versions&
   if (stack.cuda == nullptr) return "";
   const std::string cuda =
       "cuda: " + Version::parse(versions.at("cuda")).value_or(Version()).line().text();
-  if (stack.wheels_bring_cuda()) {
-    return line(cuda, "selects the build; its wheels bring CUDA and cuDNN");
-  }
-  std::string text = line(cuda, "suits the card and the driver");
-  if (stack.cudnn != nullptr) {
-    text += line(fmt::format("cudnn: {}", stack.cudnn->version.part(0)) +
-                     (recipe.constraints.contains("cudnn")
-                          ? "." + std::to_string(stack.cudnn->version.part(1))
-                          : ""),
+  std::string text =
+      line(cuda, stack.wheels_bring_cuda() ? "selects the build; its wheels bring CUDA and cuDNN"
+                                           : "suits the card and the driver");
+  for (const Release* library : stack.libraries) {
+    const std::string& name = library->component;
+    const bool is_named = recipe.constraints.contains(name);
+    if (!is_named && stack.bundled(name)) continue;
+    text += line(name + ": " + library->version.first(is_named ? 2 : 1).text(),
                  "the newest that fits is taken");
   }
-  if (stack.framework == nullptr) {
+  if (stack.frameworks.empty()) {
     text += line("samples: [deviceQuery, vectorAdd]", "built and run as proof");
     text += line("# components: [nvcc]", "without this, the compiler and every library");
   }
@@ -46,14 +45,12 @@ std::string cuda_lines(const Recipe& recipe, const Stack& stack, const Versions&
 
 Recipe recipe_to_start_with(const std::string& topic, const Query& query) {
   Recipe recipe = query.recipe;
-  if (contains(framework_names(), topic) && recipe.framework.empty()) recipe.framework = topic;
-  if (topic.empty() && recipe.framework.empty() && !recipe.asks_for_toolkit()) {
-    recipe.framework = "pytorch";
-  }
-  const std::string main_part = recipe.framework.empty() ? "cuda" : recipe.framework;
+  std::string main_part = topic;
+  if (topic.empty()) main_part = recipe.asks_for_toolkit() ? "cuda" : "pytorch";
+  if (recipe.has_framework()) main_part = recipe.frameworks().front();
   recipe.constraints.emplace(main_part, VersionConstraint());
   recipe.name = main_part;
-  if (query.machine.lacks_gpu() && !query.names_device && !recipe.framework.empty() &&
+  if (query.machine.lacks_gpu() && !query.names_device && recipe.has_framework() &&
       !recipe.constraints.contains("cuda")) {
     recipe.uses_gpu = false;
   }
@@ -72,7 +69,7 @@ Recipe choose_starter_recipe(const std::string& topic, const Query& query, const
   Recipe on_cpu = wanted;
   on_cpu.uses_gpu = false;
   const bool is_free =
-      query.recipe.constraints.empty() && !query.names_device && !wanted.framework.empty();
+      query.recipe.constraints.empty() && !query.names_device && wanted.has_framework();
   return is_free && resolve(on_cpu, query.machine, catalog).works() ? on_cpu : wanted;
 }
 
@@ -85,8 +82,8 @@ std::string write_starter_recipe(const Recipe& recipe, const Resolution& resolut
       "# A version stands for its newest patch; write `latest` for the newest release that fits.\n",
       describe_machine(machine));
   text += line("name: " + yaml_scalar(recipe.name), "as in `gpusetup run NAME -- COMMAND`");
-  if (stack.framework != nullptr) {
-    text += line(recipe.framework + ": " + versions.at(recipe.framework), "works on this machine");
+  for (const std::string& framework : recipe.frameworks()) {
+    text += line(framework + ": " + versions.at(framework), "works on this machine");
   }
   if (stack.python != nullptr) {
     text += line("python: " + versions.at("python"), "installed in the stack, apart from your own");

@@ -29,20 +29,22 @@ class TableMaker {
 
   Table frameworks(const std::string& name) {
     Table table{{"version", "build", "python", "cuda", "cudnn", "cuda_from", "compute_capability"}};
-    for (const FrameworkBuild& build : catalog_.builds_of(name)) {
-      if (!build.platforms.includes(query_.machine.package_os()) ||
+    for (const Release& build : catalog_.releases_of(name)) {
+      if (!build.needs.platforms.includes(query_.machine.package_os()) ||
           build.uses_gpu != query_.recipe.uses_gpu ||
-          !query_.recipe.range(name).overlaps(build.releases)) {
+          !query_.recipe.range(name).overlaps(build.versions)) {
         continue;
       }
-      if (build.uses_gpu && (!query_.recipe.range("cuda").overlaps(build.cuda) ||
-                             !query_.recipe.range("cudnn").overlaps(build.cudnn))) {
+      if (build.uses_gpu && (!query_.recipe.range("cuda").overlaps(build.accepts("cuda")) ||
+                             !query_.recipe.range("cudnn").overlaps(build.accepts("cudnn")))) {
         continue;
       }
-      Strings row = {build.releases.text(), build.build, span(build.pythons)};
+      Strings row = {build.versions.text(), build.build, span(build.pythons)};
       if (build.uses_gpu) {
-        append(row, {build.cuda.text(), build.cudnn.text(), build.brings_cuda ? "wheel" : "toolkit",
-                     build.sass.empty() ? span(build.sm_min, std::nullopt) : span(build.sass)});
+        append(row, {build.accepts("cuda").text(), build.accepts("cudnn").text(),
+                     build.bundles("cuda") ? "wheel" : "toolkit",
+                     build.needs.sass.empty() ? span(build.needs.sm_min, std::nullopt)
+                                              : span(build.needs.sass)});
       }
       add(table, row, name, {VersionRange(build.version), build.build});
     }
@@ -63,18 +65,21 @@ class TableMaker {
     return table;
   }
 
-  Table cudnn() {
+  Table libraries(const std::string& name) {
     Table table{{"version", "cuda", "compute_capability"}};
-    for (const CudnnRelease& cudnn : catalog_.cudnn) {
-      if (!query_.recipe.range("cudnn").admits(cudnn.version) ||
-          !query_.recipe.range("cuda").overlaps(cudnn.cuda)) {
+    for (const Release& library : catalog_.releases_of(name)) {
+      if (!query_.recipe.range(name).admits(library.version) ||
+          !query_.recipe.range("cuda").overlaps(library.accepts("cuda"))) {
         continue;
       }
       Query query = query_;
-      query.recipe.constraints["cuda"].range = query_.recipe.range("cuda").intersection(cudnn.cuda);
+      query.recipe.constraints["cuda"].range =
+          query_.recipe.range("cuda").intersection(library.accepts("cuda"));
       TableMaker(query, catalog_)
-          .add(table, {cudnn.version.text(), cudnn.cuda.text(), span(cudnn.sm_min, cudnn.sm_max)},
-               "cudnn", {VersionRange(cudnn.version)});
+          .add(table,
+               {library.version.text(), library.accepts("cuda").text(),
+                span(library.needs.sm_min, library.needs.sm_max)},
+               name, {VersionRange(library.version)});
     }
     return table;
   }
@@ -115,8 +120,7 @@ class TableMaker {
            const VersionConstraint& constraint) const {
     Query query = query_;
     if (contains(framework_names(), component)) {
-      query.recipe.constraints.erase(query.recipe.framework);
-      query.recipe.framework = component;
+      for (const std::string& other : framework_names()) query.recipe.constraints.erase(other);
     }
     query.recipe.constraints[component] = constraint;
     add_unless_failing(table, row, query);
@@ -140,7 +144,7 @@ class TableMaker {
 
 Table overview(const Query& query, const Catalog& catalog) {
   Table table{{"component", "oldest", "newest"}};
-  for (const std::string& topic : table_topics()) {
+  for (const std::string& topic : table_topics(catalog)) {
     if (topic == "gpu") continue;
     const Table releases = make_table(topic, query, catalog);
     if (releases.rows.empty()) {
@@ -155,9 +159,11 @@ Table overview(const Query& query, const Catalog& catalog) {
 
 }  // namespace
 
-Strings table_topics() {
+Strings table_topics(const Catalog& catalog) {
   Strings topics = framework_names();
-  append(topics, {"cuda", "cudnn", "driver", "gpu"});
+  topics.emplace_back("cuda");
+  append(topics, catalog.library_names());
+  append(topics, {"driver", "gpu"});
   return topics;
 }
 
@@ -167,7 +173,7 @@ Table make_table(const std::string& topic, const Query& query, const Catalog& ca
   Table table;
   if (contains(framework_names(), topic)) table = maker.frameworks(topic);
   if (topic == "cuda") table = maker.cuda();
-  if (topic == "cudnn") table = maker.cudnn();
+  if (catalog.library(topic) != nullptr) table = maker.libraries(topic);
   if (topic == "driver") table = maker.drivers();
   if (topic == "gpu") table = maker.gpus();
   table.columns.emplace_back("risks");

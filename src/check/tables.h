@@ -10,7 +10,7 @@ struct Table {
   std::vector<Strings> rows;
 };
 
-[[nodiscard]] Strings table_topics();
+[[nodiscard]] Strings table_topics(const Catalog& catalog);
 
 /// With no topic: for each component, the oldest and newest releases that work.
 [[nodiscard]] Table make_table(const std::string& topic, const Query& query,

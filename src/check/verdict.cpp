@@ -35,8 +35,10 @@ std::vector<Os> possible_systems(const Query& query) {
 bool is_about_gpu(const Query& query) {
   const Machine& machine = query.machine;
   const auto& constraints = query.recipe.constraints;
+  const bool names_cuda_or_library =
+      constraints.size() > query.recipe.frameworks().size() + constraints.count("python");
   return query.names_device || machine.has_gpu() || machine.driver || machine.driver_cuda ||
-         constraints.contains("cuda") || constraints.contains("cudnn");
+         names_cuda_or_library;
 }
 
 /// The query as the resolver can take it, on one system.
@@ -44,7 +46,7 @@ Query on_system(Query query, Os os, const Catalog& catalog) {
   query.machine.os = os;
   identify(query.machine, catalog);
   Recipe& recipe = query.recipe;
-  if (recipe.framework != "pytorch" || recipe.wheel) return query;
+  if (recipe.frameworks() != Strings{"pytorch"} || recipe.wheel) return query;
   // PyTorch loads the cuDNN in its wheels, and with a named build their CUDA too, whatever else
   // the machine has installed.
   recipe.constraints.erase("cudnn");
@@ -64,10 +66,8 @@ Query on_system(Query query, Os os, const Catalog& catalog) {
   return query;
 }
 
-void judge_framework_choice(const Query& query, const Stack& stack, Findings& findings) {
-  const FrameworkBuild* build = stack.framework;
+void judge_build_choice(const Query& query, const Release* build, Findings& findings) {
   const Recipe& recipe = query.recipe;
-  if (build == nullptr) return;
   if (build->build == "cpu" && recipe.uses_gpu && is_about_gpu(query)) {
     findings.push_back({.code = "cpu-build",
                         .summary = fmt::format("{} cannot use a GPU", title(*build)),
@@ -75,7 +75,7 @@ void judge_framework_choice(const Query& query, const Stack& stack, Findings& fi
                         .remedy = "install a build for CUDA"});
   }
   const bool is_open =
-      recipe.constraints.at(recipe.framework).build.empty() && !recipe.constraints.contains("cuda");
+      recipe.constraints.at(build->component).build.empty() && !recipe.constraints.contains("cuda");
   if (is_open && is_about_gpu(query) && build->uses_gpu && !build->index.empty()) {
     findings.push_back(
         {.code = "not-default-build",
@@ -85,7 +85,12 @@ void judge_framework_choice(const Query& query, const Stack& stack, Findings& fi
          .cause = "the default build does not suit this machine",
          .remedy = fmt::format("install it from {}, as `gpusetup apply` does", build->index)});
   }
-  if (stack.cuda != nullptr && recipe.constraints.contains("cuda")) {
+}
+
+void judge_framework_choice(const Query& query, const Stack& stack, Findings& findings) {
+  if (stack.frameworks.empty()) return;
+  for (const Release* build : stack.frameworks) judge_build_choice(query, build, findings);
+  if (stack.cuda != nullptr && query.recipe.constraints.contains("cuda")) {
     Findings compiling = judge_compilers(*stack.cuda, CudaUse::own_compiler, query.machine);
     std::erase_if(compiling,
                   [](const Finding& finding) { return finding.severity != Severity::error; });
@@ -100,14 +105,14 @@ const CudaRelease* cuda_of(const Query& query, const Stack& stack) {
 
 Verdict judge_on_system(const Query& query, const Catalog& catalog) {
   Resolution resolution = resolve(query.recipe, query.machine, catalog, as_given);
-  if (!resolution.works() && resolution.stack.framework == nullptr && !is_about_gpu(query) &&
+  if (!resolution.works() && resolution.stack.frameworks.empty() && !is_about_gpu(query) &&
       query.recipe.uses_gpu) {
     // Nothing given is about the GPU, so it is enough that there is a CPU build.
     Recipe on_cpu = query.recipe;
     on_cpu.uses_gpu = false;
     Findings no_gpu_build = resolution.findings;
     if (const Resolution other = resolve(on_cpu, query.machine, catalog, as_given);
-        other.stack.framework != nullptr) {
+        !other.stack.frameworks.empty()) {
       resolution = other;
       soften(no_gpu_build, "");
       append(resolution.findings, no_gpu_build);
@@ -175,13 +180,16 @@ Verdict judge(const Query& query, const Catalog& catalog) {
 std::optional<Nearest> find_nearest(const Query& query, const Catalog& catalog) {
   Query placed = on_system(query, possible_systems(query).front(), catalog);
   Recipe& recipe = placed.recipe;
-  const bool wants_other_build = recipe.uses_gpu && is_about_gpu(query) &&
-                                 value_of(recipe.constraints, recipe.framework).build == "cpu";
-  if (wants_other_build) recipe.constraints[recipe.framework].build.clear();
+  Strings cpu_builds;
+  for (auto& [component, constraint] : recipe.constraints) {
+    if (constraint.build != "cpu" || !recipe.uses_gpu || !is_about_gpu(query)) continue;
+    constraint.build.clear();
+    cpu_builds.push_back(component);
+  }
   auto nearest = find_nearest(recipe, placed.machine, catalog, as_given);
   if (!nearest || !change_profiler(placed, catalog, *nearest)) return std::nullopt;
-  if (wants_other_build) {
-    add_once(nearest->changed_lines, recipe.framework + ": " + nearest->stack.at(recipe.framework));
+  for (const std::string& framework : cpu_builds) {
+    add_once(nearest->changed_lines, framework + ": " + nearest->stack.at(framework));
   }
   return nearest;
 }

@@ -62,7 +62,7 @@ Reply check(Context& context, const Options& options) {
 
 Reply versions(Context& context, const Options& options) {
   Strings arguments = options.facts;
-  const std::string topic = take_topic(arguments, table_topics());
+  const std::string topic = take_topic(arguments, table_topics(context.catalog()));
   auto [query, catalog] = read_query(context, arguments, named_machine(context));
   if (!query.machine.os) query.machine.os = platform::os();
   const Table table = make_table(topic, query, catalog);

@@ -4,12 +4,10 @@
 
 #include "base/collections.h"
 #include "base/url.h"
+#include "recipe/constraints.h"
 
 namespace gpusetup {
 namespace {
-
-const Strings display_order = {"tensorflow", "pytorch", "jax",    "python", "cuda",    "cudnn",
-                               "gcc",        "java",    "opencl", "pocl",   "samples", "driver"};
 
 std::string describe_sizes(const Lock& lock, const InstallState& state) {
   if (state.installed != InstallState::Installed::no) return "";
@@ -54,7 +52,9 @@ std::string describe_choices(const Plan& plan) {
   const Versions versions = stack_versions(lock, proposal.resolution.driver);
   std::vector<Strings> choices;
   std::vector<Strings> licences;
-  for (const std::string& component : display_order) {
+  Strings components = versioned_keys(request.catalog);
+  append(components, {"gcc", "java", "opencl", "pocl", "samples", "driver"});
+  for (const std::string& component : components) {
     if (!versions.contains(component)) continue;
     choices.push_back({display_name(component), versions.at(component),
                        explain_choice(component, request, proposal)});

@@ -38,12 +38,12 @@ bool has_library(const CudaRelease& cuda, const std::string& file) {
 
 /// The oldest build with code for a new card, or the newest for an old one.
 std::string pytorch_for(const Version& card, const Catalog& catalog) {
-  std::vector<const FrameworkBuild*> builds;
-  const FrameworkBuild* newest = nullptr;
-  for (const FrameworkBuild& build : catalog.builds_of("pytorch")) {
-    if (!build.uses_gpu || !build.platforms.includes(Os::linux)) continue;
+  std::vector<const Release*> builds;
+  const Release* newest = nullptr;
+  for (const Release& build : catalog.releases_of("pytorch")) {
+    if (!build.uses_gpu || !build.needs.platforms.includes(Os::linux)) continue;
     if (newest == nullptr) newest = &build;
-    if (std::ranges::any_of(build.sass, [&](const Version& code) {
+    if (std::ranges::any_of(build.needs.sass, [&](const Version& code) {
           return code.part(0) == card.part(0) && code <= card;
         })) {
       builds.push_back(&build);
@@ -51,7 +51,7 @@ std::string pytorch_for(const Version& card, const Catalog& catalog) {
   }
   if (newest == nullptr || builds.empty()) return "";
   const bool is_new = builds.front()->version == newest->version && card >= Version({8, 0});
-  const FrameworkBuild& build = *(is_new ? builds.back() : builds.front());
+  const Release& build = *(is_new ? builds.back() : builds.front());
   return "`pytorch: " + build.version.text() + "+" + build.build + (is_new ? "` or later" : "`");
 }
 

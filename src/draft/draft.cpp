@@ -32,23 +32,20 @@ Part draft_python(const Versions& resolved) {
 }
 
 Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& resolved) {
-  if (stack.framework == nullptr && recipe.packages.empty()) return {};
+  if (stack.frameworks.empty() && recipe.packages.empty()) return {};
   Wheels wheels{stack.python->version.text(), without_credentials(recipe.pip_index)};
   Part part{.name = Part::wheels, .state = Part::State::open};
-  if (stack.framework != nullptr) {
-    const SuppliedFile wheel = recipe.wheel.value_or(SuppliedFile());
-    wheels.frameworks.push_back(
-        {stack.framework->package, stack.framework->build, wheel.digest.hex});
-    part.artifacts.push_back({.name = recipe.framework,
+  for (const Release* build : stack.frameworks) {
+    const SuppliedFile wheel = build->build == custom_build ? recipe.wheel.value() : SuppliedFile();
+    wheels.frameworks.push_back({build->package, build->build, wheel.digest.hex});
+    part.artifacts.push_back({.name = build->component,
                               .file_name = url_file_name(wheel.url),
                               .url = wheel.url,
                               .digest = wheel.digest});
-    part.versions[recipe.framework] = resolved.at(recipe.framework);
+    part.versions[build->component] = resolved.at(build->component);
   }
-  for (const char* component : {"cuda", "cudnn"}) {
-    if (stack.wheels_bring_cuda() && resolved.contains(component)) {
-      part.versions[component] = resolved.at(component);
-    }
+  for (const auto& [component, version] : resolved) {
+    if (stack.bundled(component)) part.versions[component] = version;
   }
   for (const std::string& package : recipe.packages) {
     part.artifacts.push_back({.name = without_credentials(package)});
@@ -59,19 +56,23 @@ Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& reso
 }
 
 bool wheels_still_suit(const Part& installed, const Part& draft, const Recipe& recipe,
-                       const FrameworkBuild* build) {
-  if (installed.request != draft.request) return false;
-  if (build == nullptr) return true;
-  // Where a wheel accepts a range of CUDA or cuDNN, the resolver's choice was its upper limit.
-  const auto within_limit = [&](const char* component, const VersionRange& accepted) {
-    const Version version = version_in(installed, component);
-    return !build->brings_cuda || !accepted.spans_lines() ||
-           (recipe.range(component).admits(version) &&
-            version.line() <= version_in(draft, component).line());
-  };
-  return build->releases.intersection(recipe.range(recipe.framework))
-             .admits(version_in(installed, recipe.framework)) &&
-         within_limit("cuda", build->cuda) && within_limit("cudnn", build->cudnn);
+                       const Stack& stack) {
+  return installed.request == draft.request &&
+         std::ranges::all_of(draft.versions, [&](const auto& entry) {
+           const std::string& component = entry.first;
+           if (!installed.versions.contains(component)) return false;
+           const Version version = version_in(installed, component);
+           const auto accepted = stack.bundled(component);
+           if (!accepted)
+             return stack.find(component)
+                 ->versions.intersection(recipe.range(component))
+                 .admits(version);
+           // Where wheels accept a range of CUDA or of a library, the resolver's choice was its
+           // limit.
+           return !accepted->spans_lines() ||
+                  (recipe.range(component).admits(version) &&
+                   version.line() <= version_in(draft, component).line());
+         });
 }
 
 Part files_of(const Recipe& recipe) {
@@ -116,6 +117,9 @@ void add_catalog_facts(const StackRequest& request, const Stack& stack, Lock& lo
        lock.platform.os == Os::windows ? cuda.dlls : cuda.sonames) {
     lock.libraries[component] = library_file(component, suffix, lock.platform.os);
   }
+  for (const Release* library : stack.libraries) {
+    if (!library->file.empty()) lock.libraries[library->component] = library->file;
+  }
   if (lock.platform.os == Os::windows) lock.msvc = cuda.msvc_range();
   lock.targets = stack.cuda->targets;
   lock.architectures = targets_for(request.machine, lock.targets);
@@ -126,10 +130,10 @@ void add_catalog_facts(const StackRequest& request, const Stack& stack, Lock& lo
 /// judges such stacks, so this is no rule of the resolver's.
 void require_installable_python(const StackRequest& request, const Stack& stack) {
   const Version oldest({3, 5});
-  if (stack.framework == nullptr || stack.python->version >= oldest) return;
+  if (stack.frameworks.empty() || stack.python->version >= oldest) return;
   Findings findings = {
       {.code = "python-too-old",
-       .summary = fmt::format("cannot install {} on Python {}", title(*stack.framework),
+       .summary = fmt::format("cannot install {} on Python {}", title(stack.frameworks),
                               stack.python->version.text()),
        .cause = fmt::format("gpusetup installs frameworks on Python {} or newer", oldest.text()),
        .remedy = "name a newer `python`, or leave it out"}};
@@ -148,8 +152,8 @@ void require_installable_python(const StackRequest& request, const Stack& stack)
 
 }  // namespace
 
-bool is_other_build(const std::string& version, const FrameworkBuild& build) {
-  return build.framework == "pytorch" && build.build != custom_build && has(version, "+") &&
+bool is_other_build(const std::string& version, const Release& build) {
+  return build.component == "pytorch" && build.build != custom_build && has(version, "+") &&
          !has(version, "+" + build.build);
 }
 
@@ -161,11 +165,10 @@ Lock draft_lock(const StackRequest& request, const Resolution& resolution,
             .platform = request.machine.platform(),
             .source = source,
 
-            .framework = recipe.framework,
-            .framework_uses_gpu = stack.framework != nullptr && stack.framework->uses_gpu,
             .sample_names = recipe.uses_gpu ? recipe.samples : Strings(),
             .samples_path = recipe.samples_path,
             .env = recipe.env};
+  for (const Release* build : stack.frameworks) lock.frameworks[build->component] = build->uses_gpu;
   if (lock.platform.os == Os::windows) {
     lock.visual_studio = recipe.visual_studio;
     lock.windows_sdk = recipe.windows_sdk;
@@ -184,7 +187,7 @@ Lock draft_lock(const StackRequest& request, const Resolution& resolution,
   lock.add(keeps_python ? installed[Part::python] : draft_python(resolved));
 
   const Part wheels = draft_wheels(recipe, stack, resolved);
-  lock.add(wheels_still_suit(installed[Part::wheels], wheels, recipe, stack.framework)
+  lock.add(wheels_still_suit(installed[Part::wheels], wheels, recipe, stack)
                ? installed[Part::wheels]
                : wheels);
   add_catalog_facts(request, stack, lock);
@@ -232,9 +235,9 @@ Findings Proposal::findings() const {
                "start nvvp with `-vm` and the path of such a Java");
   add_omission(lock[Part::opencl], "source-lacks",
                "the loader that comes with a GPU's driver is used instead");
-  const FrameworkBuild* build = resolution.stack.framework;
-  if (const std::string version = value_of(lock[Part::wheels].versions, lock.framework);
-      build != nullptr && is_other_build(version, *build)) {
+  for (const Release* build : resolution.stack.frameworks) {
+    const std::string version = value_of(lock[Part::wheels].versions, build->component);
+    if (!is_other_build(version, *build)) continue;
     all.push_back(
         {.code = "other-build",
          .severity = Severity::warning,
@@ -269,23 +272,27 @@ std::string explain_choice(const std::string& component, const StackRequest& req
   if (component == "opencl") return "leads to the machine's own platforms";
   if (component == "pocl") return "an OpenCL device on any CPU";
   if (component == "samples") return "the tag of NVIDIA's samples for this CUDA";
-  const bool is_framework = component == lock.framework;
-  if (lock[Part::wheels].versions.contains(component) && !is_framework &&
-      !lock[Part::toolkit].versions.contains(component)) {
-    return fmt::format("comes with the wheels of {}", display_name(lock.framework));
+  const bool is_framework = lock.frameworks.contains(component);
+  Strings bringers;
+  for (const Release* build : stack.frameworks) {
+    if (build->bundles(component)) bringers.push_back(display_name(build->component));
+  }
+  if (!bringers.empty() && !lock[Part::toolkit].versions.contains(component)) {
+    return "comes with the wheels of " + join(bringers, " and ");
   }
   if (request.installed &&
       value_of(request.installed->versions(), component) == value_of(lock.versions(), component)) {
     return request.is_locked ? "as the lock has it" : "already installed, and still fits";
   }
-  if (is_framework && request.recipe.wheel) return "the recipe's wheel";
+  if (is_framework && stack.find(component)->build == custom_build) return "the recipe's wheel";
   const VersionRange range = request.recipe.range(component);
   if (!range.spans_lines()) return "the recipe asks for " + range.text();
   const std::string newest = range.bounds().empty() ? "the newest" : "the newest " + range.text();
-  if (stack.framework != nullptr && !is_framework) {
-    return fmt::format("{} that works with {}", newest, title(*stack.framework));
+  if (!stack.frameworks.empty() && !is_framework) {
+    return fmt::format("{} that works with {}", newest, title(stack.frameworks));
   }
-  return newest + " that suits this machine";
+  return newest + (stack.frameworks.size() > 1 ? " that suits this machine and the other frameworks"
+                                               : " that suits this machine");
 }
 
 }  // namespace gpusetup

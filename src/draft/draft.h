@@ -59,7 +59,7 @@ class Conflict : public Failure {
 [[nodiscard]] Proposal propose(const StackRequest& request);
 
 /// Whether a wheel's version names a build, as 2.8.0+cpu does, and not this one.
-[[nodiscard]] bool is_other_build(const std::string& version, const FrameworkBuild& build);
+[[nodiscard]] bool is_other_build(const std::string& version, const Release& build);
 
 /// Why the stack has this version of a component, in a few words.
 [[nodiscard]] std::string explain_choice(const std::string& component, const StackRequest& request,

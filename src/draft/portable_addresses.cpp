@@ -12,9 +12,14 @@ namespace {
 
 constexpr const char* in_catalog = "{catalog}";
 constexpr const char* in_recipe = "{recipe}";
-constexpr std::array<const char*, 2> archive_folders = {"cuda-archives", "cudnn-archives"};
-
-std::string mark(const char* name) { return fmt::format("{{{}}}", name); }
+/// The catalog's folders of NVIDIA's archives, each under its placeholder.
+std::map<std::string, std::string> archive_folders(const Catalog& catalog) {
+  std::map<std::string, std::string> folders;
+  for (const auto& [name, url] : catalog.addresses) {
+    if (name.ends_with("-archives")) folders[fmt::format("{{{}}}", name)] = url;
+  }
+  return folders;
+}
 
 std::string recipes_address(const Artifact& file, const Recipe& recipe) {
   std::vector<SuppliedFile> supplied = recipe.files;
@@ -46,9 +51,8 @@ std::string portable_address(const Artifact& file, bool is_python, const Recipe&
   if (file.url.starts_with('{')) return file.url;
   if (!recipes_address(file, recipe).empty()) return in_recipe;
   if (is_python) return in_index;
-  for (const char* name : archive_folders) {
-    const std::string folder = value_of(catalog.addresses, name);
-    if (file.url.starts_with(folder)) return mark(name) + file.url.substr(folder.size());
+  for (const auto& [mark, folder] : archive_folders(catalog)) {
+    if (file.url.starts_with(folder)) return mark + file.url.substr(folder.size());
   }
   if (!catalogs_address(file, catalog).empty() || !is_conda_package(file.file_name)) {
     return in_catalog;
@@ -86,14 +90,13 @@ Lock strip_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
 }
 
 Lock restore_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
+  const auto folders = archive_folders(catalog);
   replace_index(lock, in_index, without_credentials(recipe.pip_index));
   for (Part& part : lock.parts) {
     for (Artifact& file : part.artifacts) {
       if (file.url == in_recipe) file.url = recipes_address(file, recipe);
       if (file.url == in_catalog) file.url = catalogs_address(file, catalog);
-      for (const char* name : archive_folders) {
-        file.url = replace_all(file.url, mark(name), value_of(catalog.addresses, name));
-      }
+      for (const auto& [mark, folder] : folders) file.url = replace_all(file.url, mark, folder);
     }
   }
   return lock;

@@ -38,21 +38,28 @@ void add_with_needs(const std::string& name, const Catalog& catalog, std::set<st
   for (const std::string& need : component->needs) add_with_needs(need, catalog, names);
 }
 
+/// The stack's libraries that no framework's wheels bring along.
+Strings libraries_in_toolkit(const Stack& stack) {
+  Strings names;
+  for (const Release* library : stack.libraries) {
+    if (!stack.bundled(library->component)) names.push_back(library->component);
+  }
+  return names;
+}
+
 /// With those that this release or this system does not have as parts of their own.
 std::set<std::string> asked_components(const StackRequest& request, const Resolution& resolution,
-                                       bool with_cudnn) {
+                                       const Strings& libraries) {
   const Recipe& recipe = request.recipe;
-  const Stack& stack = resolution.stack;
-  const bool under_framework =
-      stack.framework != nullptr && stack.framework->uses_gpu && !stack.wheels_bring_cuda();
+  const bool under_framework = resolution.stack.frameworks_need_toolkit();
   Strings asked = recipe.components.value_or(Strings());
   if (!recipe.samples.empty()) append(asked, {"nvcc", "profiler_api"});
   append(asked, request.catalog.needs_of(recipe.samples).components);
   if (!recipe.profilers.empty()) asked.emplace_back("nvcc");  // To have something to profile.
   append(asked, resolution.profilers);
-  if (with_cudnn) append(asked, {"cublas", "nvrtc"});
+  for (const std::string& name : libraries) append(asked, request.catalog.library(name)->needs);
   for (const ToolkitComponent& component : request.catalog.components) {
-    if ((component.in_full_set && recipe.framework.empty() && !recipe.components) ||
+    if ((component.in_full_set && !recipe.has_framework() && !recipe.components) ||
         (component.for_frameworks && under_framework) ||
         recipe.artifacts.contains(component.name)) {
       asked.push_back(component.name);
@@ -65,9 +72,9 @@ std::set<std::string> asked_components(const StackRequest& request, const Resolu
 }
 
 Strings wanted_components(const StackRequest& request, const Resolution& resolution,
-                          bool with_cudnn) {
+                          const Strings& libraries) {
   const Stack& stack = resolution.stack;
-  const std::set<std::string> names = asked_components(request, resolution, with_cudnn);
+  const std::set<std::string> names = asked_components(request, resolution, libraries);
   Strings wanted;
   for (const ToolkitComponent& component : request.catalog.components) {
     const bool exists_here = component.platforms.includes(request.machine.package_os());
@@ -75,7 +82,7 @@ Strings wanted_components(const StackRequest& request, const Resolution& resolut
       wanted.push_back(component.name);
     }
   }
-  if (with_cudnn) wanted.emplace_back("cudnn");
+  append(wanted, libraries);
   return wanted;
 }
 
@@ -95,11 +102,11 @@ void add_nvidia_toolkit(const StackRequest& request, const Resolution& resolutio
   const CudaRelease& cuda = *resolution.stack.cuda;
   if (cuda.has_archives) {
     for (const std::string& name : part.provides) {
-      if (name != "cudnn" && !request.recipe.artifacts.contains(name)) {
+      if (request.catalog.library(name) == nullptr && !request.recipe.artifacts.contains(name)) {
         part.artifacts.push_back({.name = name});
       }
     }
-    for (const std::string& name : asked_components(request, resolution, false)) {
+    for (const std::string& name : asked_components(request, resolution, {})) {
       const ToolkitComponent& component = *request.catalog.component(name);
       if (cuda.version < component.since && !component.earlier_in.empty() &&
           !contains(part.provides, component.earlier_in)) {
@@ -117,11 +124,13 @@ void add_nvidia_toolkit(const StackRequest& request, const Resolution& resolutio
   part.omission = no_download("cuda", cuda.version.text(), request.machine);
 }
 
-/// The best cuDNN that the catalog has a file for, or that NVIDIA has a manifest for.
-std::optional<Artifact> nvidia_cudnn(const StackRequest& request, const Resolution& resolution) {
-  const VersionRange allowed = request.recipe.range("cudnn");
-  const auto downloads = downloads_for("cudnn", request);
-  for (const CudnnRelease* line : resolution.cudnn_choices) {
+/// The best release of a library that the catalog has a file for, or that NVIDIA has a manifest
+/// for.
+std::optional<Artifact> nvidia_library(const std::string& name, const StackRequest& request,
+                                       const Resolution& resolution) {
+  const VersionRange allowed = request.recipe.range(name);
+  const auto downloads = downloads_for(name, request);
+  for (const Release* line : resolution.choices.at(name)) {
     const VersionRange wanted = allowed.intersection(VersionRange(line->version));
     for (const Download* download : downloads) {
       if (wanted.admits(download->version) &&
@@ -131,7 +140,7 @@ std::optional<Artifact> nvidia_cudnn(const StackRequest& request, const Resoluti
     }
     if (line->has_manifest && line->newest) {
       const Version patch = wanted.admits(*line->newest) ? *line->newest : *wanted.from();
-      return Artifact{.name = "cudnn", .version = patch.text()};
+      return Artifact{.name = name, .version = patch.text()};
     }
   }
   return std::nullopt;
@@ -141,17 +150,20 @@ void add_from_nvidia(const StackRequest& request, const Resolution& resolution, 
   if (!request.recipe.artifacts.contains("cuda")) {
     add_nvidia_toolkit(request, resolution, part);
   }
-  if (!contains(part.provides, "cudnn") || request.recipe.artifacts.contains("cudnn")) return;
-  if (const auto cudnn = nvidia_cudnn(request, resolution)) {
-    part.artifacts.push_back(*cudnn);
-    part.versions["cudnn"] = cudnn->version;
-  } else {
-    part.artifacts.push_back({.name = "cudnn"});
-    part.omission = no_download("cudnn", part.versions["cudnn"], request.machine);
+  for (const std::string& name : libraries_in_toolkit(resolution.stack)) {
+    if (request.recipe.artifacts.contains(name)) continue;
+    if (const auto file = nvidia_library(name, request, resolution)) {
+      part.artifacts.push_back(*file);
+      part.versions[name] = file->version;
+    } else {
+      part.artifacts.push_back({.name = name});
+      part.omission = no_download(name, part.versions[name], request.machine);
+    }
   }
 }
 
-void add_from_conda(const StackRequest& request, const CudaRelease& cuda, Part& part) {
+void add_from_conda(const StackRequest& request, const Stack& stack, Part& part) {
+  const CudaRelease& cuda = *stack.cuda;
   const auto& supplied = request.recipe.artifacts;
   if (!supplied.contains("cuda")) {
     part.artifacts.push_back({.name = "cuda"});
@@ -170,23 +182,24 @@ void add_from_conda(const StackRequest& request, const CudaRelease& cuda, Part& 
                       cuda.version.line().text(), is_split ? "" : ", only its libraries");
     }
   }
-  if (contains(part.provides, "cudnn") && !supplied.contains("cudnn")) {
-    part.artifacts.push_back({.name = "cudnn"});
+  for (const std::string& name : libraries_in_toolkit(stack)) {
+    if (!supplied.contains(name)) part.artifacts.push_back({.name = name});
   }
 }
 
-/// A supplied cuDNN may be of any line that the recipe allows. conda-forge's packages depend on the
-/// DLL themselves.
+/// A supplied library may be of any line that the recipe allows. conda-forge's packages depend on
+/// the DLL themselves.
 bool needs_zlibwapi(const StackRequest& request, const Resolution& resolution, const Part& part,
                     const std::string& source) {
-  if (request.machine.package_os() != Os::windows || !contains(part.provides, "cudnn"))
-    return false;
-  const bool is_supplied = request.recipe.artifacts.contains("cudnn");
-  const Version chosen = Version::leading(part.versions.at("cudnn")).value_or(Version());
-  return (is_supplied || source != conda_source) &&
-         std::ranges::any_of(resolution.cudnn_choices, [&](const CudnnRelease* line) {
-           return line->needs_zlibwapi && (is_supplied || line->version == chosen.line());
-         });
+  if (request.machine.package_os() != Os::windows) return false;
+  return std::ranges::any_of(libraries_in_toolkit(resolution.stack), [&](const std::string& name) {
+    const bool is_supplied = request.recipe.artifacts.contains(name);
+    const Version chosen = Version::leading(part.versions.at(name)).value_or(Version());
+    return (is_supplied || source != conda_source) &&
+           std::ranges::any_of(resolution.choices.at(name), [&](const Release* line) {
+             return line->needs_zlibwapi && (is_supplied || line->version == chosen.line());
+           });
+  });
 }
 
 }  // namespace
@@ -194,22 +207,23 @@ bool needs_zlibwapi(const StackRequest& request, const Resolution& resolution, c
 Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
                    const std::string& source) {
   const Stack& stack = resolution.stack;
-  if (stack.cuda == nullptr || (stack.wheels_bring_cuda() && !request.recipe.asks_for_toolkit())) {
-    return {};
-  }
-  const bool with_cudnn = stack.cudnn != nullptr && !stack.wheels_bring_cuda();
+  const Strings libraries = libraries_in_toolkit(stack);
+  const bool wheels_suffice = stack.wheels_bring_cuda() && !stack.frameworks_need_toolkit() &&
+                              libraries.empty() && !request.recipe.asks_for_toolkit();
+  if (stack.cuda == nullptr || wheels_suffice) return {};
   Part part{.name = Part::toolkit,
             .state = Part::State::open,
             .versions = {{"cuda", stack.cuda->version.text()}},
-            .provides = wanted_components(request, resolution, with_cudnn)};
-  if (with_cudnn) part.versions["cudnn"] = versions_of(stack, request.recipe).at("cudnn");
+            .provides = wanted_components(request, resolution, libraries)};
+  const Versions resolved = versions_of(stack, request.recipe);
+  for (const std::string& name : libraries) part.versions[name] = resolved.at(name);
   const bool wants_samples = !request.recipe.samples.empty() &&
                              request.recipe.samples_path.empty() &&
                              !request.recipe.artifacts.contains("samples");
   Archives archives{part.provides, wants_samples};
 
   if (source == conda_source) {
-    add_from_conda(request, *stack.cuda, part);
+    add_from_conda(request, stack, part);
   } else {
     add_from_nvidia(request, resolution, part);
   }
@@ -247,11 +261,12 @@ bool still_suits(const Part& installed, const Part& draft, const StackRequest& r
       !(*cuda == resolved.version || request.recipe.range("cuda").admits(*cuda))) {
     return false;
   }
-  const auto cudnn = Version::leading(value_of(installed.versions, "cudnn"));
-  return !cudnn || (request.recipe.range("cudnn").admits(*cudnn) &&
-                    std::ranges::any_of(resolution.cudnn_choices, [&](const CudnnRelease* line) {
-                      return line->version == cudnn->line();
-                    }));
+  return std::ranges::all_of(libraries_in_toolkit(resolution.stack), [&](const std::string& name) {
+    const auto version = Version::leading(value_of(installed.versions, name));
+    return !version || (request.recipe.range(name).admits(*version) &&
+                        std::ranges::count(resolution.choices.at(name), version->line(),
+                                           &Release::version) > 0);
+  });
 }
 
 Part draft_samples(const StackRequest& request, const CudaRelease& cuda, const Part& toolkit) {

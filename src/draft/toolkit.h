@@ -8,8 +8,8 @@ namespace gpusetup {
 /// one package of libraries.
 constexpr int first_split_conda_cuda = 12;
 
-/// The toolkit with cuDNN, as `source` would supply it. Files that only a manifest or a channel
-/// can name are placeholders.
+/// The toolkit with its libraries, as `source` would supply it. Files that only a manifest or a
+/// channel can name are placeholders.
 [[nodiscard]] Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
                                  const std::string& source);
 

@@ -64,7 +64,7 @@ void add_toolkit(const Lock& lock, const StackFolders& folders, Environment& env
 /// XLA looks for ptxas and libdevice in the machine's own CUDA before the wheels', whatever
 /// CUDA_HOME says.
 void add_xla_folder(const Lock& lock, const StackFolders& folders, Environment& environment) {
-  if (lock.framework != "tensorflow" && lock.framework != "jax") return;
+  if (!lock.frameworks.contains("tensorflow") && !lock.frameworks.contains("jax")) return;
   const auto cuda = Version::leading(value_of(lock[Part::wheels].versions, "cuda"));
   const auto python = Version::leading(value_of(lock[Part::python].versions, "python"));
   const bool is_in_wheels =

@@ -89,9 +89,9 @@ VersionRange read_range(const Json& json, const char* key) {
 
 /// What decides the files, variables and checks of a stack.
 Json identity(const Lock& lock) {
-  Json json = {lock.platform.text(),        lock.framework,           lock.framework_uses_gpu,
-               lock.sample_names,           lock.samples_path,        lock.env,
-               lock.visual_studio.bounds(), lock.windows_sdk.bounds()};
+  Json json = {lock.platform.text(),     lock.frameworks, lock.sample_names,
+               lock.samples_path,        lock.env,        lock.visual_studio.bounds(),
+               lock.windows_sdk.bounds()};
   for (const Part& part : lock.parts) {
     if (part.provides.empty() && part.artifacts.empty()) continue;
     json.push_back(Json::array({part.name, part.provides}));
@@ -147,6 +147,17 @@ bool Lock::provides(const std::string& component) const {
                              [&](const Part& part) { return contains(part.provides, component); });
 }
 
+Strings Lock::separate_libraries() const {
+  Strings names;
+  // Of what these two parts provide, only such libraries have a version of their own.
+  for (const Part* part : {&(*this)[Part::wheels], &(*this)[Part::toolkit]}) {
+    for (const std::string& each : part->provides) {
+      if (part->versions.contains(each)) add_once(names, each);
+    }
+  }
+  return names;
+}
+
 bool Lock::asks_for(const std::string& component) const {
   return contains(std::get<Archives>((*this)[Part::toolkit].request).components, component);
 }
@@ -177,8 +188,8 @@ Json lock_json(const Lock& lock) {
                {"os", lock.platform.os},
                {"arch", lock.platform.arch},
                {"source", lock.source},
-               {"framework", lock.framework},
-               {"framework_uses_gpu", lock.framework_uses_gpu},
+               {"framework", lock.frameworks.empty() ? "" : lock.frameworks.begin()->first},
+               {"framework_uses_gpu", !lock.frameworks.empty() && lock.frameworks.begin()->second},
                {"sample_names", lock.sample_names},
                {"samples_path", lock.samples_path},
                {"env", lock.env},
@@ -198,8 +209,7 @@ Lock read_lock(const Json& json) {
   Lock lock{.name = json.at("name"),
             .platform = read_platform(json),
             .source = json.at("source"),
-            .framework = json.at("framework"),
-            .framework_uses_gpu = json.at("framework_uses_gpu"),
+
             .sample_names = json.at("sample_names").get<Strings>(),
             .samples_path = json.at("samples_path"),
             .env = json.at("env").get<Texts>(),
@@ -208,11 +218,14 @@ Lock read_lock(const Json& json) {
             .libraries = json.at("libraries").get<Texts>(),
             .msvc = read_range(json, "msvc"),
             .suits = json.at("suits")};
+  if (const std::string framework = json.at("framework"); !framework.empty()) {
+    lock.frameworks[framework] = json.at("framework_uses_gpu");
+  }
   for (const std::string& target : json.at("targets").get<Strings>()) {
     lock.targets.push_back(Version::parse(target).value_or(Version()));
   }
   for (const auto& item : json.at("parts").items()) {
-    lock.add(read_part(read_part_name(item.key()), item.value(), lock.framework.empty() ? 0 : 1));
+    lock.add(read_part(read_part_name(item.key()), item.value(), lock.frameworks.size()));
   }
   return lock;
 }

@@ -21,8 +21,7 @@ struct Lock {
 
   std::vector<Part> parts;  ///< In the order of their names. None is absent.
 
-  std::string framework;
-  bool framework_uses_gpu = false;
+  std::map<std::string, bool> frameworks;  ///< Each with whether it is a build for the GPU.
   Strings sample_names;
   std::string samples_path;
   std::map<std::string, std::string> env;
@@ -53,6 +52,8 @@ struct Lock {
   [[nodiscard]] Versions versions() const;
   [[nodiscard]] std::vector<Artifact> artifacts() const;
   [[nodiscard]] bool provides(const std::string& component) const;
+  /// The libraries, such as cuDNN, that it has beside the toolkit's own.
+  [[nodiscard]] Strings separate_libraries() const;
   /// Whether the toolkit was to have this component, even if its source lacks it.
   [[nodiscard]] bool asks_for(const std::string& component) const;
 };

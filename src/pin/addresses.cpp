@@ -15,7 +15,11 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
       .python = Version::leading(lock[Part::python].versions.at("python")).value_or(Version()),
       .index = recipe.pip_index,
       .alone = true};
-  if (stack.framework != nullptr) query.find_links = stack.framework->find_links;
+  std::string own_index;
+  for (const Release* build : stack.frameworks) {
+    if (!build->index.empty()) own_index = build->index;
+    if (!build->find_links.empty()) query.find_links = build->find_links;
+  }
   std::string conflict;
   const auto look_up = [&] {
     query.requirements.clear();
@@ -32,7 +36,7 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
       return found->digest == file->digest || found->digest.algorithm != file->digest.algorithm;
     });
   };
-  const std::string own_index = stack.framework != nullptr ? stack.framework->index : "";
+
   for (const Artifact* file : wanted) {
     if (own_index.empty() || !has(file->version, "+")) continue;
     query.framework_index = own_index;

@@ -15,15 +15,22 @@ constexpr const char* zlibwapi_package = "libzlib-wapi";
 /// A solution also has conda's own libstdc++ and zlib, which on the library path would shadow the
 /// system's for every program. NVIDIA's libraries do not need them.
 bool is_nvidias(const Artifact& package) {
-  constexpr std::array starts = {"cuda",  "cudnn",  "libcu",         "libnpp",
-                                 "libnv", "nsight", zlibwapi_package};
+  constexpr std::array starts = {"cuda", "libcu", "libnpp", "libnv", "nsight", zlibwapi_package};
   return package.name != "cuda-version" && package.name != "libcurl" &&
          std::ranges::any_of(starts, [&](auto start) { return package.name.starts_with(start); });
 }
 
-bool is_supplied(const Artifact& package, const StackRequest& request) {
+/// Whether a package of the solution goes into the toolkit.
+bool is_installed(const Artifact& package, const StackRequest& request, const Part& toolkit) {
   const auto& supplied = request.recipe.artifacts;
-  return supplied.contains(has(package.name, "cudnn") ? "cudnn" : "cuda");
+  for (const Library& library : request.catalog.libraries) {
+    if (!contains(toolkit.provides, library.name)) continue;
+    // A library may be split into packages, as cuDNN is into `libcudnn` and `libcudnn-dev`.
+    if (contains(library.conda, package.name) || has(package.name, library.name)) {
+      return !supplied.contains(library.name);
+    }
+  }
+  return is_nvidias(package) && !supplied.contains("cuda");
 }
 
 Strings toolkit_specs(const StackRequest& request, const CudaRelease& cuda, const Part& toolkit) {
@@ -52,15 +59,17 @@ Strings toolkit_specs(const StackRequest& request, const CudaRelease& cuda, cons
 }
 
 /// Any of the lines that would do, so that one solve finds the newest that the channel has.
-std::string cudnn_spec(const StackRequest& request, const Resolution& resolution) {
-  const VersionRange pinned = request.recipe.range("cudnn");
-  if (!pinned.spans_lines()) return "cudnn" + pinned.bounds();
+std::string library_spec(const Library& library, const StackRequest& request,
+                         const Resolution& resolution) {
+  const std::string& package = library.conda.front();
+  const VersionRange allowed = request.recipe.range(library.name);
+  if (!allowed.spans_lines()) return package + allowed.bounds();
   // Not as ranges: micromamba 2, unlike conda, binds `|` tighter than `,`.
   Strings lines;
-  for (const CudnnRelease* choice : resolution.cudnn_choices) {
+  for (const Release* choice : resolution.choices.at(library.name)) {
     lines.push_back(choice->version.text() + ".*");
   }
-  return "cudnn " + join(lines, "|");
+  return package + " " + join(lines, "|");
 }
 
 /// From CUDA 12 no package carries the release's number, but nvcc's build tells it.
@@ -91,16 +100,26 @@ SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resol
   if (std::ranges::none_of(toolkit.artifacts, is_open)) return {};
   const CudaRelease& cuda = *resolution.stack.cuda;
   Strings specs = toolkit_specs(request, cuda, toolkit);
-  const bool with_cudnn =
-      contains(toolkit.provides, "cudnn") && !request.recipe.artifacts.contains("cudnn");
-  if (with_cudnn) specs.push_back(cudnn_spec(request, resolution));
+  std::vector<const Library*> libraries;
+  for (const Library& library : request.catalog.libraries) {
+    if (!contains(toolkit.provides, library.name) ||
+        request.recipe.artifacts.contains(library.name)) {
+      continue;
+    }
+    if (library.conda.empty()) {
+      return {SourceAnswer::Kind::lacks_release,
+              fmt::format("the catalog names no conda package for `{}`", library.name)};
+    }
+    libraries.push_back(&library);
+    specs.push_back(library_spec(library, request, resolution));
+  }
 
   const Solution solution = sources.solve_conda(specs, request.machine);
   if (!solution.conflict.empty()) return {SourceAnswer::Kind::lacks_release, solution.conflict};
 
   std::vector<Artifact> packages;
   for (Artifact package : solution.packages) {
-    if (!is_nvidias(package) || is_supplied(package, request)) continue;
+    if (!is_installed(package, request, toolkit)) continue;
     package.layout = Layout::plain;
     packages.push_back(package);
   }
@@ -109,7 +128,9 @@ SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resol
   toolkit.artifacts.insert(place, packages.begin(), packages.end());
   std::erase_if(toolkit.artifacts, is_open);
   toolkit.versions["cuda"] = release_of(solution, request, cuda);
-  if (with_cudnn) toolkit.versions["cudnn"] = solution.find("cudnn")->version;
+  for (const Library* library : libraries) {
+    toolkit.versions[library->name] = solution.find(library->conda.front())->version;
+  }
   return {};
 }
 

@@ -25,7 +25,7 @@ SourceAnswer from_failure(const std::string& url, const HttpResult& result) {
         .cause = fmt::format("{}: {}", file.url, result.problem),
         .remedy = fmt::format("sign in at {}, download `{}` and put it in the folder `{}`; then "
                               "run the same command. Or use `--source conda-forge`",
-                              value_of(request.catalog.addresses, "cudnn-page"), file.file_name,
+                              request.catalog.addresses.at(file.name + "-page"), file.file_name,
                               sources.settings().folder.string())});
 }
 
@@ -45,7 +45,12 @@ class NvidiaPinner {
     }
     toolkit.artifacts = pinned_;
     for (const Artifact& file : pinned_) {
-      if (file.name == "cudnn" && !file.version.empty()) toolkit.versions["cudnn"] = file.version;
+      for (const Library& library : request_.catalog.libraries) {
+        if ((file.name == library.name || file.name == library.nvidia) && !file.version.empty() &&
+            toolkit.versions.contains(library.name)) {
+          toolkit.versions[library.name] = file.version;
+        }
+      }
     }
     return {};
   }
@@ -53,34 +58,39 @@ class NvidiaPinner {
  private:
   SourceAnswer add(Artifact file) {
     // Asking for every archive would only repeat the answer about the server.
-    const bool is_asked_for = !reached_server_ || file.name == "cudnn" || !file.size;
+    const bool is_asked_for =
+        !reached_server_ || request_.catalog.library(file.name) != nullptr || !file.size;
     const HttpResult result = is_asked_for ? sources_.locate(file) : HttpResult();
     if (result.ok() || request_.recipe.artifacts.contains(file.name)) {
       reached_server_ = result.ok() && sources_.settings().mirror.empty();
       pinned_.push_back(std::move(file));
       return {};
     }
-    // Only cuDNN has ever been behind a login: any other refusal is a filter on the way.
-    if (result.kind == HttpResult::Kind::refused && file.name == "cudnn") {
+    // The catalog has a page to sign in at for what needs a login. Any other refusal is a filter
+    // on the way.
+    if (result.kind == HttpResult::Kind::refused &&
+        request_.catalog.addresses.contains(file.name + "-page")) {
       ask_for_account(file, result, request_, sources_);
     }
     return from_failure(file.url, result);
   }
 
   SourceAnswer add_from_manifest(const Artifact& placeholder) {
-    const bool is_cudnn = placeholder.name == "cudnn";
-    const std::string base =
-        value_of(request_.catalog.addresses, is_cudnn ? "cudnn-archives" : "cuda-archives");
-    const Version release =
-        is_cudnn ? Version::parse(placeholder.version).value_or(Version()) : cuda_.version;
+    const Library* library = request_.catalog.library(placeholder.name);
+    const std::string base = value_of(request_.catalog.addresses,
+                                      (library != nullptr ? library->name : "cuda") + "-archives");
+    const Version release = library != nullptr
+                                ? Version::parse(placeholder.version).value_or(Version())
+                                : cuda_.version;
     const std::string url = join_url(base, fmt::format("redistrib_{}.{}.{}.json", release.part(0),
                                                        release.part(1), release.part(2)));
     if (SourceAnswer answer = load_manifest(base, url); answer.kind != Answer::pinned) {
       return answer;
     }
 
-    const Strings entries =
-        is_cudnn ? Strings{"cudnn"} : request_.catalog.component(placeholder.name)->nvidia;
+    const Strings entries = library != nullptr
+                                ? Strings{library->nvidia}
+                                : request_.catalog.component(placeholder.name)->nvidia;
     bool found = false;
     for (const Artifact& archive : manifests_[url]) {
       if (!contains(entries, archive.name)) continue;

@@ -36,9 +36,9 @@ void pin_environment(const Machine& machine, Sources& sources, Part& part,
                      const std::string& if_lacking);
 void pin_python(const StackRequest& request, const Stack& stack, Sources& sources, Part& python);
 
-/// `build` is the stack's framework, if it has one.
-[[nodiscard]] Solution solve_wheels(WheelQuery query, const FrameworkBuild* build,
-                                    const Machine& machine, Sources& sources);
+/// `build` is the stack's PyTorch, if it has one.
+[[nodiscard]] Solution solve_wheels(WheelQuery query, const Release* build, const Machine& machine,
+                                    Sources& sources);
 void pin_wheels(const StackRequest& request, const Stack& stack, Sources& sources, Lock& lock);
 
 }  // namespace gpusetup

@@ -36,12 +36,12 @@ void rule_out(const CudaRelease& cuda, const std::string& source, const Catalog&
   }
 }
 
-/// The source may have had an older update or cuDNN than was resolved, with other limits.
+/// The source may have had an older update or library than was resolved, with other limits.
 void settle_on_pinned_versions(const StackRequest& request, Preferences preferences,
                                Proposal& proposal) {
   preferences.keep = proposal.lock.versions();
   const Resolution actual = resolve(request.recipe, request.machine, request.catalog, preferences);
-  if (!actual.works() || actual.stack.framework != proposal.resolution.stack.framework) return;
+  if (!actual.works() || actual.stack.frameworks != proposal.resolution.stack.frameworks) return;
   proposal.resolution = actual;
   proposal.lock.suits =
       describe_what_it_suits(actual.stack, request.machine.driver_os(), request.catalog);

@@ -43,9 +43,9 @@ Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, con
 
 }  // namespace
 
-Solution solve_wheels(WheelQuery query, const FrameworkBuild* build, const Machine& machine,
+Solution solve_wheels(WheelQuery query, const Release* build, const Machine& machine,
                       Sources& sources) {
-  if (build == nullptr || build->framework != "pytorch" || build->build == custom_build) {
+  if (build == nullptr || build->build == custom_build) {
     return sources.solve_wheels(query, machine);
   }
   if (!build->index.empty())

@@ -7,52 +7,64 @@
 namespace gpusetup {
 namespace {
 
-constexpr const char* cudnn_wheel = "nvidia-cudnn";
-
 /// NVIDIA's wheels end in the CUDA major up to 12; from 13 most do not.
 Strings spellings(const std::string& wheel, const CudaRelease& cuda) {
   return {fmt::format("{}-cu{}", wheel, cuda.version.part(0)), wheel};
 }
 
-/// A wheel that accepts a range would get the newest CUDA and cuDNN on the index, which may be too
-/// new for this driver or have dropped this GPU.
-Strings limits_on_cuda(const StackRequest& request, const Stack& stack) {
+/// A wheel that accepts a range would get the newest CUDA and libraries on the index, which may be
+/// too new for this driver or have dropped this GPU.
+Strings limits_on_cuda(const StackRequest& request, const Stack& stack, bool with_ptxas) {
+  // What a release beyond the catalog accepts is not known, so it is not held back.
+  if (!stack.wheels_bring_cuda() || request.recipe.wheel ||
+      std::ranges::any_of(stack.frameworks,
+                          [](const Release* build) { return build->modelled_on.has_value(); })) {
+    return {};
+  }
   Strings constraints;
   const auto limit = [&](const std::string& wheel, const VersionRange& range) {
     for (const std::string& name : spellings(wheel, *stack.cuda)) {
       constraints.push_back(name + range.bounds());
     }
   };
-  if (stack.framework->cuda.spans_lines()) {
-    // These wheels are numbered by build (12.9.79), so only their line compares with a release.
-    const VersionRange lines(request.recipe.range("cuda").from().value_or(Version({0})).line(),
-                             stack.cuda->version.line());
-    for (const char* name : {"cudart", "ptxas"})
-      limit(request.catalog.component(name)->wheel, lines);
+  const auto is_open = [&](const std::string& component) {
+    const auto accepted = stack.bundled(component);
+    return accepted && accepted->spans_lines();
+  };
+  // These wheels are numbered by build (12.9.79), so only their line compares with a release.
+  const VersionRange lines(request.recipe.range("cuda").from().value_or(Version({0})).line(),
+                           stack.cuda->version.line());
+  if (is_open("cuda")) limit(request.catalog.component("cudart")->wheel, lines);
+  if (with_ptxas && (is_open("cuda") || stack.frameworks.size() > 1)) {
+    limit(request.catalog.component("ptxas")->wheel, lines);
   }
-  if (stack.cudnn != nullptr && stack.framework->cudnn.spans_lines()) {
-    limit(cudnn_wheel, VersionRange(Version({0}), stack.cudnn->version)
-                           .intersection(request.recipe.range("cudnn")));
+  for (const Release* library : stack.libraries) {
+    const std::string& name = library->component;
+    const std::string& wheel = request.catalog.library(name)->wheel;
+    if (!is_open(name) || wheel.empty()) continue;
+    limit(wheel,
+          VersionRange(Version({0}), library->version).intersection(request.recipe.range(name)));
   }
   return constraints;
 }
 
-std::string framework_requirement(const Recipe& recipe, const FrameworkBuild& build,
+std::string framework_requirement(const Recipe& recipe, const Release& build,
                                   const Artifact& drafted, Sources& sources) {
-  if (!recipe.wheel) {
-    return build.package + build.releases.intersection(recipe.range(recipe.framework)).bounds();
+  if (build.build != custom_build) {
+    return build.package + build.versions.intersection(recipe.range(build.component)).bounds();
   }
   return fmt::format("{} @ {}", build.package, file_url(sources.download(drafted)));
 }
 
 void note_what_wheels_bring(const Solution& solution, const StackRequest& request,
-                            const CudaRelease& cuda, Part& wheels) {
+                            const Stack& stack, Part& wheels) {
   const auto note = [&](const std::string& component, const std::string& wheel) {
-    for (const std::string& name : spellings(wheel, cuda)) {
+    for (const std::string& name : spellings(wheel, *stack.cuda)) {
       const Artifact* package = solution.find(name);
       if (package == nullptr) continue;
       wheels.provides.push_back(component);
-      if (component == "cudnn") wheels.versions["cudnn"] = package->version;
+      if (request.catalog.library(component) != nullptr)
+        wheels.versions[component] = package->version;
       if (const auto version = Version::leading(package->version);
           version && component == "cudart") {
         wheels.versions["cuda"] = version->line().text();
@@ -61,7 +73,11 @@ void note_what_wheels_bring(const Solution& solution, const StackRequest& reques
   };
   for (const ToolkitComponent& component : request.catalog.components)
     note(component.name, component.wheel);
-  note("cudnn", cudnn_wheel);
+  for (const Library& library : request.catalog.libraries) {
+    if (library.for_frameworks || stack.find(library.name) != nullptr) {
+      note(library.name, library.wheel);
+    }
+  }
 }
 
 }  // namespace
@@ -70,25 +86,27 @@ void pin_wheels(const StackRequest& request, const Stack& stack, Sources& source
   const Recipe& recipe = request.recipe;
   Part& wheels = *lock.find(Part::wheels);
   wheels.state = Part::State::pinned;
-  const FrameworkBuild* build = stack.framework;
+
   WheelQuery query{
       .python = Version::leading(lock[Part::python].versions.at("python")).value_or(Version()),
       .requirements = recipe.packages,
       .index = recipe.pip_index};
   if (request.installed) query.installed = (*request.installed)[Part::wheels].artifacts;
-  if (build != nullptr) {
-    query.requirements.push_back(
-        framework_requirement(recipe, *build, wheels.artifacts.front(), sources));
+  for (const Release* build : stack.frameworks) {
+    const Artifact& drafted =
+        *std::ranges::find(wheels.artifacts, build->component, &Artifact::name);
+    query.requirements.push_back(framework_requirement(recipe, *build, drafted, sources));
     append(query.requirements, build->requirements);
-    query.framework_index = build->index;
-    query.find_links = build->find_links;
-    // What a release beyond the catalog accepts is not known, so it is not held back.
-    if (build->brings_cuda && !build->modelled_on && !recipe.wheel) {
-      query.constraints = limits_on_cuda(request, stack);
-    }
+    if (!build->index.empty()) query.framework_index = build->index;
+    if (!build->find_links.empty()) query.find_links = build->find_links;
   }
-
-  const Solution solution = solve_wheels(query, build, request.machine, sources);
+  query.constraints = limits_on_cuda(request, stack, /*with_ptxas=*/true);
+  Solution solution = solve_wheels(query, stack.find("pytorch"), request.machine, sources);
+  if (!solution.conflict.empty() && stack.frameworks.size() > 1 && !query.constraints.empty()) {
+    // JAX may need a newer ptxas than the CUDA of the other framework has. Any of the major serves.
+    query.constraints = limits_on_cuda(request, stack, /*with_ptxas=*/false);
+    solution = solve_wheels(query, stack.find("pytorch"), request.machine, sources);
+  }
   if (!solution.conflict.empty()) {
     fail(Exit::no_stack,
          {.code = "package-conflict",
@@ -101,11 +119,12 @@ void pin_wheels(const StackRequest& request, const Stack& stack, Sources& source
   for (Artifact& package : wheels.artifacts) {
     if (recipe.wheel && package.digest == recipe.wheel->digest) package.url = recipe.wheel->url;
   }
-  if (build == nullptr) return;
-  if (const Artifact* main = solution.find(split(build->package, "[").front())) {
-    wheels.versions[recipe.framework] = main->version;
+  for (const Release* build : stack.frameworks) {
+    if (const Artifact* main = solution.find(split(build->package, "[").front())) {
+      wheels.versions[build->component] = main->version;
+    }
   }
-  if (build->brings_cuda) note_what_wheels_bring(solution, request, *stack.cuda, wheels);
+  if (stack.wheels_bring_cuda()) note_what_wheels_bring(solution, request, stack, wheels);
 }
 
 }  // namespace gpusetup

@@ -31,8 +31,11 @@ std::string describe_links(const Lock& lock, const StackFolders& folders) {
 }
 
 std::string describe_wheels(const Lock& lock) {
-  if (lock.framework.empty()) return "the recipe's Python packages";
-  return describe({{lock.framework, lock[Part::wheels].versions.at(lock.framework)}}) +
+  if (lock.frameworks.empty()) return "the recipe's Python packages";
+  Versions frameworks = lock[Part::wheels].versions;
+  std::erase_if(frameworks,
+                [&](const auto& entry) { return !lock.frameworks.contains(entry.first); });
+  return describe(frameworks) +
          (!lock[Part::wheels].is_open()
               ? " (" + counted(lock[Part::wheels].artifacts.size(), "package") + ")"
               : "");

@@ -9,6 +9,13 @@
 
 namespace gpusetup {
 
+Strings versioned_keys(const Catalog& catalog) {
+  Strings keys = framework_names();
+  append(keys, {"python", "cuda"});
+  append(keys, catalog.library_names());
+  return keys;
+}
+
 VersionConstraint read_constraint(const YamlNode& node) {
   const std::string& text = node.text();
   const std::size_t plus = std::min(text.find('+'), text.size());
@@ -24,15 +31,15 @@ VersionConstraint read_constraint(const YamlNode& node) {
 
 void add_constraint(const YamlNode& node, const VersionConstraint& constraint, Recipe& recipe) {
   const bool is_framework = contains(framework_names(), node.key);
-  if (is_framework && !recipe.framework.empty()) {
-    node.refuse(
-        fmt::format("`{}` is given too, and each brings a CUDA of its own", recipe.framework),
-        "write a recipe for each framework, or put the second under `packages`");
+  if (is_framework && recipe.has_framework()) {
+    node.refuse(fmt::format("`{}` is given too, and each brings a CUDA of its own",
+                            recipe.frameworks().front()),
+                "write a recipe for each framework, or put the second under `packages`");
   }
   if (!is_framework && !constraint.build.empty()) {
     node.refuse("only a framework has builds", "leave out the `+` and what follows it");
   }
-  if (is_framework) recipe.framework = node.key;
+
   recipe.constraints[node.key] = constraint;
 }
 
@@ -43,7 +50,7 @@ bool is_plausible(const std::string& component, const VersionConstraint& constra
   const auto model = typed ? model_for(catalog, component, *typed) : std::nullopt;
   if (!model) return false;
   if (model->line() == typed->line()) return true;
-  // Anything but one of the next few releases after the newest is more likely a slip.
+  // Anything but one of the next few releases after the newest is more likely a typo.
   constexpr int next_few = 10;
   const int majors_ahead = typed->part(0) - model->part(0);
   const int minors_ahead = typed->part(1) - (majors_ahead == 0 ? model->part(1) : 0);

@@ -1,4 +1,4 @@
-// Reads the versions that a recipe or a query names, and tells a slip from a new release.
+// Reads the versions that a recipe or a query names, and tells a typo from a new release.
 #pragma once
 
 #include "base/finding.h"
@@ -6,13 +6,13 @@
 
 namespace gpusetup {
 
-/// The keys that take a pin.
-inline const Strings versioned_keys = {"tensorflow", "pytorch", "jax", "python", "cuda", "cudnn"};
+/// The keys whose value is a version.
+[[nodiscard]] Strings versioned_keys(const Catalog& catalog);
 
 [[nodiscard]] VersionConstraint read_constraint(const YamlNode& node);
 /// Refuses a second framework.
 void add_constraint(const YamlNode& node, const VersionConstraint& constraint, Recipe& recipe);
-/// Whether the pin names a release in the catalog, or one that may have come out since.
+/// Whether the constraint names a release in the catalog, or one that may have come out since.
 [[nodiscard]] bool is_plausible(const std::string& component, const VersionConstraint& constraint,
                                 const Catalog& catalog);
 /// Names the nearest version that exists.

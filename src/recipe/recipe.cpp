@@ -23,8 +23,7 @@ const Strings setting_keys = {"name",        "device",        "driver",    "comp
 using Fields = std::map<std::string, YamlNode>;
 
 /// Every OS's section is checked for misspelt keys, though only one is used.
-Fields fields_for(const YamlNode& document, Os os) {
-  Strings keys = versioned_keys;
+Fields fields_for(const YamlNode& document, Os os, Strings keys) {
   append(keys, setting_keys);
   Strings top_keys = keys;
   for (const Os system : all_systems) top_keys.push_back(to_string(system));
@@ -62,7 +61,8 @@ void read_driver(const YamlNode& node, Recipe& recipe) {
 
 void read_artifacts(const YamlNode& node, const fs::path& folder, const Catalog& catalog,
                     Recipe& recipe) {
-  Strings names = {"cuda", "cudnn", "samples", "zlibwapi", "driver", "cuda_driver"};
+  Strings names = {"cuda", "samples", "zlibwapi", "driver", "cuda_driver"};
+  append(names, catalog.library_names());
   for (const ToolkitComponent& component : catalog.components) names.push_back(component.name);
   for (const YamlNode& field : node.fields(names)) {
     recipe.artifacts[field.key] = read_supplied_file(field, {"url", "sha256"}, folder);
@@ -143,18 +143,23 @@ void read_setting(const YamlNode& node, const fs::path& folder, const Catalog& c
   }
 }
 
-void check_whole(const YamlNode& document, const Fields& fields, Os os, Recipe& recipe) {
-  if (recipe.components && contains(*recipe.components, "cudnn")) {
-    std::erase(*recipe.components, "cudnn");
-    recipe.constraints.emplace("cudnn", VersionConstraint{.place = fields.at("components").place});
+void check_keys_together(const YamlNode& document, const Fields& fields, Os os,
+                         const Catalog& catalog, Recipe& recipe) {
+  // To list a library among the components, or to supply its file, is to ask for any version of it.
+  for (const std::string& library : catalog.library_names()) {
+    if (recipe.components && std::erase(*recipe.components, library) > 0) {
+      recipe.constraints.emplace(library,
+                                 VersionConstraint{.place = fields.at("components").place});
+    }
+    if (recipe.artifacts.contains(library)) {
+      recipe.constraints.emplace(library, VersionConstraint{.place = fields.at("artifacts").place});
+    }
   }
   if (recipe.pocl && !recipe.opencl && fields.contains("opencl")) {
     fields.at("pocl").refuse("PoCL needs OpenCL, which is turned off", "write `opencl: true`");
   }
   recipe.opencl = recipe.opencl || recipe.pocl;
-  if (recipe.artifacts.contains("cudnn")) {
-    recipe.constraints.emplace("cudnn", VersionConstraint{.place = fields.at("artifacts").place});
-  }
+
   if (recipe.artifacts.contains("cuda") && !recipe.constraints.contains("cuda")) {
     fields.at("artifacts")
         .refuse("the version of the supplied toolkit is not known",
@@ -185,10 +190,18 @@ std::string name_from(const fs::path& file) {
 
 }  // namespace
 
+Strings Recipe::frameworks() const {
+  Strings names;
+  for (const std::string& each : framework_names()) {
+    if (constraints.contains(each)) names.push_back(each);
+  }
+  return names;
+}
+
 bool Recipe::asks_for_toolkit() const {
   if (!uses_gpu) return false;
   if ((components && !components->empty()) || !samples.empty() || !profilers.empty()) return true;
-  return framework.empty() && (constraints.contains("cuda") || constraints.contains("cudnn"));
+  return !has_framework() && constraints.size() > constraints.count("python");
 }
 
 bool Recipe::suits_any_machine() const {
@@ -197,10 +210,11 @@ bool Recipe::suits_any_machine() const {
 }
 
 Recipe read_recipe(const YamlNode& document, const fs::path& file, Os os, const Catalog& catalog) {
-  const Fields fields = fields_for(document, os);
+  const Strings versioned = versioned_keys(catalog);
+  const Fields fields = fields_for(document, os, versioned);
   Recipe recipe;
   for (const auto& [key, node] : fields) {
-    if (contains(versioned_keys, key)) read_version(node, catalog, recipe);
+    if (contains(versioned, key)) read_version(node, catalog, recipe);
     read_setting(node, fs::absolute(file).parent_path(), catalog, recipe);
     read_tools(node, fs::absolute(file).parent_path(), catalog, recipe);
     if (key == "cuda_path") recipe.cuda_path = read_cuda_path(node, file, os);
@@ -208,7 +222,7 @@ Recipe read_recipe(const YamlNode& document, const fs::path& file, Os os, const 
   if (fields.contains("wheel")) {
     read_wheel(fields.at("wheel"), fs::absolute(file).parent_path(), recipe);
   }
-  check_whole(document, fields, os, recipe);
+  check_keys_together(document, fields, os, catalog, recipe);
   if (recipe.name.empty()) recipe.name = name_from(file);
   return recipe;
 }

@@ -35,9 +35,7 @@ struct SuppliedFile {
 /// A recipe with the overrides for one OS applied, and its paths made absolute.
 struct Recipe {
   std::string name;
-  std::string framework;  ///< Empty, or the key of `constraints` that is a framework.
-  std::map<std::string, VersionConstraint>
-      constraints;  ///< By component: cuda, cudnn, python, a framework.
+  std::map<std::string, VersionConstraint> constraints;  ///< By framework, library, cuda or python.
   bool uses_gpu = true;
   bool may_change_driver = false;
   std::optional<VersionConstraint> driver;
@@ -62,12 +60,15 @@ struct Recipe {
   [[nodiscard]] VersionRange range(const std::string& component) const {
     return constraints.contains(component) ? constraints.at(component).range : VersionRange();
   }
+  /// The keys of `constraints` that are frameworks, in the order of `framework_names`.
+  [[nodiscard]] Strings frameworks() const;
+  [[nodiscard]] bool has_framework() const { return !frameworks().empty(); }
   /// Whether a CUDA toolkit is asked for in its own right, apart from what a framework needs.
   [[nodiscard]] bool asks_for_toolkit() const;
   /// Whether it has only files and variables, so that every machine gets the same.
   [[nodiscard]] bool suits_any_machine() const;
   [[nodiscard]] bool needs_python() const {
-    return !framework.empty() || constraints.contains("python") || !packages.empty();
+    return has_framework() || constraints.contains("python") || !packages.empty();
   }
 };
 

@@ -119,14 +119,12 @@ void read_wheel(const YamlNode& node, const fs::path& folder, Recipe& recipe) {
     node.refuse(fmt::format("there is no file `{}`", path->string()),
                 "a relative path starts at the recipe");
   }
-  if (!recipe.framework.empty() && (recipe.framework != name->framework ||
-                                    !recipe.range(recipe.framework).admits(name->version))) {
+  for (const std::string& other : recipe.frameworks()) {
+    if (other == name->framework && recipe.range(other).admits(name->version)) continue;
     node.refuse(fmt::format("it is {} {}, but `{}: {}` is given too", display_name(name->framework),
-                            name->version.text(), recipe.framework,
-                            recipe.constraints.at(recipe.framework).text()),
+                            name->version.text(), other, recipe.constraints.at(other).text()),
                 "keep one of the two");
   }
-  recipe.framework = name->framework;
   recipe.constraints[name->framework] = {VersionRange(name->version), custom_build, node.place};
   recipe.wheel = wheel;
 }
@@ -177,7 +175,7 @@ Strings read_samples(const YamlNode& node) {
 }
 
 Strings read_components(const YamlNode& node, const Catalog& catalog) {
-  Strings known = {"cudnn"};
+  Strings known = catalog.library_names();
   for (const ToolkitComponent& component : catalog.components) {
     if (!catalog.is_profiler(component.name)) known.push_back(component.name);
   }

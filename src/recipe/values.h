@@ -7,7 +7,7 @@
 
 namespace gpusetup {
 
-/// Also pins the framework that the wheel is a build of.
+/// Also constrains the framework that the wheel is a build of to the version of the wheel.
 void read_wheel(const YamlNode& node, const std::filesystem::path& folder, Recipe& recipe);
 
 [[nodiscard]] std::filesystem::path read_path(const YamlNode& node,

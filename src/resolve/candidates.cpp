@@ -6,18 +6,19 @@
 #include <functional>
 
 #include "base/collections.h"
+#include "resolve/rules.h"
 
 namespace gpusetup {
 namespace {
 
 /// Reorders newest-first releases by how many distinct versions lie between each and `target`.
-template <typename Release>
-void order_by_distance(std::vector<const Release*>& releases, const Version& target) {
+template <typename Row>
+void order_by_distance(std::vector<const Row*>& releases, const Version& target) {
   const VersionRange same(target);
-  std::vector<std::pair<int, const Release*>> ranked;
+  std::vector<std::pair<int, const Row*>> ranked;
   int versions = 0;
   int newer_versions = 0;
-  for (const Release* release : releases) {
+  for (const Row* release : releases) {
     if (ranked.empty() || release->version != ranked.back().second->version) ++versions;
     if (release->version >= same.below()) newer_versions = versions;
     ranked.emplace_back(versions, release);
@@ -30,58 +31,52 @@ void order_by_distance(std::vector<const Release*>& releases, const Version& tar
   std::ranges::transform(ranked, releases.begin(), [](const auto& entry) { return entry.second; });
 }
 
-template <typename Release, typename Test>
-std::vector<const Release*> select(const std::vector<Release>& releases, Test is_wanted) {
-  std::vector<const Release*> wanted;
-  for (const Release& release : releases) {
+template <typename Row, typename Test>
+std::vector<const Row*> select(const std::vector<Row>& releases, Test is_wanted) {
+  std::vector<const Row*> wanted;
+  for (const Row& release : releases) {
     if (is_wanted(release)) wanted.push_back(&release);
   }
   return wanted;
 }
 
-template <typename Release>
-std::vector<const Release*> in_range(const std::vector<Release>& releases,
-                                     const VersionRange& range) {
-  return select(releases, [&](const Release& release) { return range.admits(release.version); });
+template <typename Row>
+std::vector<const Row*> in_range(const std::vector<Row>& releases, const VersionRange& range) {
+  return select(releases, [&](const Row& release) { return range.admits(release.version); });
 }
 
-bool is_for(const FrameworkBuild& build, const Machine& machine) {
-  return build.platforms.includes(machine.package_os()) &&
-         (!machine.arch || build.platforms.includes(*machine.arch));
-}
-
-std::vector<const FrameworkBuild*> find_builds(const Recipe& recipe, const Machine& machine,
-                                               const Catalog& catalog) {
-  const VersionConstraint constraint = value_of(recipe.constraints, recipe.framework);
-  auto builds = select(catalog.builds_of(recipe.framework), [&](const FrameworkBuild& build) {
+std::vector<const Release*> find_builds(const std::string& framework, const Recipe& recipe,
+                                        const Machine& machine, const Catalog& catalog) {
+  const VersionConstraint constraint = value_of(recipe.constraints, framework);
+  auto builds = select(catalog.releases_of(framework), [&](const Release& build) {
     const bool is_meant = constraint.build.empty()
                               ? build.uses_gpu == recipe.uses_gpu && build.build != custom_build
                               : build.build == constraint.build;
-    return is_meant && constraint.range.overlaps(build.releases) && is_for(build, machine);
+    return is_meant && constraint.range.overlaps(build.versions) && is_for(build, machine);
   });
-  std::ranges::stable_sort(builds, [](const FrameworkBuild* left, const FrameworkBuild* right) {
+  std::ranges::stable_sort(builds, [](const Release* left, const Release* right) {
     return std::tie(left->version, left->is_default) > std::tie(right->version, right->is_default);
   });
   return builds;
 }
 
 /// A named CUDA selects the builds that were made for it, or failing that the ones that may run
-/// with it. Returns the releases that those builds can then have.
-VersionRange select_by_cuda(const VersionRange& named, std::vector<const FrameworkBuild*>& builds) {
+/// with it. Returns whether the stack must then have the named CUDA.
+bool select_by_cuda(const VersionRange& named, std::vector<const Release*>& builds) {
   const auto keep_if_any = [&](const auto& suits) {
     if (std::ranges::none_of(builds, suits)) return false;
     std::erase_if(builds, std::not_fn(suits));
     return true;
   };
-  if (keep_if_any([&](const FrameworkBuild* build) { return build->cuda.overlaps(named); })) {
-    return named;
+  if (keep_if_any([&](const Release* build) { return build->accepts("cuda").overlaps(named); })) {
+    return true;
   }
-  const bool may_run = keep_if_any([&](const FrameworkBuild* build) {
+  const bool may_run = keep_if_any([&](const Release* build) {
     return build->cuda_untested && build->cuda_untested->overlaps(named);
   });
   // A wheel that brings its CUDA runs on that one, whichever was named.
-  return may_run && std::ranges::all_of(builds, &FrameworkBuild::brings_cuda) ? VersionRange()
-                                                                              : named;
+  return !may_run ||
+         !std::ranges::all_of(builds, [](const Release* build) { return build->bundles("cuda"); });
 }
 
 }  // namespace
@@ -89,42 +84,52 @@ VersionRange select_by_cuda(const VersionRange& named, std::vector<const Framewo
 Candidates find_candidates(const Recipe& recipe, const Machine& machine, const Catalog& catalog,
                            const Preferences& preferences) {
   if (recipe.suits_any_machine()) return {};
-  auto builds = find_builds(recipe, machine, catalog);
-  const VersionRange cuda_range = select_by_cuda(recipe.range("cuda"), builds);
-  Candidates candidates{
-      .builds = std::move(builds),
-      .cuda = select(catalog.cuda.rows(),
-                     [&](const CudaRelease& cuda) {
-                       return cuda.is_in(cuda_range) &&
-                              !preferences.unavailable_cuda.contains(cuda.version);
-                     }),
-      .cudnn = in_range(catalog.cudnn.rows(), recipe.range("cudnn")),
-      .pythons = in_range(catalog.pythons, recipe.range("python"))};
+  Candidates candidates{.pythons = in_range(catalog.pythons, recipe.range("python"))};
+  VersionRange cuda_range = recipe.has_framework() ? VersionRange() : recipe.range("cuda");
+  for (const std::string& framework : recipe.frameworks()) {
+    Releases& builds = candidates.components[framework] =
+        find_builds(framework, recipe, machine, catalog);
+    if (select_by_cuda(recipe.range("cuda"), builds)) cuda_range = recipe.range("cuda");
+  }
+  candidates.cuda = select(catalog.cuda.rows(), [&](const CudaRelease& cuda) {
+    return cuda.is_in(cuda_range) && !preferences.unavailable_cuda.contains(cuda.version);
+  });
+  for (const Library& library : catalog.libraries) {
+    if (recipe.constraints.contains(library.name) ||
+        (library.for_frameworks && recipe.has_framework())) {
+      candidates.components[library.name] =
+          in_range(catalog.releases_of(library.name), recipe.range(library.name));
+    }
+  }
 
   for (const auto& [component, version] : preferences.close_to) {
     if (component == "cuda") order_by_distance(candidates.cuda, version);
-    if (component == "cudnn") order_by_distance(candidates.cudnn, version);
     if (component == "python") order_by_distance(candidates.pythons, version);
-    if (component == recipe.framework) order_by_distance(candidates.builds, version);
+    if (candidates.components.contains(component)) {
+      order_by_distance(candidates.components.at(component), version);
+    }
   }
   move_to_front(candidates.pythons, std::mem_fn(&PythonRelease::settled));
-  if (const auto kept = Version::leading(value_of(preferences.keep, recipe.framework))) {
-    move_to_front(candidates.builds,
-                  [&](const FrameworkBuild* build) { return build->releases.admits(*kept); });
+  for (const std::string& framework : recipe.frameworks()) {
+    const auto kept = Version::leading(value_of(preferences.keep, framework));
+    if (!kept) continue;
+    move_to_front(candidates.components.at(framework),
+                  [&](const Release* build) { return build->versions.admits(*kept); });
   }
   return candidates;
 }
 
-Finding explain_no_build(const Recipe& recipe, const Machine& machine, const Catalog& catalog) {
-  const VersionConstraint& constraint = recipe.constraints.at(recipe.framework);
-  const std::string name = display_name(recipe.framework);
+Finding explain_no_build(const std::string& framework, const Recipe& recipe, const Machine& machine,
+                         const Catalog& catalog) {
+  const VersionConstraint& constraint = recipe.constraints.at(framework);
+  const std::string name = display_name(framework);
   const std::string system =
       to_string(machine.package_os()) + (machine.arch == Arch::aarch64 ? " on Arm" : "");
   Strings builds;
   std::string last_with_device;
-  for (const FrameworkBuild& build : catalog.builds_of(recipe.framework)) {
+  for (const Release& build : catalog.releases_of(framework)) {
     if (!is_for(build, machine)) continue;
-    if (constraint.range.overlaps(build.releases)) add_once(builds, build.build);
+    if (constraint.range.overlaps(build.versions)) add_once(builds, build.build);
     if (last_with_device.empty() && build.uses_gpu == recipe.uses_gpu) {
       last_with_device = build.version.text();
     }

@@ -79,18 +79,19 @@ Findings judge_driver(const CudaRelease& cuda, CudaUse use, const Machine& machi
            .remedy = fmt::format("install driver {} or newer if a program asks for it", full)}};
 }
 
-Findings judge_driver(const CudnnRelease& cudnn, const Machine& machine) {
-  const auto needed = cudnn.driver.on(machine.driver_os());
+Findings judge_driver(const Release& release, const Machine& machine) {
+  const auto needed = release.needs.driver.on(machine.driver_os());
   if (!needed || !machine.driver || machine.lacks_gpu() || machine.driver->reaches(*needed)) {
     return {};
   }
-  // Only a warning: frameworks ship these cuDNN builds for any driver that runs their CUDA.
-  return {{.code = "driver-too-old-for-cudnn",
+  // Only a warning: frameworks ship these libraries for any driver that runs their CUDA.
+  return {{.code = fmt::format("driver-too-old-for-{}", release.component),
            .severity = Severity::warning,
-           .summary = fmt::format("{} may not run on this machine's driver", title(cudnn)),
+           .summary = fmt::format("{} may not run on this machine's driver", title(release)),
            .cause = fmt::format("it is listed for driver {} or newer, and the machine has {}",
                                 needed->text(), describe_driver(machine)),
-           .remedy = "install a newer driver if convolutions fail"}};
+           .remedy =
+               fmt::format("install a newer driver if {} fails", display_name(release.component))}};
 }
 
 Findings judge_driver(const Machine& machine) {
@@ -143,7 +144,9 @@ std::optional<DriverWindow> drivers_for(const Stack& stack, CudaUse use, const M
   if (stack.cuda != nullptr && use != CudaUse::libraries) {
     raise_to(stack.cuda->driver.on(machine.driver_os()));
   }
-  if (stack.cudnn != nullptr) raise_to(stack.cudnn->driver.on(machine.driver_os()));
+  for (const Release* release : stack.components()) {
+    raise_to(release->needs.driver.on(machine.driver_os()));
+  }
   return lowest ? std::optional(DriverWindow{*lowest, last}) : std::nullopt;
 }
 

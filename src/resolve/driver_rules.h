@@ -14,7 +14,7 @@ enum class DriverFit {
 [[nodiscard]] DriverFit driver_fit(const CudaRelease& cuda, const Machine& machine);
 
 [[nodiscard]] Findings judge_driver(const CudaRelease& cuda, CudaUse use, const Machine& machine);
-[[nodiscard]] Findings judge_driver(const CudnnRelease& cudnn, const Machine& machine);
+[[nodiscard]] Findings judge_driver(const Release& release, const Machine& machine);
 /// The driver against the machine's own cards.
 [[nodiscard]] Findings judge_driver(const Machine& machine);
 

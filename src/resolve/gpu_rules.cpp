@@ -73,22 +73,17 @@ Findings judge_gpus(const CudaRelease& cuda, const Machine& machine) {
   return judge_all({title(cuda), cuda.targets.front(), cuda.targets, cuda.targets}, machine);
 }
 
-Findings judge_gpus(const CudnnRelease& cudnn, const Machine& machine) {
-  GpuCode code{.owner = title(cudnn), .lowest = cudnn.sm_min};
-  if (cudnn.sm_min && cudnn.sm_max) {
-    for (int generation = cudnn.sm_min->part(0); generation <= cudnn.sm_max->part(0);
-         ++generation) {
-      code.machine_code.push_back(std::max(*cudnn.sm_min, Version({generation, 0})));
+Findings judge_gpus(const Release& release, const Machine& machine) {
+  if (!release.uses_gpu || !machine.has_gpu()) return {};
+  const MachineNeeds& needs = release.needs;
+  GpuCode code{title(release), needs.sm_min, needs.sass, needs.ptx};
+  if (needs.sm_min && needs.sm_max) {
+    for (int major = needs.sm_min->part(0); major <= needs.sm_max->part(0); ++major) {
+      code.machine_code.push_back(std::max(*needs.sm_min, Version({major, 0})));
     }
-    if (cudnn.jit) code.ptx = {*cudnn.sm_max};
-    code.extent = "it supports cards up to " + cudnn.sm_max->text();
+    code.extent = "it supports cards up to " + needs.sm_max->text();
   }
   return judge_all(code, machine);
-}
-
-Findings judge_gpus(const FrameworkBuild& build, const Machine& machine) {
-  if (!build.uses_gpu) return {};
-  return judge_all({title(build), build.sm_min, build.sass, build.ptx}, machine);
 }
 
 Findings warn_of_unknown_gpus(const Machine& machine) {

@@ -8,8 +8,8 @@ namespace gpusetup {
 
 // Whether each card of the machine can run the code that a release has compiled in.
 [[nodiscard]] Findings judge_gpus(const CudaRelease& cuda, const Machine& machine);
-[[nodiscard]] Findings judge_gpus(const CudnnRelease& cudnn, const Machine& machine);
-[[nodiscard]] Findings judge_gpus(const FrameworkBuild& build, const Machine& machine);
+
+[[nodiscard]] Findings judge_gpus(const Release& release, const Machine& machine);
 
 /// A warning for each card of which too little is known to judge it.
 [[nodiscard]] Findings warn_of_unknown_gpus(const Machine& machine);

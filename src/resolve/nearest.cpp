@@ -12,9 +12,12 @@ namespace gpusetup {
 namespace {
 
 /// What can give way, in order of how readily: of equally many changes, earlier ones are chosen.
-Strings changeable_parts(const Recipe& recipe, const Machine& machine) {
+Strings changeable_parts(const Recipe& recipe, const Machine& machine, const Catalog& catalog) {
+  Strings keys = catalog.library_names();
+  append(keys, {"python", "cuda"});
+  keys.insert(keys.end(), framework_names().rbegin(), framework_names().rend());
   Strings parts;
-  for (const std::string& part : Strings{"cudnn", "python", "cuda", recipe.framework}) {
+  for (const std::string& part : keys) {
     if (recipe.constraints.contains(part) && recipe.constraints.at(part).build != custom_build) {
       parts.push_back(part);
     }
@@ -53,15 +56,14 @@ Problem with_freed(const Strings& parts, Problem problem) {
 /// The release's line, as people write it.
 VersionConstraint constraint_for(const std::string& part, const Stack& stack,
                                  const VersionConstraint& old) {
-  if (part == "cudnn") {
-    return stack.cudnn != nullptr ? VersionConstraint{VersionRange(stack.cudnn->version)} : old;
-  }
   if (part == "python") return {VersionRange(stack.python->version)};
   if (part == "cuda") {
     return stack.cuda != nullptr ? VersionConstraint{VersionRange(stack.cuda->version.line())}
                                  : old;
   }
-  return {VersionRange(stack.framework->version), old.build.empty() ? "" : stack.framework->build};
+  const Release* release = stack.find(part);
+  if (release == nullptr) return old;
+  return {VersionRange(release->version), old.build.empty() ? "" : release->build};
 }
 
 std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
@@ -98,7 +100,7 @@ std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
 }
 
 std::optional<Nearest> fewest_changes(const Problem& problem) {
-  const Strings parts = changeable_parts(problem.recipe, problem.machine);
+  const Strings parts = changeable_parts(problem.recipe, problem.machine, problem.catalog);
   std::vector<unsigned> subsets(std::size_t{1} << parts.size());
   std::iota(subsets.begin(), subsets.end(), 0U);
   std::ranges::stable_sort(subsets, {}, [](unsigned subset) { return std::popcount(subset); });
@@ -131,7 +133,7 @@ std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine
                   catalog,
                   {.allowed = preferences.allowed, .own_compiler = preferences.own_compiler}};
   if (auto nearest = fewest_changes(problem)) return nearest;
-  if (!recipe.uses_gpu || recipe.framework.empty()) return std::nullopt;
+  if (!recipe.uses_gpu || !recipe.has_framework()) return std::nullopt;
   // Giving up the GPU is the last resort, whatever else it would save.
   problem.recipe.uses_gpu = false;
   auto nearest = fewest_changes(problem);

@@ -14,8 +14,8 @@ struct Nearest {
   [[nodiscard]] Finding advice() const;
 };
 
-/// Changes as few pins as possible, each to the closest release that works. The hardware stays;
-/// the driver counts as one more pin.
+/// Changes as few of the versions as possible, each to the closest release that works. The hardware
+/// stays as it is; the driver counts as one more version.
 [[nodiscard]] std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine,
                                                   const Catalog& catalog,
                                                   const Preferences& preferences = {});

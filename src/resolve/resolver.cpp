@@ -66,7 +66,7 @@ Resolution with_other_driver(const Version& driver, const Recipe& recipe, const 
   return resolution;
 }
 
-/// The catalog knows lines; a pin such as 2.0.4 is more exact than its line.
+/// The catalog knows lines; a constraint such as 2.0.4 is more exact than its line.
 std::string most_exact(const Version& known, const VersionRange& pinned) {
   const auto& from = pinned.from();
   const bool is_exact = from && pinned.below() == from->successor() && from->size() >= known.size();
@@ -83,7 +83,7 @@ Machine with_any_driver(Machine machine) {
 }
 
 CudaUse cuda_use(const Recipe& recipe, const Preferences& preferences) {
-  if (preferences.own_compiler && recipe.framework.empty()) return CudaUse::own_compiler;
+  if (preferences.own_compiler && !recipe.has_framework()) return CudaUse::own_compiler;
   return recipe.asks_for_toolkit() ? CudaUse::stack_compiler : CudaUse::libraries;
 }
 
@@ -116,12 +116,12 @@ Versions versions_of(const Stack& stack, const Recipe& recipe) {
   const auto add = [&](const std::string& component, const Version& version) {
     versions[component] = most_exact(version, recipe.range(component));
   };
-  if (stack.framework != nullptr) add(stack.framework->framework, stack.framework->version);
+  for (const Release* release : stack.components()) add(release->component, release->version);
   if (stack.cuda != nullptr) {
     const Version& cuda = stack.cuda->version;
     versions["cuda"] = (stack.wheels_bring_cuda() ? cuda.line() : cuda).text();
   }
-  if (stack.cudnn != nullptr) add("cudnn", stack.cudnn->version);
+
   if (stack.python != nullptr) add("python", stack.python->version);
   return versions;
 }

@@ -13,7 +13,7 @@ namespace gpusetup {
 struct Preferences {
   /// Installed versions, which stay while they work.
   Versions keep;
-  /// Where a pin was given up, the release closest to it is wanted rather than the newest.
+  /// Where a constraint was given up, the release closest to it is wanted rather than the newest.
   std::map<std::string, Version> close_to;
   /// CUDA releases that the source turned out not to have.
   std::set<Version> unavailable_cuda;
@@ -29,8 +29,8 @@ struct Resolution {
   /// The newest stack that works or, if none does, the one with the fewest errors.
   Stack stack;
   Findings findings;
-  /// Every cuDNN that would do as well, best first, since sources differ in which they have.
-  std::vector<const CudnnRelease*> cudnn_choices;
+  /// For each library, every release that would do, best first. Sources differ in which they have.
+  std::map<std::string, Releases> choices;
   /// The driver that the stack is to run on: the machine's, unless the recipe has it changed.
   std::optional<Version> driver;
   /// Those of the recipe's that this CUDA and these cards can use.

@@ -40,17 +40,32 @@ Findings judge_system(const CudaRelease& cuda, const Machine& machine) {
            .remedy = "choose another release, or `device: cpu`"}};
 }
 
-Findings judge_processor(const FrameworkBuild& build, const Machine& machine) {
+Findings judge_system(const Release& release, const Machine& machine) {
+  const Platforms& platforms = release.needs.platforms;
+  if (!machine.os || is_for(release, machine)) return {};
+  const bool has_system = platforms.includes(*machine.os);
+  return {
+      {.code = "os-unsupported",
+       .summary = fmt::format("there is no {} for {}", title(release), machine.platform().text()),
+       .cause =
+           fmt::format("it was released for {} only",
+                       join(has_system ? platforms.architectures : platforms.systems, " and ")),
+       .remedy = has_system ? fmt::format("leave `{}` out", release.component)
+                            : fmt::format("leave `{}` out, or put that line under `{}:`",
+                                          release.component, platforms.systems.front())}};
+}
+
+Findings judge_processor(const Release& build, const Machine& machine) {
   if (machine.platform().arch != Arch::x86_64) return {};
-  if (build.needs_avx && machine.avx == false) {
+  if (build.needs.avx && machine.avx == false) {
     return {{.code = "cpu-avx",
              .summary = title(build) + " would crash on this CPU",
              .cause = "the official wheel uses AVX instructions, and the CPU has no AVX, so "
                       "importing it ends in `Illegal instruction`",
              .remedy = "choose an older release, or name a build without AVX under `wheel`"}};
   }
-  const bool has_more = machine.avx2 == true || (machine.avx == true && !build.needs_avx);
-  if (build.framework != "tensorflow" || build.build == custom_build || !has_more) return {};
+  const bool has_more = machine.avx2 == true || (machine.avx == true && !build.needs.avx);
+  if (build.component != "tensorflow" || build.build == custom_build || !has_more) return {};
   return {
       {.code = "cpu-features-unused",
        .severity = Severity::note,
@@ -61,8 +76,8 @@ Findings judge_processor(const FrameworkBuild& build, const Machine& machine) {
        .remedy = "ignore it, or name a build for your CPU under `wheel`"}};
 }
 
-template <typename Release>
-Findings judge_novelty(const std::string& component, const Release* release) {
+template <typename Row>
+Findings judge_novelty(const std::string& component, const Row* release) {
   if (release == nullptr || !release->modelled_on) return {};
   const std::string name = display_name(component);
   return {{.code = "newer-than-catalog",
@@ -74,16 +89,16 @@ Findings judge_novelty(const std::string& component, const Release* release) {
 }
 
 Finding mismatch(const std::string& code, const std::string& owner, const std::string& component,
-                 const std::string& accepted, const Version& given) {
+                 const std::string& accepted, const std::string& given) {
   const std::string name = display_name(component);
   return {.code = code,
-          .summary = fmt::format("{} does not work with {} {}", owner, name, given.text()),
-          .cause = fmt::format("it is built for {} {}, not {}", name, accepted, given.text()),
+          .summary = fmt::format("{} does not work with {} {}", owner, name, given),
+          .cause = fmt::format("it is built for {} {}, not {}", name, accepted, given),
           .remedy =
               fmt::format("change one of the two, or leave `{}` out to have it chosen", component)};
 }
 
-Findings judge_ptx(const FrameworkBuild& build, const CudaRelease& cuda, const Machine& machine) {
+Findings judge_ptx(const Release& build, const CudaRelease& cuda, const Machine& machine) {
   if (driver_fit(cuda, machine) != DriverFit::machine_code_only) return {};
   for (Finding finding : judge_gpus(build, machine)) {
     if (finding.severity == Severity::error) continue;
@@ -97,7 +112,30 @@ Findings judge_ptx(const FrameworkBuild& build, const CudaRelease& cuda, const M
   return {};
 }
 
+bool is_library(const Release& release) { return release.build.empty(); }
+
+/// A framework that loads CUDA from a toolkit runs on more releases than it was tested with.
+const VersionRange& usable_cuda(const Release& framework) {
+  return framework.cuda_untested && !framework.bundles("cuda") ? *framework.cuda_untested
+                                                               : framework.accepts("cuda");
+}
+
+Findings judge_dependencies(const Release& framework, const Stack& stack, const Machine& machine) {
+  Findings findings;
+  if (stack.cuda != nullptr) findings = judge(framework, *stack.cuda, machine);
+  for (const Release* library : stack.libraries)
+    append(findings, judge_library(framework, *library));
+  if (stack.python != nullptr) append(findings, judge(framework, *stack.python));
+  return findings;
+}
+
 }  // namespace
+
+bool is_for(const Release& release, const Machine& machine) {
+  const Platforms& platforms = release.needs.platforms;
+  return platforms.includes(machine.package_os()) &&
+         (!machine.arch || platforms.includes(*machine.arch));
+}
 
 Findings judge(const CudaRelease& cuda, CudaUse use, const Machine& machine) {
   Findings findings = judge_system(cuda, machine);
@@ -108,91 +146,126 @@ Findings judge(const CudaRelease& cuda, CudaUse use, const Machine& machine) {
   return findings;
 }
 
-Findings judge(const CudnnRelease& cudnn, const Machine& machine) {
-  Findings findings = judge_gpus(cudnn, machine);
-  append(findings, judge_driver(cudnn, machine));
-  append(findings, judge_glibc(title(cudnn), cudnn.glibc, machine));
+Findings judge(const Release& release, const Machine& machine) {
+  Findings findings = judge_system(release, machine);
+  append(findings, judge_gpus(release, machine));
+  append(findings, judge_driver(release, machine));
+  append(findings, judge_processor(release, machine));
+  if (machine.glibc) append(findings, judge_glibc(title(release), release.needs.glibc, machine));
   return findings;
 }
 
-Findings judge(const FrameworkBuild& build, const Machine& machine) {
-  Findings findings = judge_gpus(build, machine);
-  append(findings, judge_processor(build, machine));
-  append(findings, judge_glibc(title(build), build.glibc, machine));
-  return findings;
+bool fit(const Release& release, const CudaRelease& cuda) {
+  const VersionRange& accepted = release.accepts("cuda");
+  if (accepted.admits(cuda.version)) return true;
+  // No library is listed for a CUDA that is newer than the catalog, so those of its model count.
+  if (is_library(release)) return cuda.modelled_on && accepted.admits(*cuda.modelled_on);
+  return usable_cuda(release).admits(cuda.version);
 }
 
-bool fit(const CudnnRelease& cudnn, const CudaRelease& cuda) {
-  // What goes with a CUDA of an unknown major is unknown, so its model's cuDNN is not ruled out.
-  return cudnn.cuda.admits(cuda.version) ||
-         (cuda.modelled_on && cudnn.cuda.admits(*cuda.modelled_on));
+bool fit(const Release& framework, const Release& library) {
+  return framework.accepts(library.component).admits(library.version);
 }
 
-bool fit(const FrameworkBuild& build, const CudaRelease& cuda) {
-  return build.cuda.admits(cuda.version) ||
-         (!build.brings_cuda && build.cuda_untested && build.cuda_untested->admits(cuda.version));
+bool fit(const Release& framework, const PythonRelease& python) {
+  return framework.pythons.empty() || contains(framework.pythons, python.version);
 }
 
-bool fit(const FrameworkBuild& build, const CudnnRelease& cudnn) {
-  return build.cudnn.admits(cudnn.version);
-}
-
-bool fit(const FrameworkBuild& build, const PythonRelease& python) {
-  return build.pythons.empty() || contains(build.pythons, python.version);
-}
-
-Findings judge(const CudnnRelease& cudnn, const CudaRelease& cuda) {
-  if (fit(cudnn, cuda)) return {};
-  Finding finding = mismatch("cuda-cudnn", title(cudnn), "cuda", cudnn.cuda.text(), cuda.version);
-  finding.remedy = "change one of the two, or write `cudnn: latest` to have it chosen";
-  return {finding};
-}
-
-Findings judge(const FrameworkBuild& build, const CudaRelease& cuda, const Machine& machine) {
-  if (build.cuda.admits(cuda.version)) return judge_ptx(build, cuda, machine);
+Findings judge(const Release& release, const CudaRelease& cuda, const Machine& machine) {
+  const VersionRange& accepted = release.accepts("cuda");
+  if (is_library(release)) {
+    if (fit(release, cuda)) return {};
+    Finding finding = mismatch("cuda-" + release.component, title(release), "cuda", accepted.text(),
+                               cuda.version.text());
+    finding.remedy = fmt::format("change one of the two, or write `{}: latest` to have it chosen",
+                                 release.component);
+    return {finding};
+  }
+  if (accepted.admits(cuda.version)) return judge_ptx(release, cuda, machine);
   Finding finding =
-      mismatch("cuda-framework", title(build), "cuda", build.cuda.text(), cuda.version);
-  if (!fit(build, cuda)) return {finding};
+      mismatch("cuda-framework", title(release), "cuda", accepted.text(), cuda.version.text());
+  if (!fit(release, cuda)) return {finding};
   finding.code = "cuda-untested";
   finding.severity = Severity::warning;
-  finding.summary = fmt::format("{} was not tested with {}", title(build), title(cuda));
+  finding.summary = fmt::format("{} was not tested with {}", title(release), title(cuda));
   finding.cause += "; the libraries have the same names, so it usually works";
-  Findings findings = judge_ptx(build, cuda, machine);
+  Findings findings = judge_ptx(release, cuda, machine);
   findings.push_back(finding);
   return findings;
 }
 
-Findings judge(const FrameworkBuild& build, const CudnnRelease& cudnn) {
-  if (fit(build, cudnn)) return {};
-  return {mismatch("cudnn-framework", title(build), "cudnn", build.cudnn.text(), cudnn.version)};
+Findings judge(const Release& framework, const PythonRelease& python) {
+  if (fit(framework, python)) return {};
+  return {mismatch("python-framework", title(framework), "python", join(framework.pythons),
+                   python.version.text())};
 }
 
-Findings judge(const FrameworkBuild& build, const PythonRelease& python) {
-  if (fit(build, python)) return {};
+Findings judge_library(const Release& framework, const Release& library) {
+  if (fit(framework, library)) return {};
+  const std::string& name = library.component;
+  return {mismatch(name + "-framework", title(framework), name, framework.accepts(name).text(),
+                   library.version.text())};
+}
+
+Findings judge_patch(const Release& framework, const std::string& library,
+                     const VersionRange& asked) {
+  const VersionRange& accepted = framework.accepts(library);
+  if (accepted.overlaps(asked) || !asked.from() || !accepted.admits(asked.from()->line()))
+    return {};
   return {
-      mismatch("python-framework", title(build), "python", join(build.pythons), python.version)};
+      mismatch(library + "-framework", title(framework), library, accepted.text(), asked.text())};
+}
+
+Findings judge_frameworks(const Release& first, const Release& second) {
+  const auto conflict = [&](const std::string& component, const std::string& of_first,
+                            const std::string& of_second) -> Findings {
+    return {{.code = "framework-conflict",
+             .summary = fmt::format("{} and {} cannot share a stack", title(first), title(second)),
+             .cause = fmt::format("{0} needs {1} {2}, and {3} needs {1} {4}",
+                                  display_name(first.component), display_name(component), of_first,
+                                  display_name(second.component), of_second),
+             .remedy = "change the version of either framework, or give each a recipe of its own"}};
+  };
+  if (!first.pythons.empty() && !second.pythons.empty() &&
+      std::ranges::find_first_of(first.pythons, second.pythons) == first.pythons.end()) {
+    return conflict("python", join(first.pythons), join(second.pythons));
+  }
+  for (const Dependency& dependency : first.dependencies) {
+    const std::string& name = dependency.component;
+    const VersionRange& own = name == "cuda" ? usable_cuda(first) : dependency.versions;
+    const VersionRange& other = name == "cuda" ? usable_cuda(second) : second.accepts(name);
+    if (!own.overlaps(other)) return conflict(name, own.text(), other.text());
+  }
+  return {};
 }
 
 Findings judge(const Stack& stack, CudaUse use, const Machine& machine) {
   Findings findings;
-  if (const FrameworkBuild* build = stack.framework) {
-    if (stack.cuda != nullptr) append(findings, judge(*build, *stack.cuda, machine));
-    if (stack.cudnn != nullptr) append(findings, judge(*build, *stack.cudnn));
-    if (stack.python != nullptr) append(findings, judge(*build, *stack.python));
-    append(findings, judge(*build, machine));
-    append(findings, judge_novelty(build->framework, build));
+  for (auto first = stack.frameworks.begin(); first != stack.frameworks.end(); ++first) {
+    for (auto second = std::next(first); second != stack.frameworks.end(); ++second) {
+      append(findings, judge_frameworks(**first, **second));
+    }
   }
-  if (stack.cuda != nullptr) {
-    append(findings, judge(*stack.cuda, use, machine));
-    if (stack.cudnn != nullptr) append(findings, judge(*stack.cudnn, *stack.cuda));
+  // Between frameworks that conflict, any CUDA or Python is wrong for one: that would add nothing.
+  const bool frameworks_agree = findings.empty();
+  for (const Release* framework : stack.frameworks) {
+    if (frameworks_agree) append(findings, judge_dependencies(*framework, stack, machine));
+    append(findings, judge(*framework, machine));
+    append(findings, judge_novelty(framework->component, framework));
   }
-  if (stack.cudnn != nullptr) append(findings, judge(*stack.cudnn, machine));
-  if (stack.cuda != nullptr || (stack.framework == nullptr && use == CudaUse::own_compiler)) {
+  if (stack.cuda != nullptr) append(findings, judge(*stack.cuda, use, machine));
+  for (const Release* library : stack.libraries) {
+    if (stack.cuda != nullptr) append(findings, judge(*library, *stack.cuda, machine));
+    append(findings, judge(*library, machine));
+  }
+  if (stack.cuda != nullptr || (stack.frameworks.empty() && use == CudaUse::own_compiler)) {
     append(findings, judge_driver(machine));
     append(findings, warn_of_unknown_gpus(machine));
   }
   append(findings, judge_novelty("cuda", stack.cuda));
-  append(findings, judge_novelty("cudnn", stack.cudnn));
+  for (const Release* library : stack.libraries) {
+    append(findings, judge_novelty(library->component, library));
+  }
   append(findings, judge_novelty("python", stack.python));
   return findings;
 }

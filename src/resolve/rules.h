@@ -1,5 +1,3 @@
-// Each compatibility rule, once. A rule looks at two things and returns what it finds between
-// them: an error if they cannot work together, a warning if they may not.
 #pragma once
 
 #include "base/finding.h"
@@ -8,24 +6,29 @@
 
 namespace gpusetup {
 
+// Each compatibility rule, once. A rule looks at two things and returns what it finds between
+// them: an error if they cannot work together, a warning if they may not.
+
 /// Every rule below, on every pair that the stack and the machine make.
 [[nodiscard]] Findings judge(const Stack& stack, CudaUse use, const Machine& machine);
 
 [[nodiscard]] Findings judge(const CudaRelease& cuda, CudaUse use, const Machine& machine);
-[[nodiscard]] Findings judge(const CudnnRelease& cudnn, const Machine& machine);
-[[nodiscard]] Findings judge(const FrameworkBuild& build, const Machine& machine);
-
-[[nodiscard]] Findings judge(const CudnnRelease& cudnn, const CudaRelease& cuda);
+[[nodiscard]] Findings judge(const Release& release, const Machine& machine);
 /// The machine matters here: PTX is the one thing that an older driver of the major cannot run.
-[[nodiscard]] Findings judge(const FrameworkBuild& build, const CudaRelease& cuda,
+[[nodiscard]] Findings judge(const Release& release, const CudaRelease& cuda,
                              const Machine& machine);
-[[nodiscard]] Findings judge(const FrameworkBuild& build, const CudnnRelease& cudnn);
-[[nodiscard]] Findings judge(const FrameworkBuild& build, const PythonRelease& python);
+[[nodiscard]] Findings judge(const Release& framework, const PythonRelease& python);
+[[nodiscard]] Findings judge_library(const Release& framework, const Release& library);
+/// Whether two frameworks have any Python, CUDA and libraries in common.
+[[nodiscard]] Findings judge_frameworks(const Release& first, const Release& second);
+/// A library's rows are minor lines, so this compares the patch that the user has asked for.
+[[nodiscard]] Findings judge_patch(const Release& framework, const std::string& library,
+                                   const VersionRange& asked);
 
 // The same relations as plain tests, for a search that has no use for the words.
-[[nodiscard]] bool fit(const CudnnRelease& cudnn, const CudaRelease& cuda);
-[[nodiscard]] bool fit(const FrameworkBuild& build, const CudaRelease& cuda);
-[[nodiscard]] bool fit(const FrameworkBuild& build, const CudnnRelease& cudnn);
-[[nodiscard]] bool fit(const FrameworkBuild& build, const PythonRelease& python);
+[[nodiscard]] bool is_for(const Release& release, const Machine& machine);
+[[nodiscard]] bool fit(const Release& release, const CudaRelease& cuda);
+[[nodiscard]] bool fit(const Release& framework, const Release& library);
+[[nodiscard]] bool fit(const Release& framework, const PythonRelease& python);
 
 }  // namespace gpusetup

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include <limits>
 #include "base/collections.h"
 #include "resolve/candidates.h"
 #include "resolve/rules.h"
@@ -39,18 +40,25 @@ void keep_better(std::optional<Option>& best, const Option& option) {
 }
 
 /// The releases that pass `fits`. If none does, the first stands in, to explain why not.
-template <typename Release, typename Fits>
-std::vector<const Release*> fitting(const std::vector<const Release*>& releases, Fits fits) {
-  std::vector<const Release*> found;
-  for (const Release* release : releases) {
+template <typename Row, typename Fits>
+std::vector<const Row*> fitting(const std::vector<const Row*>& releases, Fits fits) {
+  std::vector<const Row*> found;
+  for (const Row* release : releases) {
     if (fits(*release)) found.push_back(release);
   }
   if (found.empty() && !releases.empty()) found.push_back(releases.front());
   return found;
 }
 
-/// Every rule looks at two things, so the best Python can be found apart from the best CUDA, and
-/// whatever several builds have in common is worked out once.
+template <typename Row>
+bool all_fit(const Stack& stack, const Row& row) {
+  return std::ranges::all_of(stack.frameworks,
+                             [&](const Release* framework) { return fit(*framework, row); });
+}
+
+/// Chooses the frameworks depth first, and then their Python, their CUDA and each library. Every
+/// rule looks at two things, so those can be chosen apart from each other, and whatever several
+/// builds have in common is worked out once.
 class Search {
  public:
   Search(const Recipe& recipe, const Machine& machine, const Catalog& catalog,
@@ -60,28 +68,47 @@ class Search {
         catalog_(catalog),
         preferences_(preferences),
         use_(cuda_use(recipe, preferences)),
-        candidates_(std::move(candidates)) {}
+        candidates_(std::move(candidates)),
+        frameworks_(recipe.frameworks()) {
+    // A framework that is added to a stack gives way to those that are installed.
+    move_to_front(frameworks_,
+                  [&](const std::string& name) { return preferences.keep.contains(name); });
+  }
 
   Resolution run() {
-    const auto& builds = candidates_.builds;
-    if (builds.empty()) return describe(complete({}).stack);
-
-    // The framework's version comes first: an older one is no answer to a mere warning.
-    std::optional<Option> best;
-    for (const FrameworkBuild* build : builds) {
-      const bool is_same_release = best && best->stack.framework->version == build->version;
-      if (best && best->cost.errors == 0 && !is_same_release) break;
-      const Option alone{.stack = {.framework = build}, .cost = cost_of(judge(*build, machine_))};
-      if (best && !is_same_release && alone.cost.errors >= best->cost.errors) continue;
-      const Option option = complete(alone);
-      if (!best || is_same_release || option.cost.errors < best->cost.errors) {
-        keep_better(best, option);
-      }
-    }
-    return describe(best->stack);
+    Stack stack = with_frameworks({}, std::numeric_limits<int>::max()).value_or(Option()).stack;
+    std::ranges::sort(stack.frameworks, {}, [](const Release* framework) {
+      return std::ranges::find(framework_names(), framework->component);
+    });
+    return describe(stack);
   }
 
  private:
+  /// The best stack that adds the remaining frameworks to `base`. Builds that bring it to
+  /// `too_many` errors are not tried.
+  std::optional<Option> with_frameworks(const Option& base, int too_many) {
+    const std::size_t depth = base.stack.frameworks.size();
+    if (depth == frameworks_.size()) return with_cuda(with_python(base));
+    // The framework's version comes first: an older one is no answer to a mere warning.
+    std::optional<Option> best;
+    for (const Release* build : candidates_.components.at(frameworks_[depth])) {
+      const bool is_same_release = best && best->stack.frameworks[depth]->version == build->version;
+      const int limit =
+          best ? std::min(too_many, best->cost.errors + (is_same_release ? 1 : 0)) : too_many;
+      if (base.cost.errors >= limit) break;
+      Cost cost = base.cost + framework_cost(*build);
+      for (const Release* other : base.stack.frameworks) {
+        if (cost.errors < limit) cost = cost + cost_of(judge_frameworks(*other, *build));
+      }
+      if (cost.errors >= limit) continue;
+      Option chosen{base.stack, cost};
+      chosen.stack.frameworks.push_back(build);
+      const auto option = with_frameworks(chosen, limit);
+      if (option && option->cost.errors < limit) keep_better(best, *option);
+    }
+    return best;
+  }
+
   [[nodiscard]] Cost cost_of(Findings findings) const {
     findings = with_allowances(std::move(findings), preferences_.allowed);
     return {.errors = count(findings, Severity::error),
@@ -93,8 +120,23 @@ class Search {
     return {.changes = kept && !VersionRange(*kept).admits(version) ? 1 : 0};
   }
 
-  template <typename Release, typename... Context>
-  Cost own_cost(const char* component, const Release& release, const Context&... context) {
+  [[nodiscard]] Findings judge_patches(const Release& framework) const {
+    Findings findings;
+    for (const Library& library : catalog_.libraries) {
+      if (!recipe_.constraints.contains(library.name)) continue;
+      append(findings, judge_patch(framework, library.name, recipe_.range(library.name)));
+    }
+    return findings;
+  }
+
+  Cost framework_cost(const Release& build) {
+    const auto [entry, is_new] = own_costs_.try_emplace(&build);
+    if (is_new) entry->second = cost_of(judge(build, machine_)) + cost_of(judge_patches(build));
+    return entry->second;
+  }
+
+  template <typename Row, typename... Context>
+  Cost own_cost(const std::string& component, const Row& release, const Context&... context) {
     const auto [entry, is_new] = own_costs_.try_emplace(&release);
     if (is_new) {
       entry->second =
@@ -103,63 +145,64 @@ class Search {
     return entry->second;
   }
 
-  [[nodiscard]] bool needs_cuda(const FrameworkBuild* build) const {
-    return (build != nullptr && build->uses_gpu) || recipe_.asks_for_toolkit();
+  [[nodiscard]] bool needs_cuda(const Stack& stack) const {
+    return std::ranges::any_of(stack.frameworks, &Release::uses_gpu) || recipe_.asks_for_toolkit();
   }
 
-  const std::vector<const CudaRelease*>& cuda_for(const FrameworkBuild* build) {
+  const std::vector<const CudaRelease*>& cuda_for(const Stack& stack) {
     std::string key;
-    if (build != nullptr) key = build->cuda.text();
-    if (build != nullptr && !build->brings_cuda && build->cuda_untested) {
-      key += " or " + build->cuda_untested->text();
+    for (const Release* build : stack.frameworks) {
+      key += build->accepts("cuda").text() + " ";
+      if (!build->bundles("cuda") && build->cuda_untested)
+        key += "or " + build->cuda_untested->text();
     }
     const auto [entry, is_new] = cuda_by_range_.try_emplace(key);
     if (is_new) {
       entry->second =
-          fitting(candidates_.cuda, [&](const auto& cuda) { return !build || fit(*build, cuda); });
+          fitting(candidates_.cuda, [&](const auto& cuda) { return all_fit(stack, cuda); });
     }
     return entry->second;
   }
 
-  const std::vector<const CudnnRelease*>& cudnn_for(const FrameworkBuild* build) {
-    const auto [entry, is_new] =
-        cudnn_by_range_.try_emplace(build != nullptr ? build->cudnn.text() : "");
+  const Releases& releases_for(const std::string& library, const Stack& stack) {
+    std::string key = library;
+    for (const Release* build : stack.frameworks) key += " " + build->accepts(library).text();
+    const auto [entry, is_new] = libraries_by_range_.try_emplace(key);
     if (is_new) {
-      const auto fits = [&](const CudnnRelease& cudnn) { return !build || fit(*build, cudnn); };
-      entry->second = fitting(candidates_.cudnn, fits);
-      // Of those that the framework refuses, one for the right CUDA makes the plainest example.
-      if (!entry->second.empty() && !fits(*entry->second.front())) {
-        entry->second = candidates_.cudnn;
-      }
+      const Releases& all = candidates_.components.at(library);
+      entry->second = fitting(all, [&](const Release& release) { return all_fit(stack, release); });
+      // Of those that a framework refuses, one for the right CUDA makes the plainest example.
+      if (!all.empty() && !all_fit(stack, *entry->second.front())) entry->second = all;
     }
     return entry->second;
   }
 
-  Cost cudnn_cost(const Stack& stack, const CudnnRelease& cudnn) {
-    Cost cost = own_cost("cudnn", cudnn) + cost_of(judge(cudnn, *stack.cuda));
-    if (stack.framework != nullptr) cost = cost + cost_of(judge(*stack.framework, cudnn));
+  Cost library_cost(const Stack& stack, const Release& library) {
+    Cost cost =
+        own_cost(library.component, library) + cost_of(judge(library, *stack.cuda, machine_));
+    for (const Release* build : stack.frameworks)
+      cost = cost + cost_of(judge_library(*build, library));
     return cost;
   }
 
-  Option with_cudnn(Option option) {
-    const Stack& stack = option.stack;
+  void add_library(const Library& library, Option& option) {
+    Stack& stack = option.stack;
     // With the wrong CUDA, that no cuDNN fits either would add nothing.
-    const bool framework_needs_it = stack.framework != nullptr && stack.framework->uses_gpu &&
-                                    fit(*stack.framework, *stack.cuda);
-    if (!recipe_.constraints.contains("cudnn") && !framework_needs_it) return option;
-    const auto& releases = cudnn_for(stack.framework);
-    auto& best = best_cudnn_[{&releases, stack.cuda}];
+    const bool frameworks_need_it = library.for_frameworks &&
+                                    std::ranges::any_of(stack.frameworks, &Release::uses_gpu) &&
+                                    all_fit(stack, *stack.cuda);
+    if (!recipe_.constraints.contains(library.name) && !frameworks_need_it) return;
+    const Releases& releases = releases_for(library.name, stack);
+    auto& best = best_libraries_[{&releases, stack.cuda}];
     if (!best) {
-      for (const CudnnRelease* cudnn :
+      for (const Release* release :
            fitting(releases, [&](auto& each) { return fit(each, *stack.cuda); })) {
-        keep_better(best, {{.cudnn = cudnn}, cudnn_cost(stack, *cudnn)});
+        keep_better(best, {{.libraries = {release}}, library_cost(stack, *release)});
       }
     }
-    if (best) {
-      option = {{stack.framework, stack.cuda, best->stack.cudnn, stack.python},
-                option.cost + best->cost};
-    }
-    return option;
+    if (!best) return;
+    append(stack.libraries, best->stack.libraries);
+    option.cost = option.cost + best->cost;
   }
 
   [[nodiscard]] ProfilerChoice profilers_for(const CudaRelease& cuda) const {
@@ -168,68 +211,73 @@ class Search {
   }
 
   Option with_cuda(const Option& base) {
-    const FrameworkBuild* build = base.stack.framework;
-    if (!needs_cuda(build)) return base;
+    if (!needs_cuda(base.stack)) return base;
     std::optional<Option> best;
-    for (const CudaRelease* cuda : cuda_for(build)) {
-      Option option{base.stack, base.cost + own_cost("cuda", *cuda, use_)};
-      if (best && !(option.cost < best->cost)) continue;
+    for (const CudaRelease* cuda : cuda_for(base.stack)) {
+      const Cost cost = base.cost + own_cost("cuda", *cuda, use_);
+      if (best && !(cost < best->cost)) continue;
+      Option option{base.stack, cost};
       option.stack.cuda = cuda;
       option.cost.warnings +=
           static_cast<int>(recipe_.profilers.size() - profilers_for(*cuda).usable.size());
-      if (build != nullptr) option.cost = option.cost + cost_of(judge(*build, *cuda, machine_));
-      keep_better(best, with_cudnn(option));
+      for (const Release* build : base.stack.frameworks) {
+        option.cost = option.cost + cost_of(judge(*build, *cuda, machine_));
+      }
+      for (const Library& library : catalog_.libraries) add_library(library, option);
+      keep_better(best, option);
     }
     return best.value_or(Option{base.stack, base.cost + Cost{.errors = 1}});
   }
 
-  [[nodiscard]] Option with_python(const Option& base) const {
-    if (!recipe_.needs_python()) return base;
-    const FrameworkBuild* build = base.stack.framework;
-    std::optional<Option> best;
-    const auto fits = [&](const PythonRelease& python) { return !build || fit(*build, python); };
-    for (const PythonRelease* python : fitting(candidates_.pythons, fits)) {
-      Option option{base.stack, base.cost + change_cost("python", python->version)};
-      option.stack.python = python;
-      if (build != nullptr) option.cost = option.cost + cost_of(judge(*build, *python));
-      keep_better(best, option);
+  [[nodiscard]] Option with_python(Option option) const {
+    if (!recipe_.needs_python()) return option;
+    Stack& stack = option.stack;
+    std::optional<Cost> best;
+    for (const PythonRelease* python :
+         fitting(candidates_.pythons, [&](auto& each) { return all_fit(stack, each); })) {
+      Cost cost = change_cost("python", python->version);
+      for (const Release* build : stack.frameworks) cost = cost + cost_of(judge(*build, *python));
+      if (best && !(cost < *best)) continue;
+      best = cost;
+      stack.python = python;
     }
-    return best.value_or(base);
+    option.cost = option.cost + best.value_or(Cost());
+    return option;
   }
 
-  Option complete(const Option& base) { return with_cuda(with_python(base)); }
-
   Resolution describe(const Stack& stack) {
-    Resolution resolution{
-        .stack = stack,
-        .findings = with_allowances(judge(stack, use_, machine_), preferences_.allowed)};
-    if (stack.cuda == nullptr && needs_cuda(stack.framework)) {
+    Findings findings = judge(stack, use_, machine_);
+    for (const Release* build : stack.frameworks) append(findings, judge_patches(*build));
+    Resolution resolution{.stack = stack,
+                          .findings = with_allowances(findings, preferences_.allowed)};
+    if (stack.cuda == nullptr && needs_cuda(stack)) {
       resolution.findings.push_back(
           {.code = "not-available",
-           .summary = "no CUDA release that the recipe allows is to be had",
+           .summary = "no CUDA release that the recipe allows is available",
            .remedy = "allow other releases, or use another `--source`"});
     }
-    if (const VersionRange named = recipe_.range("cuda");
-        stack.cuda != nullptr && !stack.cuda->is_in(named)) {
+    if (stack.cuda == nullptr) return resolution;
+    if (const VersionRange named = recipe_.range("cuda"); !stack.cuda->is_in(named)) {
+      const Release& framework = *stack.frameworks.front();
       resolution.findings.push_back(
           {.code = "cuda-unused",
            .severity = Severity::warning,
-           .summary = fmt::format("{} has no build for CUDA {}", display_name(recipe_.framework),
+           .summary = fmt::format("{} has no build for CUDA {}", display_name(framework.component),
                                   named.text()),
            .cause = fmt::format("{} brings CUDA {} in its wheels, and runs on that",
-                                title(*stack.framework), stack.cuda->version.line().text()),
+                                title(framework), stack.cuda->version.line().text()),
            .remedy = "leave `cuda` out, or name that one"});
     }
-    if (stack.cuda == nullptr) return resolution;
     const ProfilerChoice profilers = profilers_for(*stack.cuda);
     resolution.profilers = profilers.usable;
     append(resolution.findings, profilers.warnings);
-    if (stack.cudnn == nullptr) return resolution;
-    resolution.cudnn_choices = {stack.cudnn};
-    for (const CudnnRelease* cudnn : cudnn_for(stack.framework)) {
-      if (cudnn != stack.cudnn && fit(*cudnn, *stack.cuda) &&
-          cudnn_cost(stack, *cudnn).errors == 0) {
-        resolution.cudnn_choices.push_back(cudnn);
+    for (const Release* chosen : stack.libraries) {
+      Releases& choices = resolution.choices[chosen->component] = {chosen};
+      for (const Release* other : releases_for(chosen->component, stack)) {
+        if (other != chosen && fit(*other, *stack.cuda) &&
+            library_cost(stack, *other).errors == 0) {
+          choices.push_back(other);
+        }
       }
     }
     return resolution;
@@ -241,10 +289,11 @@ class Search {
   const Preferences& preferences_;
   CudaUse use_;
   Candidates candidates_;
+  Strings frameworks_;  ///< In the order in which they are chosen.
   std::unordered_map<const void*, Cost> own_costs_;
   std::map<std::string, std::vector<const CudaRelease*>> cuda_by_range_;
-  std::map<std::string, std::vector<const CudnnRelease*>> cudnn_by_range_;
-  std::map<std::pair<const void*, const CudaRelease*>, std::optional<Option>> best_cudnn_;
+  std::map<std::string, Releases> libraries_by_range_;
+  std::map<std::pair<const Releases*, const CudaRelease*>, std::optional<Option>> best_libraries_;
 };
 
 }  // namespace
@@ -261,8 +310,10 @@ Findings with_allowances(Findings findings, const Strings& allowed) {
 Resolution search(const Recipe& recipe, const Machine& machine, const Catalog& catalog,
                   const Preferences& preferences) {
   Candidates candidates = find_candidates(recipe, machine, catalog, preferences);
-  if (!recipe.framework.empty() && candidates.builds.empty()) {
-    return {.findings = {explain_no_build(recipe, machine, catalog)}};
+  for (const std::string& framework : recipe.frameworks()) {
+    if (candidates.components.at(framework).empty()) {
+      return {.findings = {explain_no_build(framework, recipe, machine, catalog)}};
+    }
   }
   return Search(recipe, machine, catalog, std::move(candidates), preferences).run();
 }

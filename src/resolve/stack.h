@@ -4,15 +4,41 @@
 
 namespace gpusetup {
 
-/// Releases in the catalog, which must outlive it. Null where the stack has no such part.
+/// Rows of the catalog, which must outlive it.
 struct Stack {
-  const FrameworkBuild* framework = nullptr;
-  const CudaRelease* cuda = nullptr;
-  const CudnnRelease* cudnn = nullptr;
-  const PythonRelease* python = nullptr;
+  const CudaRelease* cuda = nullptr;      ///< Null if the stack has none.
+  const PythonRelease* python = nullptr;  ///< Null if the stack has none.
+  Releases frameworks;
+  Releases libraries;
 
-  [[nodiscard]] bool wheels_bring_cuda() const {
-    return framework != nullptr && framework->brings_cuda;
+  [[nodiscard]] Releases components() const {
+    Releases all = frameworks;
+    append(all, libraries);
+    return all;
+  }
+  /// Null if the stack has no framework or library of that name.
+  [[nodiscard]] const Release* find(const std::string& component) const {
+    const Releases all = components();
+    const auto found = std::ranges::find(all, component, &Release::component);
+    return found == all.end() ? nullptr : *found;
+  }
+  /// The versions of `cuda` or of a library that the frameworks' wheels can bring along. Nothing
+  /// if no framework brings it.
+  [[nodiscard]] std::optional<VersionRange> bundled(const std::string& component) const {
+    std::optional<VersionRange> versions;
+    for (const Release* framework : frameworks) {
+      if (!framework->bundles(component)) continue;
+      const VersionRange& own = framework->accepts(component);
+      versions = versions ? versions->intersection(own) : own;
+    }
+    return versions;
+  }
+  [[nodiscard]] bool wheels_bring_cuda() const { return bundled("cuda").has_value(); }
+  /// Whether a framework loads CUDA's libraries from a toolkit.
+  [[nodiscard]] bool frameworks_need_toolkit() const {
+    return std::ranges::any_of(frameworks, [](const Release* framework) {
+      return framework->uses_gpu && !framework->bundles("cuda");
+    });
   }
 };
 
@@ -26,14 +52,18 @@ enum class CudaUse {
 [[nodiscard]] inline std::string title(const CudaRelease& cuda) {
   return "CUDA " + cuda.version.text();
 }
-[[nodiscard]] inline std::string title(const CudnnRelease& cudnn) {
-  return "cuDNN " + cudnn.version.text();
+/// "cuDNN 7.6", or "PyTorch 2.8 (cu128)" where the build has a name of its own.
+[[nodiscard]] inline std::string title(const Release& release) {
+  const std::string& build = release.build;
+  const bool is_named = !build.empty() && !build.starts_with("gpu") && build != "cpu";
+  return display_name(release.component) + " " + release.versions.text() +
+         (is_named ? " (" + build + ")" : "");
 }
-/// "TensorFlow 2.0", or "PyTorch 2.8 (cu128)" where the build has a name of its own.
-[[nodiscard]] inline std::string title(const FrameworkBuild& build) {
-  const bool is_named = !build.build.starts_with("gpu") && build.build != "cpu";
-  return display_name(build.framework) + " " + build.releases.text() +
-         (is_named ? " (" + build.build + ")" : "");
+
+[[nodiscard]] inline std::string title(const Releases& releases) {
+  Strings titles;
+  for (const Release* release : releases) titles.push_back(title(*release));
+  return join(titles, " and ");
 }
 
 }  // namespace gpusetup

@@ -14,8 +14,9 @@ std::string describe_what_it_suits(const Stack& stack, Os driver_os, const Catal
   std::erase_if(capabilities, [&](const Version& capability) {
     const Machine machine{.gpus = std::vector<Gpu>{{.capability = capability}}};
     return !judge_gpus(*stack.cuda, machine).empty() ||
-           (stack.cudnn != nullptr && !judge_gpus(*stack.cudnn, machine).empty()) ||
-           (stack.framework != nullptr && !judge_gpus(*stack.framework, machine).empty());
+           std::ranges::any_of(stack.components(), [&](const Release* release) {
+             return !judge_gpus(*release, machine).empty();
+           });
   });
   if (capabilities.empty()) return "";
   const Version& lowest = *capabilities.begin();

@@ -24,31 +24,29 @@ std::optional<Version> expected_cublas(const Lock& lock) {
   return std::nullopt;
 }
 
-CudaLibraries libraries_of(const Lock& lock) {
-  const auto file_of = [&](const char* component) {
-    return lock.provides(component) ? value_of(lock.libraries, component) : "";
-  };
-  const auto cudnn = expected_version(lock, "cudnn", "cudnn");
-  return {file_of("cudart"), file_of("cublas"),
-          cudnn && lock.provides("cudnn")
-              ? library_file("cudnn", cudnn->first(1).text(), lock.platform.os)
-              : ""};
+/// The name that programs load a library by. Empty if the stack does not have the library.
+std::string file_of(const std::string& library, const Lock& lock) {
+  if (!lock.provides(library)) return "";
+  if (lock.libraries.contains(library)) return lock.libraries.at(library);
+  const auto version = expected_version(lock, library, library);
+  return version ? library_file(library, version->first(1).text(), lock.platform.os) : "";
 }
 
 }  // namespace
 
 Strings libraries_to_load(const Lock& lock) {
+  const Strings separate = lock.separate_libraries();
   Strings items;
   for (const auto& [library, name] : lock.libraries) {
-    if (!lock.provides(library)) continue;
+    if (!lock.provides(library) || contains(separate, library)) continue;
     std::optional<Version> version;
     if (library == "cudart") version = expected_version(lock, library, "cuda");
     if (library == "cublas") version = expected_cublas(lock);
     items.push_back(version ? name + "=" + version->line().text() : name);
   }
-  if (const std::string cudnn = libraries_of(lock).cudnn; !cudnn.empty()) {
-    items.push_back(cudnn + "=" +
-                    expected_version(lock, "cudnn", "cudnn").value_or(Version()).first(3).text());
+  for (const std::string& library : separate) {
+    const Version version = expected_version(lock, library, library).value_or(Version());
+    items.push_back(file_of(library, lock) + "=" + version.first(3).text());
   }
   if (lock.provides("zlibwapi")) items.emplace_back("zlibwapi.dll");
   return items;
@@ -62,9 +60,12 @@ void check_libraries(const StackUnderTest& tested, CheckRunner& runner) {
     append(load, libraries);
     runner.add(run_check({"libraries"}, runner.inspection(load)));
   }
-  if (!lock[Part::toolkit].is_wanted() && !lock.framework_uses_gpu) return;
+  const bool has_gpu_framework =
+      std::ranges::any_of(lock.frameworks, [](const auto& framework) { return framework.second; });
+  if (!lock[Part::toolkit].is_wanted() && !has_gpu_framework) return;
   check_driver(runner);
-  compute_with(libraries_of(lock), stack, runner);
+  compute_with({file_of("cudart", lock), file_of("cublas", lock), file_of("cudnn", lock)}, stack,
+               runner);
 }
 
 }  // namespace gpusetup

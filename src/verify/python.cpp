@@ -50,8 +50,10 @@ void check_python(const StackUnderTest& tested, CheckRunner& runner) {
     arguments.push_back(split(item, "=").front());
   }
   runner.add(run_check({"python"}, runner.command(arguments, scratch.path())));
-  if (lock.framework.empty()) return;
-  check_framework({python, lock.framework, "framework", lock.framework_uses_gpu}, runner);
+  for (const auto& [framework, uses_gpu] : lock.frameworks) {
+    const std::string check = lock.frameworks.size() == 1 ? "framework" : framework;
+    check_framework({python, framework, check, uses_gpu}, runner);
+  }
 }
 
 }  // namespace gpusetup

@@ -10,18 +10,18 @@ namespace gpusetup {
 namespace {
 
 /// The official build of that release, for what a wheel does not say about itself.
-FrameworkBuild official_build(const WheelName& name, bool with_gpu, const Machine& machine,
-                              const Catalog& catalog) {
-  const FrameworkBuild* best = nullptr;
-  const auto likeness = [&](const FrameworkBuild& build) {
-    return std::tuple(build.uses_gpu == with_gpu, build.platforms.includes(machine.package_os()),
-                      build.is_default);
+Release official_build(const WheelName& name, bool with_gpu, const Machine& machine,
+                       const Catalog& catalog) {
+  const Release* best = nullptr;
+  const auto likeness = [&](const Release& build) {
+    return std::tuple(build.uses_gpu == with_gpu,
+                      build.needs.platforms.includes(machine.package_os()), build.is_default);
   };
-  for (const FrameworkBuild& build : catalog.builds_of(name.framework)) {
-    if (!build.releases.admits(name.version)) continue;
+  for (const Release& build : catalog.releases_of(name.framework)) {
+    if (!build.versions.admits(name.version)) continue;
     if (best == nullptr || likeness(build) > likeness(*best)) best = &build;
   }
-  return best != nullptr ? *best : FrameworkBuild();
+  return best != nullptr ? *best : Release();
 }
 
 /// The releases, newest first, whose libraries have the names that the wheel loads.
@@ -44,8 +44,8 @@ std::vector<Version> toolkits_for(const CudaNeeds& needs, const Catalog& catalog
   return releases;
 }
 
-void apply_needs(const CudaNeeds& needs, const FrameworkBuild& official, const Catalog& catalog,
-                 FrameworkBuild& build) {
+void apply_needs(const CudaNeeds& needs, const Release& official, const Catalog& catalog,
+                 Release& build) {
   const std::vector<Version> toolkits = toolkits_for(needs, catalog);
   if (toolkits.empty()) {
     Strings names;
@@ -59,16 +59,22 @@ void apply_needs(const CudaNeeds& needs, const FrameworkBuild& official, const C
                           .remedy = "add the release with `--catalog`, or use another wheel"});
   }
   const Version first = needs.built_with.value_or(toolkits.back()).line();
-  build.brings_cuda = needs.brings_cuda;
-  build.cuda = VersionRange(first, needs.brings_cuda ? first : toolkits.front());
+  const VersionRange cuda(first, needs.brings_cuda ? first : toolkits.front());
+  build.dependencies = {{"cuda", cuda, needs.brings_cuda}};
   if (!needs.brings_cuda) build.cuda_untested = VersionRange(toolkits.back(), toolkits.front());
-  build.sass = needs.machine_code;
-  if (!build.sass.empty()) build.ptx = build.sass;  // TensorFlow's default, and not on record.
+  build.needs.sass = needs.machine_code;
+  if (!build.needs.sass.empty())
+    build.needs.ptx = build.needs.sass;  // TensorFlow's default, and not on record.
   // Only the major is in the name; the newest minor serves a build made with any of them.
-  if (const auto cudnn = Version::parse(value_of(needs.libraries, "cudnn"))) {
-    build.cudnn = VersionRange(*cudnn);
-  } else if (needs.brings_cuda && official.cuda.overlaps(build.cuda)) {
-    build.cudnn = official.cudnn;
+  for (const Library& library : catalog.libraries) {
+    Dependency dependency{.component = library.name, .is_bundled = needs.brings_cuda};
+    if (const auto major = Version::parse(value_of(needs.libraries, library.name))) {
+      dependency.versions = VersionRange(*major);
+    } else if (needs.brings_cuda && official.accepts("cuda").overlaps(cuda)) {
+      dependency.versions = official.accepts(library.name);
+    }
+    if (library.for_frameworks || official.bundles(library.name))
+      build.dependencies.push_back(dependency);
   }
 }
 
@@ -92,17 +98,16 @@ void check_wheel_platform(const WheelName& name, const Machine& machine) {
 Findings add_custom_build(const WheelName& name, const std::optional<CudaNeeds>& needs,
                           bool gpu_is_wanted, const Machine& machine, Catalog& catalog) {
   const bool uses_gpu = gpu_is_wanted && (!needs || needs->names_cuda());
-  const FrameworkBuild official = official_build(name, uses_gpu, machine, catalog);
-  FrameworkBuild build{.framework = name.framework,
-                       .version = name.version,
-                       .releases = VersionRange(name.version),
-
-                       .build = custom_build,
-                       .uses_gpu = uses_gpu,
-                       .package = name.distribution,
-                       .pythons = name.pythons,
-                       .glibc = name.glibc,
-                       .requirements = official.requirements};
+  const Release official = official_build(name, uses_gpu, machine, catalog);
+  Release build{.component = name.framework,
+                .version = name.version,
+                .versions = VersionRange(name.version),
+                .build = custom_build,
+                .uses_gpu = uses_gpu,
+                .needs = {.glibc = name.glibc},
+                .pythons = name.pythons,
+                .package = name.distribution,
+                .requirements = official.requirements};
   if (name.framework == "jax") build.requirements.push_back("jax==" + name.version.text());
   for (const PythonRelease& python : catalog.pythons) {
     if (name.and_later_pythons && !name.pythons.empty() && python.version > name.pythons.front()) {
@@ -114,9 +119,7 @@ Findings add_custom_build(const WheelName& name, const std::optional<CudaNeeds>&
   if (uses_gpu && needs) {
     apply_needs(*needs, official, catalog, build);
   } else if (uses_gpu) {
-    build.cuda = official.cuda;
-    build.cudnn = official.cudnn;
-    build.brings_cuda = official.brings_cuda;
+    build.dependencies = official.dependencies;
     findings.push_back(
         {.code = "wheel-not-read",
          .severity = Severity::warning,
@@ -130,7 +133,7 @@ Findings add_custom_build(const WheelName& name, const std::optional<CudaNeeds>&
                         .cause = "it names no CUDA library, so none is installed",
                         .remedy = "if that is what you want, add `device: cpu`"});
   }
-  catalog.frameworks.at(build.framework).edit().push_back(build);
+  catalog.releases.at(build.component).edit().push_back(build);
   return findings;
 }
 

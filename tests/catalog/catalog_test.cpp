@@ -12,19 +12,20 @@ namespace {
 
 TEST(BuiltInCatalog, EveryGpuBuildHasACudaACudnnAndAPython) {
   const Catalog& catalog = built_in_catalog();
-  std::vector<FrameworkBuild> builds;
-  for (const std::string& name : framework_names()) append(builds, catalog.builds_of(name));
-  for (const FrameworkBuild& build : builds) {
+  std::vector<Release> builds;
+  for (const std::string& name : framework_names()) append(builds, catalog.releases_of(name));
+  for (const Release& build : builds) {
     const auto fits = [&](const auto& release) { return fit(build, release); };
     EXPECT_TRUE(std::ranges::any_of(catalog.pythons, fits)) << title(build);
     if (!build.uses_gpu) continue;
     const auto completes = [&](const CudaRelease& cuda) {
-      return fits(cuda) && std::ranges::any_of(catalog.cudnn, [&](const CudnnRelease& cudnn) {
+      return fits(cuda) &&
+             std::ranges::any_of(catalog.releases_of("cudnn"), [&](const Release& cudnn) {
                return fits(cudnn) && fit(cudnn, cuda);
              });
     };
     EXPECT_TRUE(std::ranges::any_of(catalog.cuda, completes))
-        << title(build) << " " << join(build.platforms.systems);
+        << title(build) << " " << join(build.needs.platforms.systems);
   }
 }
 

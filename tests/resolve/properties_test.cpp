@@ -35,12 +35,12 @@ class Cases {
                             pick(Strings{"latest", release.first(1).text(), release.line().text(),
                                          release.text(), ">=" + release.text()}));
     };
-    const FrameworkBuild build = pick(catalog.builds_of(pick(framework_names())));
-    if (!one_in(4)) add(build.framework, build.version);
+    const Release build = pick(catalog.releases_of(pick(framework_names())));
+    if (!one_in(4)) add(build.component, build.version);
     if (constraints.empty() || one_in(3)) add("cuda", pick(catalog.cuda.rows()).version);
     // `check` leaves a machine's cuDNN out of account for PyTorch, and a recipe does not.
     if (one_in(4) && !constraints.front().starts_with("pytorch")) {
-      add("cudnn", pick(catalog.cudnn.rows()).version);
+      add("cudnn", pick(catalog.releases_of("cudnn")).version);
     }
     if (one_in(4)) add("python", pick(catalog.pythons).version);
     return constraints;
@@ -79,34 +79,40 @@ std::string check(Strings facts, const Versions& stack) {
   return judge(query_of(facts, versions), catalog()).word();
 }
 
-template <typename Release>
-std::vector<const Release*> or_none(std::vector<const Release*> releases, bool is_needed) {
-  return is_needed ? releases : std::vector<const Release*>{nullptr};
+template <typename Row>
+std::vector<const Row*> or_none(std::vector<const Row*> releases, bool is_needed) {
+  return is_needed ? releases : std::vector<const Row*>{nullptr};
 }
 
 /// Tries every combination, and returns the newest framework (or else CUDA) of those that work.
 std::optional<Version> newest_by_exhaustion(const Query& query, const Catalog& small) {
   const Recipe& wanted = query.recipe;
   const Candidates all = find_candidates(wanted, query.machine, small, {});
-  const bool has_framework = !wanted.framework.empty();
+  const bool has_framework = wanted.has_framework();
+  const Releases builds =
+      has_framework ? all.components.at(wanted.frameworks().front()) : Releases();
+  const auto listed = [](const Release* release) {
+    return release != nullptr ? Releases{release} : Releases();
+  };
   const auto works = [&](const Stack& stack) {
     return count(judge(stack, cuda_use(wanted, {}), query.machine), Severity::error) == 0;
   };
-  const auto can_be_completed = [&](const FrameworkBuild* build, const CudaRelease* cuda) {
-    for (const auto* cudnn :
-         or_none(all.cudnn, has_framework || wanted.constraints.contains("cudnn"))) {
+  const auto can_be_completed = [&](const Release* build, const CudaRelease* cuda) {
+    for (const auto* cudnn : or_none(value_of(all.components, "cudnn"),
+                                     has_framework || wanted.constraints.contains("cudnn"))) {
       for (const auto* python : or_none(all.pythons, wanted.needs_python())) {
-        if (works({build, cuda, cudnn, python})) return true;
+        if (works({cuda, python, listed(build), listed(cudnn)})) return true;
       }
     }
     return false;
   };
   std::optional<Version> newest;
-  for (const auto* build : or_none(all.builds, has_framework)) {
+  for (const auto* build : or_none(builds, has_framework)) {
     for (const auto* cuda : all.cuda) {
       const Version& release = has_framework ? build->version : cuda->version;
       // More parts can only add errors, so a pair that fails is not worth completing.
-      if (newest < release && works({build, cuda}) && can_be_completed(build, cuda)) {
+      if (newest < release && works({cuda, nullptr, listed(build)}) &&
+          can_be_completed(build, cuda)) {
         newest = release;
       }
     }
@@ -121,9 +127,10 @@ Catalog thinned_catalog(unsigned seed) {
   const auto keep_one_in = [&](auto& releases, unsigned count) {
     std::erase_if(releases, [&](const auto& /*release*/) { return random() % count != 0; });
   };
-  for (auto& [name, builds] : small.frameworks) keep_one_in(builds.edit(), 5);
+  for (auto& [name, releases] : small.releases)
+    keep_one_in(releases.edit(), name == "cudnn" ? 7 : 5);
   keep_one_in(small.cuda.edit(), 5);
-  keep_one_in(small.cudnn.edit(), 7);
+
   keep_one_in(small.pythons, 3);
   return small;
 }
@@ -164,7 +171,10 @@ TEST(ResolverProperty, FindsAStackExactlyWhenExhaustiveSearchDoesAndTheNewestFra
     const Catalog small = thinned_catalog(seed);
     const Candidates all = find_candidates(query.recipe, query.machine, small, {});
     // A pin that the catalog lacks altogether is refused before resolving.
-    if (all.cudnn.empty() || all.pythons.empty()) continue;
+    if ((all.components.contains("cudnn") && all.components.at("cudnn").empty()) ||
+        all.pythons.empty()) {
+      continue;
+    }
 
     const Resolution resolution = resolve(query.recipe, query.machine, small);
 
@@ -172,8 +182,8 @@ TEST(ResolverProperty, FindsAStackExactlyWhenExhaustiveSearchDoesAndTheNewestFra
     ASSERT_EQ(resolution.works(), newest.has_value());
     if (!newest) continue;
     ++found;
-    if (resolution.stack.framework != nullptr) {
-      ASSERT_EQ(resolution.stack.framework->version, *newest);
+    if (!resolution.stack.frameworks.empty()) {
+      ASSERT_EQ(resolution.stack.frameworks.front()->version, *newest);
     }
   }
   EXPECT_GT(found, 30);
@@ -191,7 +201,7 @@ TEST(ResolverProperty, AnInstalledStackResolvesToItself) {
     const Resolution again = resolve(query.recipe, query.machine, catalog(), {.keep = stack});
 
     ASSERT_EQ(versions_of(again.stack, query.recipe), stack) << seed;
-    ASSERT_EQ(again.stack.framework, first.stack.framework) << seed;
+    ASSERT_EQ(again.stack.frameworks, first.stack.frameworks) << seed;
   }
 }
 
