@@ -8,24 +8,22 @@
 namespace gpusetup {
 namespace {
 
-constexpr int stored_format = 1;
-
-void check_format(const fs::path& file, int format) {
-  if (format <= stored_format) return;
+void check_format(const fs::path& file, int format, int newest) {
+  if (format <= newest) return;
   fail(Exit::bad_input,
        {.code = "newer-format",
         .summary = fmt::format("cannot read `{}`", file.string()),
         .cause = fmt::format("it has format {}, and this gpusetup knows formats up to {}", format,
-                             stored_format),
+                             newest),
         .remedy = "use the newer gpusetup that wrote it, or another `--home`"});
 }
 
-bool load(const fs::path& file, const Json::parser_callback_t& filter,
+bool load(const fs::path& file, int newest, const Json::parser_callback_t& filter,
           const std::function<void(const Json&)>& read) {
   if (!fs::exists(file)) return false;
   try {
     const Json json = Json::parse(read_file(file), filter);
-    check_format(file, json.at("format"));
+    check_format(file, json.at("format"), newest);
     read(json);
   } catch (const Json::exception& error) {
     fail(Exit::bad_input,
@@ -67,34 +65,36 @@ std::string to_text(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-void save_json(const fs::path& file, const Json& fields) {
-  Json json = {{"format", stored_format}};
+void save_json(const fs::path& file, int format, const Json& fields) {
+  Json json = {{"format", format}};
   json.update(fields);
   update_file(file, to_text(json));
 }
 
-bool load_json(const fs::path& file, const std::function<void(const Json&)>& read) {
-  return load(file, nullptr, read);
+bool load_json(const fs::path& file, int newest, const std::function<void(const Json&)>& read) {
+  return load(file, newest, nullptr, read);
 }
 
-std::string list_as_text(const std::string& key,
+std::string list_as_text(int format, const std::string& key,
                          const std::function<void(const EachItem&)>& give_items) {
-  std::string text = fmt::format(R"({{"format": {}, "{}": [)", stored_format, key);
+  std::string text = fmt::format(R"({{"format": {}, "{}": [)", format, key);
   give_items([&](const Json& item) { text += (text.ends_with('[') ? "\n" : ",\n") + item.dump(); });
   text += "\n]}\n";
   return text;
 }
 
-bool load_json_list(const fs::path& file, const char* key, const EachItem& read) {
+bool load_json_list(const fs::path& file, int newest, const char* key, const EachItem& read) {
   const auto take_items = [&](int depth, Json::parse_event_t event, Json& parsed) {
     using Event = Json::parse_event_t;
     // It comes first, and items of a newer format could not be read.
-    if (depth == 1 && event == Event::value && parsed.is_number()) check_format(file, parsed);
+    if (depth == 1 && event == Event::value && parsed.is_number()) {
+      check_format(file, parsed, newest);
+    }
     if (depth != 2 || event != Event::object_end) return true;
     read(parsed);
     return false;
   };
-  return load(file, take_items, [&](const Json& rest) { (void)rest.at(key); });
+  return load(file, newest, take_items, [&](const Json& rest) { (void)rest.at(key); });
 }
 
 }  // namespace gpusetup

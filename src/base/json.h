@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "base/finding.h"
+#include "base/formats.h"
 #include "os.h"
 
 namespace gpusetup {
@@ -33,17 +34,19 @@ void from_json(const Json& json, Finding& finding);
 [[nodiscard]] std::string to_text(const Json& json);
 
 /// Writes a file of the home whole or not at all, marked with the version of its format.
-void save_json(const std::filesystem::path& file, const Json& fields);
+void save_json(const std::filesystem::path& file, int format, const Json& fields);
 /// Hands such a file's content to `read`. Returns false if there is no file, and fails if the file
-/// is damaged or of a newer format.
-bool load_json(const std::filesystem::path& file, const std::function<void(const Json&)>& read);
+/// is damaged or its format is past `newest`, which is one of `formats`.
+bool load_json(const std::filesystem::path& file, int newest,
+               const std::function<void(const Json&)>& read);
 
 // The same for a file of one list of objects, which is too long to hold as a document.
 
 using EachItem = std::function<void(const Json&)>;
-[[nodiscard]] std::string list_as_text(const std::string& key,
+[[nodiscard]] std::string list_as_text(int format, const std::string& key,
                                        const std::function<void(const EachItem&)>& give_items);
-bool load_json_list(const std::filesystem::path& file, const char* key, const EachItem& read);
+bool load_json_list(const std::filesystem::path& file, int newest, const char* key,
+                    const EachItem& read);
 
 template <typename Value>
 [[nodiscard]] Json or_null(const std::optional<Value>& value) {

@@ -46,7 +46,7 @@ std::string activation_place(Scope scope, Os os, const Variables& environment) {
 
 Claims::Claims(Home home)
     : home_(std::move(home)), profiles_(home_.claims()), files_(home_.claims() / "saved") {
-  load_json(home_.claims() / "journal.json", [&](const Json& json) {
+  load_json(home_.claims() / "journal.json", formats::claims_journal, [&](const Json& json) {
     for (const auto& [scope, key] : active_keys) {
       if (const std::string name = json.value(key, ""); !name.empty()) active_[scope] = name;
     }
@@ -68,7 +68,7 @@ void Claims::save_journal() const {
     return field.is_string() ? field.get<std::string>().empty() : field.empty();
   });
   const fs::path file = home_.claims() / "journal.json";
-  if (!is_blank || fs::exists(file)) save_json(file, json);
+  if (!is_blank || fs::exists(file)) save_json(file, formats::claims_journal, json);
 }
 
 bool Claims::is_active(const std::string& name) const {

@@ -15,8 +15,6 @@
 namespace gpusetup {
 namespace {
 
-constexpr int output_format = 1;
-
 std::string labelled(const std::string& label, const std::string& text) {
   if (text.empty()) return "";
   return label + replace_all(text, "\n", "\n" + std::string(label.size(), ' ')) + "\n";
@@ -74,7 +72,7 @@ void print(const Reply& reply, bool as_json) {
       fmt::format("{}{}exit code {}", reply.text, to_text(unseen), static_cast<int>(reply.exit)));
   const std::string log = reply.exit == Exit::done ? "" : log_file().string();
   if (as_json) {
-    Json json = {{"format", output_format}};
+    Json json = {{"format", formats::result}};
     json.update(reply.fields);
     json["findings"] = reply.findings;
     if (!log.empty()) json["log"] = log;

@@ -29,31 +29,33 @@ bool DriverRecord::awaits_reboot(const Computer& computer) const {
 
 std::optional<DriverRecord> load_driver_record(const Home& home) {
   DriverRecord record;
-  const bool found = load_json(home.root() / record_name, [&](const Json& json) {
-    const Json& previous = json.at("previous");
-    record = {.stage = json.at("stage").get<DriverStage>(),
-              .previous = {.version = previous.at("version"),
-                           .packages = previous.at("packages").get<Versions>(),
-                           .was_from_installer = previous.at("was_from_installer"),
-                           .cuda_driver = previous.at("cuda_driver"),
-                           .switched_graphics = previous.at("switched_graphics")},
-              .reboot_asked = json.at("reboot_asked"),
-              .at_reboot = json.at("at_reboot")};
-  });
+  const bool found =
+      load_json(home.root() / record_name, formats::driver_record, [&](const Json& json) {
+        const Json& previous = json.at("previous");
+        record = {.stage = json.at("stage").get<DriverStage>(),
+                  .previous = {.version = previous.at("version"),
+                               .packages = previous.at("packages").get<Versions>(),
+                               .was_from_installer = previous.at("was_from_installer"),
+                               .cuda_driver = previous.at("cuda_driver"),
+                               .switched_graphics = previous.at("switched_graphics")},
+                  .reboot_asked = json.at("reboot_asked"),
+                  .at_reboot = json.at("at_reboot")};
+      });
   return found ? std::optional(record) : std::nullopt;
 }
 
 void save_driver_record(const Home& home, const DriverRecord& record) {
   const PreviousDriver& previous = record.previous;
-  save_json(home.root() / record_name, {{"stage", record.stage},
-                                        {"previous",
-                                         {{"version", previous.version},
-                                          {"packages", previous.packages},
-                                          {"was_from_installer", previous.was_from_installer},
-                                          {"cuda_driver", previous.cuda_driver},
-                                          {"switched_graphics", previous.switched_graphics}}},
-                                        {"reboot_asked", record.reboot_asked},
-                                        {"at_reboot", record.at_reboot}});
+  save_json(home.root() / record_name, formats::driver_record,
+            {{"stage", record.stage},
+             {"previous",
+              {{"version", previous.version},
+               {"packages", previous.packages},
+               {"was_from_installer", previous.was_from_installer},
+               {"cuda_driver", previous.cuda_driver},
+               {"switched_graphics", previous.switched_graphics}}},
+             {"reboot_asked", record.reboot_asked},
+             {"at_reboot", record.at_reboot}});
 }
 
 }  // namespace gpusetup

@@ -231,7 +231,7 @@ Lock read_lock(const Json& json) {
 }
 
 void save_lock(const std::filesystem::path& file, const Lock& lock) {
-  save_json(file, lock_json(lock));
+  save_json(file, formats::generation_lock, lock_json(lock));
 }
 
 void save_requests(const std::filesystem::path& file, const Lock& lock) {
@@ -252,7 +252,7 @@ void save_requests(const std::filesystem::path& file, const Lock& lock) {
 
 std::optional<Lock> load_lock(const std::filesystem::path& file) {
   std::optional<Lock> lock;
-  load_json(file, [&](const Json& json) { lock = read_lock(json); });
+  load_json(file, formats::generation_lock, [&](const Json& json) { lock = read_lock(json); });
   return lock;
 }
 

@@ -12,7 +12,6 @@
 namespace gpusetup {
 namespace {
 
-constexpr int lock_format = 1;
 constexpr std::uintmax_t max_bytes = std::uintmax_t{16} << 20;
 constexpr int max_depth = 16;
 
@@ -83,7 +82,7 @@ bool save_lock_file(const fs::path& file, LockFile stacks) {
   std::ranges::sort(stacks, {},
                     [&](const LockedStack& stack) { return as_text(stack.machines.front()); });
 
-  Json json = {{"format", lock_format}, {"stacks", Json::array()}};
+  Json json = {{"format", formats::lock_file}, {"stacks", Json::array()}};
   for (const LockedStack& stack : stacks) {
     Json& entry = json["stacks"].emplace_back(
         Json{{"machines", stack.machines}, {"stack", stack.lock.versions()}});
@@ -108,7 +107,7 @@ std::optional<LockFile> load_lock_file(const fs::path& file, const Catalog& cata
           if (depth > max_depth) refuse(file, "it is past the limit of 16 levels of nesting");
           return true;
         });
-    if (const int format = json.at("format"); format > lock_format) {
+    if (const int format = json.at("format"); format > formats::lock_file) {
       refuse(file, fmt::format("it has format {}, from a newer gpusetup", format));
     }
     for (const Json& entry : json.at("stacks")) {

@@ -76,7 +76,7 @@ MachineResult read_result(const std::string& name, const std::string& document) 
       document,
       [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) { return depth <= max_depth; },
       /*allow_exceptions=*/false);
-  if (field(json, "format") != 1) {
+  if (field(json, "format") != formats::result) {
     return unanswered(name, "the file is not the JSON of `gpusetup --json`, in format 1");
   }
 

@@ -30,7 +30,7 @@ bool has_content(const fs::path& path, const TreeEntry& entry) {
 }
 
 std::string to_text(const Contents& contents) {
-  return list_as_text("entries", [&](const EachItem& add) {
+  return list_as_text(formats::contents, "entries", [&](const EachItem& add) {
     for (const auto& [path, entry] : contents) {
       Json item = {{"path", path}};
       if (entry.kind == TreeEntry::Kind::link) item["target"] = entry.target;
@@ -45,7 +45,7 @@ std::string to_text(const Contents& contents) {
 }
 
 bool read_entries(const fs::path& file, const EachEntry& visit) {
-  return load_json_list(file, "entries", [&](const Json& item) {
+  return load_json_list(file, formats::contents, "entries", [&](const Json& item) {
     TreeEntry entry{.kind = TreeEntry::Kind::folder};
     if (item.contains("target")) {
       entry = {.kind = TreeEntry::Kind::link, .target = item.at("target")};

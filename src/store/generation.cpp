@@ -27,7 +27,7 @@ Finding Generation::missing(const fs::path& file) const {
 
 Record Generation::record() const {
   Record record;
-  const bool found = load_json(record_file(), [&](const Json& json) {
+  const bool found = load_json(record_file(), formats::generation_record, [&](const Json& json) {
     json.at("stack").get_to(record.versions);
     json.at("status").get_to(record.status);
     json.at("variables").get_to(record.environment.variables);
@@ -83,7 +83,7 @@ void Generation::save(const Record& record) const {
                  {"copies", copies},
                  {"copies_are_whole", record.copies_are_intact}};
   if (!record.recipe.empty()) fields["recipe"] = record.recipe;
-  save_json(record_file(), fields);
+  save_json(record_file(), formats::generation_record, fields);
 }
 
 void Generation::set_status(Status status) const {

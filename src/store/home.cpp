@@ -128,8 +128,8 @@ std::unique_ptr<platform::FileLock> Home::lock(Progress& progress) const {
     progress.say("waiting for another gpusetup that is using " + root_.string());
     lock->acquire();
   }
-  if (!load_json(root_ / marker_name, [](const Json& /*fields*/) {})) {
-    save_json(root_ / marker_name, Json::object());
+  if (!load_json(root_ / marker_name, formats::home_marker, [](const Json& /*fields*/) {})) {
+    save_json(root_ / marker_name, formats::home_marker, Json::object());
   }
   fs::create_directories(scratch());
   for (const fs::path& folder : {scratch(), downloads(), store(), tools()}) {

@@ -23,20 +23,22 @@ bool is_made_by_gpusetup(const Generation& generation) {
 
 int Stacks::highest_removed(const std::string& name) const {
   int highest = 0;
-  load_json(removed_ / (name + ".json"), [&](const Json& json) { highest = json.at("highest"); });
+  load_json(removed_ / (name + ".json"), formats::removed_stack,
+            [&](const Json& json) { highest = json.at("highest"); });
   return highest;
 }
 
 Stacks::State Stacks::state(const std::string& name) const {
   State state;
-  const bool found = load_json(folder_ / name / state_name, [&](const Json& json) {
-    state = {json.at("current"), json.at("previous"), json.at("highest")};
-  });
+  const bool found =
+      load_json(folder_ / name / state_name, formats::stack_state, [&](const Json& json) {
+        state = {json.at("current"), json.at("previous"), json.at("highest")};
+      });
   return found ? state : State{.highest = highest_removed(name)};
 }
 
 void Stacks::save_state(const std::string& name, const State& state) const {
-  save_json(folder_ / name / state_name,
+  save_json(folder_ / name / state_name, formats::stack_state,
             {{"current", state.current}, {"previous", state.previous}, {"highest", state.highest}});
 }
 
@@ -164,7 +166,7 @@ Findings Stacks::remove(const std::string& name) const {
     // A stack whose state is damaged can be removed all the same.
   }
   // A shell, an editor or a queued job may still hold the path of any of its generations.
-  save_json(removed_ / (name + ".json"), {{"highest", highest}});
+  save_json(removed_ / (name + ".json"), formats::removed_stack, {{"highest", highest}});
   // The state goes next, so that an interrupted removal leaves no half of a stack in the list.
   fs::remove(folder_ / name / state_name);
   Findings findings;

@@ -1,0 +1,24 @@
+#pragma once
+
+// The newest format of each kind of file. A reader refuses a file whose `format` is higher. A
+// writer uses the lowest format that can hold the content, so that older releases read all that
+// they can install whole, and nothing else.
+
+namespace gpusetup::formats {
+
+// The files of a home.
+constexpr int home_marker = 1;
+constexpr int stack_state = 1;
+constexpr int removed_stack = 1;
+constexpr int generation_record = 1;
+constexpr int generation_lock = 1;
+constexpr int contents = 1;
+constexpr int claims_journal = 1;
+constexpr int driver_record = 1;
+
+/// The lock file beside a recipe, or in a bundle.
+constexpr int lock_file = 1;
+/// The output of `--json`.
+constexpr int result = 1;
+
+}  // namespace gpusetup::formats
