@@ -183,14 +183,24 @@ bool same_stack(const Lock& left, const Lock& right) {
   return left.is_pinned() && right.is_pinned() && identity(left) == identity(right);
 }
 
+int lock_format(const Lock& lock) {
+  Strings libraries = lock.separate_libraries();
+  std::erase(libraries, "cudnn");
+  return lock.frameworks.size() > 1 || !libraries.empty() ? 2 : 1;
+}
+
 Json lock_json(const Lock& lock) {
   Json json = {{"name", lock.name},
                {"os", lock.platform.os},
                {"arch", lock.platform.arch},
-               {"source", lock.source},
-               {"framework", lock.frameworks.empty() ? "" : lock.frameworks.begin()->first},
-               {"framework_uses_gpu", !lock.frameworks.empty() && lock.frameworks.begin()->second},
-               {"sample_names", lock.sample_names},
+               {"source", lock.source}};
+  if (lock.frameworks.size() > 1) {
+    json["frameworks"] = lock.frameworks;
+  } else {
+    json["framework"] = lock.frameworks.empty() ? "" : lock.frameworks.begin()->first;
+    json["framework_uses_gpu"] = !lock.frameworks.empty() && lock.frameworks.begin()->second;
+  }
+  json.update({{"sample_names", lock.sample_names},
                {"samples_path", lock.samples_path},
                {"env", lock.env},
                {"visual_studio", lock.visual_studio.bounds()},
@@ -199,7 +209,7 @@ Json lock_json(const Lock& lock) {
                {"libraries", lock.libraries},
                {"targets", split(join(lock.targets), ",")},
                {"suits", lock.suits},
-               {"parts", Json::object()}};
+               {"parts", Json::object()}});
   for (const Part& part : lock.parts) json["parts"][to_string(part.name)] = part_json(part);
   return json;
 }
@@ -218,7 +228,9 @@ Lock read_lock(const Json& json) {
             .libraries = json.at("libraries").get<Texts>(),
             .msvc = read_range(json, "msvc"),
             .suits = json.at("suits")};
-  if (const std::string framework = json.at("framework"); !framework.empty()) {
+  if (json.contains("frameworks")) {
+    json.at("frameworks").get_to(lock.frameworks);
+  } else if (const std::string framework = json.at("framework"); !framework.empty()) {
     lock.frameworks[framework] = json.at("framework_uses_gpu");
   }
   for (const std::string& target : json.at("targets").get<Strings>()) {
@@ -231,7 +243,7 @@ Lock read_lock(const Json& json) {
 }
 
 void save_lock(const std::filesystem::path& file, const Lock& lock) {
-  save_json(file, formats::generation_lock, lock_json(lock));
+  save_json(file, lock_format(lock), lock_json(lock));
 }
 
 void save_requests(const std::filesystem::path& file, const Lock& lock) {

@@ -82,8 +82,9 @@ bool save_lock_file(const fs::path& file, LockFile stacks) {
   std::ranges::sort(stacks, {},
                     [&](const LockedStack& stack) { return as_text(stack.machines.front()); });
 
-  Json json = {{"format", formats::lock_file}, {"stacks", Json::array()}};
+  Json json = {{"format", 1}, {"stacks", Json::array()}};
   for (const LockedStack& stack : stacks) {
+    json["format"] = std::max(json["format"].get<int>(), lock_format(stack.lock));
     Json& entry = json["stacks"].emplace_back(
         Json{{"machines", stack.machines}, {"stack", stack.lock.versions()}});
     entry.update(lock_json(stack.lock));

@@ -30,13 +30,7 @@ VersionConstraint read_constraint(const YamlNode& node) {
 }
 
 void add_constraint(const YamlNode& node, const VersionConstraint& constraint, Recipe& recipe) {
-  const bool is_framework = contains(framework_names(), node.key);
-  if (is_framework && recipe.has_framework()) {
-    node.refuse(fmt::format("`{}` is given too, and each brings a CUDA of its own",
-                            recipe.frameworks().front()),
-                "write a recipe for each framework, or put the second under `packages`");
-  }
-  if (!is_framework && !constraint.build.empty()) {
+  if (!contains(framework_names(), node.key) && !constraint.build.empty()) {
     node.refuse("only a framework has builds", "leave out the `+` and what follows it");
   }
 

@@ -10,7 +10,7 @@ namespace gpusetup {
 [[nodiscard]] Strings versioned_keys(const Catalog& catalog);
 
 [[nodiscard]] VersionConstraint read_constraint(const YamlNode& node);
-/// Refuses a second framework.
+/// Refuses a build, such as `+cu121`, of anything but a framework.
 void add_constraint(const YamlNode& node, const VersionConstraint& constraint, Recipe& recipe);
 /// Whether the constraint names a release in the catalog, or one that may have come out since.
 [[nodiscard]] bool is_plausible(const std::string& component, const VersionConstraint& constraint,

@@ -119,11 +119,12 @@ void read_wheel(const YamlNode& node, const fs::path& folder, Recipe& recipe) {
     node.refuse(fmt::format("there is no file `{}`", path->string()),
                 "a relative path starts at the recipe");
   }
-  for (const std::string& other : recipe.frameworks()) {
-    if (other == name->framework && recipe.range(other).admits(name->version)) continue;
-    node.refuse(fmt::format("it is {} {}, but `{}: {}` is given too", display_name(name->framework),
-                            name->version.text(), other, recipe.constraints.at(other).text()),
-                "keep one of the two");
+  if (const std::string& framework = name->framework;
+      !recipe.range(framework).admits(name->version)) {
+    node.refuse(
+        fmt::format("it is {} {}, but `{}: {}` is given too", display_name(framework),
+                    name->version.text(), framework, recipe.constraints.at(framework).text()),
+        "keep one of the two");
   }
   recipe.constraints[name->framework] = {VersionRange(name->version), custom_build, node.place};
   recipe.wheel = wheel;
