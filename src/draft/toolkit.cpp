@@ -11,6 +11,7 @@ namespace gpusetup {
 namespace {
 
 Artifact from_catalog(const Download& download, Layout layout) {
+  if (download.url.ends_with(".whl")) layout = Layout::plain;
   return {.name = download.component,
           .version = download.version.text(),
           .file_name = url_file_name(download.url),
@@ -28,7 +29,7 @@ Artifact from_recipe(const std::string& name, const SuppliedFile& file) {
                           file_name.ends_with(".zip") || file_name.ends_with(".7z");
   // Installers up to CUDA 10.0 have no extension to know them by.
   artifact.layout = is_archive || name != "cuda" ? Layout::rooted : Layout::installer;
-  if (is_conda_package(file_name)) artifact.layout = Layout::plain;
+  if (is_conda_package(file_name) || is_wheel(artifact)) artifact.layout = Layout::plain;
   return artifact;
 }
 

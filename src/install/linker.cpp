@@ -67,6 +67,7 @@ class Linker {
 
   void add_to_toolkit(const Artifact& artifact, const std::string& stored, const TreeEntry& entry,
                       const fs::path& source) {
+    if (is_wheel(artifact)) return add_from_wheel(artifact, stored, entry, source);
     // Every component archive has a LICENSE of its own.
     std::string path = stored == "LICENSE" ? "licenses/" + artifact.name : stored;
     if (is_installer(artifact.layout)) {
@@ -78,6 +79,27 @@ class Linker {
       path = rest.substr(rest.find('/') + 1);
     }
     if (stands_apart(artifact)) path = fmt::format("{}/{}", artifact.name, stored);
+    place_in_toolkit(path, entry, source);
+  }
+
+  /// NVIDIA's wheel of a library has its `lib` and `include` under `nvidia/NAME`.
+  void add_from_wheel(const Artifact& wheel, const std::string& stored, const TreeEntry& entry,
+                      const fs::path& source) {
+    if (entry.kind != TreeEntry::Kind::file) return;
+    const std::string name = fs::path(stored).filename().string();
+    if (lower(name).starts_with("license")) {
+      return place_in_toolkit(fmt::format("licenses/{}/{}", wheel.name, name), entry, source);
+    }
+    const std::string path = split_root(split_root(stored).second).second;
+    if (!stored.starts_with("nvidia/") || !has(path, "/") || name == "__init__.py") return;
+    place_in_toolkit(path, entry, source);
+    // A wheel cannot hold the link from `libNAME.so`, which the linker looks for.
+    if (const fs::path link = fs::path(path).replace_extension(); link.extension() == ".so") {
+      place_in_toolkit(link.generic_string(), {.kind = TreeEntry::Kind::link, .target = name}, {});
+    }
+  }
+
+  void place_in_toolkit(const std::string& path, const TreeEntry& entry, const fs::path& source) {
     if (const auto placed = layout_.place(path, entry)) {
       const fs::path place = folders_.cuda() / placed->first;
       add(place, placed->second, source);

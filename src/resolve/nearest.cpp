@@ -133,6 +133,18 @@ std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine
                   catalog,
                   {.allowed = preferences.allowed, .own_compiler = preferences.own_compiler}};
   if (auto nearest = fewest_changes(problem)) return nearest;
+  for (const Library& library : catalog.libraries) {
+    // Some systems have no release at all of a library that the frameworks can do without.
+    Problem without = problem;
+    if (library.for_frameworks || without.recipe.constraints.erase(library.name) == 0 ||
+        without.recipe.constraints.empty()) {
+      continue;
+    }
+    auto nearest = fewest_changes(without);
+    if (!nearest) continue;
+    nearest->changed_lines.push_back(fmt::format("# no `{}`", library.name));
+    return nearest;
+  }
   if (!recipe.uses_gpu || !recipe.has_framework()) return std::nullopt;
   // Giving up the GPU is the last resort, whatever else it would save.
   problem.recipe.uses_gpu = false;
