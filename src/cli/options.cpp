@@ -129,7 +129,8 @@ void add_advice_commands(CLI::App& app, Options& options) {
       ->required();
   add("versions", "Show what needs what, and what a card can run",
       "tensorflow os=windows\n  gpusetup versions gpu=\"GTX 1080 Ti\"",
-      "tensorflow, pytorch, jax, cuda, cudnn, driver or gpu;\nthen KEY=VALUE as for check, to show "
+      "tensorflow, pytorch, jax, cuda, cudnn, nccl, driver or gpu;\nthen KEY=VALUE as for check, "
+      "to show "
       "only what works with that");
   add("init", "Write a commented recipe that suits this machine", "tensorflow python=3.11",
       "pytorch (the default), tensorflow, jax or cuda;\nthen KEY=VALUE as for check")

@@ -29,6 +29,12 @@ std::optional<Version> reported_version(const std::string& name, const platform:
     return Version({major, minor});
   }
   int number = 0;
+  if (auto* get = library.function<int(int*)>("ncclGetVersion");
+      get != nullptr && is_library(name, "nccl") && get(&number) == 0) {
+    // NCCL reports 2.8.4 as 2804, and 2.27.3 as 22703.
+    const int major_unit = number >= 10000 ? 10000 : 1000;
+    return Version({number / major_unit, number % major_unit / 100, number % 100});
+  }
   auto* get = library.function<int(int*)>("cudaRuntimeGetVersion");
   if (get == nullptr || !is_library(name, "cudart") || get(&number) != 0) return std::nullopt;
   return Version({number / 1000, number % 1000 / 10});

@@ -38,6 +38,7 @@ OFFERS = {
 HASH = "a" * 64
 FILE = {"url": "a.tar", "sha256": HASH}
 GOOD = [
+    {"pytorch": "2.8", "jax": "latest", "nccl": "2.27"},
     {"name": "x_1", "cuda": 12.4, "cudnn": "9", "driver": "auto", "components": "nvcc"},
     {"jax": "latest", "python": ">=3.11,<3.13", "packages": ["a>=1"], "pip_index": "http://a.test"},
     {"pytorch": "2.8+cu126", "device": "gpu", "driver": "580.95.05", "activate": "none"},
