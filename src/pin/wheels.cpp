@@ -80,6 +80,24 @@ void note_what_wheels_bring(const Solution& solution, const StackRequest& reques
   }
 }
 
+/// The catalog says which libraries a framework's wheels bring, and the index has the last word.
+void require_named_libraries(const StackRequest& request, const Stack& stack, const Part& wheels) {
+  for (const Release* library : stack.libraries) {
+    const std::string& name = library->component;
+    if (request.catalog.library(name)->for_frameworks || !stack.bundled(name)) continue;
+    const bool is_brought = contains(wheels.provides, name);
+    const std::string& version = wheels.versions.at(name);
+    const VersionRange asked = request.recipe.range(name);
+    if (is_brought && asked.admits(Version::leading(version).value_or(Version()))) continue;
+    fail(Exit::no_stack, {.code = name + "-framework",
+                          .summary = fmt::format("cannot install {} {} with {}", display_name(name),
+                                                 asked.text(), title(stack.frameworks)),
+                          .cause = is_brought ? "the wheels on your index bring version " + version
+                                              : "the wheels on your index do not bring it",
+                          .remedy = fmt::format("change one of the two, or leave `{}` out", name)});
+  }
+}
+
 }  // namespace
 
 void pin_wheels(const StackRequest& request, const Stack& stack, Sources& sources, Lock& lock) {
@@ -125,6 +143,7 @@ void pin_wheels(const StackRequest& request, const Stack& stack, Sources& source
     }
   }
   if (stack.wheels_bring_cuda()) note_what_wheels_bring(solution, request, stack, wheels);
+  require_named_libraries(request, stack, wheels);
 }
 
 }  // namespace gpusetup
