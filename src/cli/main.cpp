@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/progress_display.h"
+#include "cli/wrap.h"
 #include "draft/draft.h"
 #include "inspect/inspect.h"
 
@@ -23,7 +24,9 @@ bool ask_at_terminal(const Strings& steps, const Options& options, Progress& pro
     progress.say(list);
     return options.yes;
   }
-  platform::write(platform::Stream::errors, list + "\nGo ahead with them? [y/N] ");
+  platform::write(platform::Stream::errors,
+                  wrapped(list, platform::terminal_columns(platform::Stream::errors)) +
+                      "\nGo ahead with them? [y/N] ");
   std::string answer;
   std::getline(std::cin, answer);
   return contains(Strings{"y", "yes"}, lower(trim(answer)));
@@ -38,7 +41,7 @@ ProgressDisplay::Output progress_output(const Options& options) {
 
 Reply dispatch(const Strings& arguments, Options& options) {
   if (!arguments.empty() && arguments.front() == complete_command) {
-    return {.text = complete({arguments.begin() + 1, arguments.end()})};
+    return {.text = complete({arguments.begin() + 1, arguments.end()}), .is_data = true};
   }
   if (auto help = parse_options(arguments, options)) {
     options.json = false;
@@ -70,7 +73,10 @@ Reply dispatch(const Strings& arguments, Options& options) {
   ProgressDisplay progress(progress_output(options));
   Context context(options, platform::environment(), progress,
                   [&](const Strings& steps) { return ask_at_terminal(steps, options, progress); });
-  return handlers.at(options.command)(context, options);
+  Reply reply = handlers.at(options.command)(context, options);
+  reply.is_data = contains(
+      Strings{"completions", "env", "init", "man", "probe", "report", "schema"}, options.command);
+  return reply;
 }
 
 Exit exit_of_fault(const Options& options) {

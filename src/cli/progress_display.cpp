@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "cli/wrap.h"
 
 namespace gpusetup {
 namespace {
@@ -65,7 +66,7 @@ void ProgressDisplay::redraw(const std::string& text) {
 void ProgressDisplay::say(const std::string& line) {
   add_to_log(line);
   const std::lock_guard lock(mutex_);
-  redraw(without_credentials(line) + "\n");
+  redraw(wrapped(without_credentials(line), output_.columns) + "\n");
 }
 
 void ProgressDisplay::log(const std::string& line) {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "cli/colour.h"
+#include "cli/wrap.h"
 #include "environment/shell.h"
 #include "platform.h"
 
@@ -79,8 +80,11 @@ void print(const Reply& reply, bool as_json) {
     platform::write(Stream::output, to_text(json));
     return;
   }
-  show(Stream::output, reply.text);
-  show(Stream::errors, to_text(unseen) + labelled("log: ", log));
+  show(Stream::output, reply.is_data
+                           ? reply.text
+                           : wrapped(reply.text, platform::terminal_columns(Stream::output)));
+  show(Stream::errors, wrapped(to_text(unseen), platform::terminal_columns(Stream::errors)) +
+                           labelled("log: ", log));
   show(Stream::output, labelled("next: ", reply.next));
 }
 

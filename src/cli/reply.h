@@ -14,7 +14,8 @@ struct Reply {
   Exit exit = Exit::done;
   /// Findings that a person has already seen, because they were shown before a long wait.
   Findings shown;
-  std::string next;  ///< The command to type next.
+  std::string next;      ///< The command to type next.
+  bool is_data = false;  ///< The text is a script or a file, so its lines are never wrapped.
 };
 
 /// `error:`, `cause:` and `hint:` lines.
