@@ -61,11 +61,11 @@ Reply result_reply(const InstallResult& result, const Lock& lock, const Machine&
       result.discarded
           ? fmt::format("the update of `{}` did not pass, and was discarded; {} stays current\n",
                         lock.name, path)
-          : fmt::format("`{}` is {}{}, in {}\n", lock.name,
-                        result.status == Status::failed
-                            ? "installed but failed its checks"
-                            : replace_all(to_string(result.status), "-", " "),
-                        result.changed ? "" : " and unchanged", path);
+          : fmt::format(
+                "`{}` is {}{}, in {}\n", lock.name,
+                result.status == Status::failed ? "installed but failed its checks"
+                                                : replace_all(to_string(result.status), "-", " "),
+                result.changed || result.status == Status::failed ? "" : " and unchanged", path);
   return checks_reply(headline,
                       {{"name", lock.name},
                        {"path", path},

@@ -222,13 +222,19 @@ Findings Proposal::findings() const {
   if (lock.source == conda_source) {
     add_omission(
         lock[Part::toolkit], "source-lacks",
-        "for the whole toolkit, apply with `--source nvidia` where NVIDIA's server is in reach");
+        "for the whole toolkit, apply with `--source nvidia` where NVIDIA's server can be reached");
   } else {
     add_omission(lock[Part::toolkit], "no-download", "or try `--source conda-forge`");
   }
-  add_omission(
-      lock[Part::samples], "samples-unavailable",
-      "point `samples_path` at a copy of them; a small built-in kernel still tests the compiler");
+  if (const std::string& omission = lock[Part::samples].omission; !omission.empty()) {
+    const std::size_t colon = std::min(omission.find(": "), omission.size());
+    all.push_back({.code = "samples-unavailable",
+                   .severity = Severity::warning,
+                   .summary = omission.substr(0, colon),
+                   .cause = omission.substr(std::min(colon + 2, omission.size())),
+                   .remedy = "set `samples_path` to a copy of the samples; until then, a small "
+                             "built-in kernel tests the compiler"});
+  }
   add_omission(lock[Part::compiler], "compiler-unavailable",
                "pass nvcc a compiler of your own with `-ccbin`");
   add_omission(lock[Part::java], "source-lacks",
@@ -265,7 +271,7 @@ std::string explain_choice(const std::string& component, const StackRequest& req
   if (component == "driver") {
     return proposal.resolution.driver == request.machine.driver
                ? "the machine's own, kept"
-               : "the newest that can be had and that drives every card";
+               : "the newest that can be installed and that drives every card";
   }
   if (component == "gcc") return "the newest that this nvcc accepts";
   if (component == "java") return "for nvvp alone, which needs it";

@@ -18,6 +18,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Layout,
 
 namespace {
 
+/// How format 1 spells `samples_not_downloaded`. To reword it would change users' lock files.
+constexpr const char* stored_samples_omission = "NVIDIA's samples cannot be had";
+
 Json part_json(const Part& part) {
   Json artifacts = Json::array();
   for (const Artifact& artifact : part.artifacts) {
@@ -33,7 +36,8 @@ Json part_json(const Part& part) {
   return {{"request", request_text(part)},
           {"versions", part.versions},
           {"provides", part.provides},
-          {"gap", without_credentials(part.omission)},
+          {"gap", without_credentials(
+                      replace_all(part.omission, samples_not_downloaded, stored_samples_omission))},
           {"artifacts", artifacts}};
 }
 
@@ -53,7 +57,8 @@ Part::Name read_part_name(const std::string& key) {
 }
 
 Part read_part(Part::Name name, const Json& json, std::size_t frameworks) {
-  const std::string omission = json.at("gap");
+  const std::string omission =
+      replace_all(json.at("gap"), stored_samples_omission, samples_not_downloaded);
   Part part{.name = name,
             .request = read_request(name, json.at("request"), frameworks),
             .state = name == Part::samples && !omission.empty() ? Part::State::unreachable

@@ -79,6 +79,9 @@ struct Part {
   }
 };
 
+/// The omission of unreachable samples starts with this.
+constexpr const char* samples_not_downloaded = "could not download NVIDIA's samples";
+
 /// The part's key in a lock, and the id of the step that installs it.
 [[nodiscard]] std::string to_string(Part::Name name);
 

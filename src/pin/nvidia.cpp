@@ -141,8 +141,8 @@ void pin_samples(const StackRequest& request, Sources& sources, Part& samples) {
       .name = Part::samples,
       .request = samples.request,
       .state = Part::State::unreachable,
-      .omission = "NVIDIA's samples cannot be had: " +
-                  (keeps_off ? "`--source conda-forge` keeps off NVIDIA's repository"
+      .omission = std::string(samples_not_downloaded) + ": " +
+                  (keeps_off ? "`--source conda-forge` does not contact NVIDIA's repository"
                              : fmt::format("{}: {}", url_host(archive.url), result.problem))};
 }
 

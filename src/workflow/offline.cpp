@@ -62,7 +62,7 @@ void check_offline(Context& context, const Lock& lock, InstallState& state) {
                                   : fmt::format("`{}`, or it does not answer", settings.mirror);
     findings.push_back(
         {.code = "files-missing",
-         .summary = fmt::format("`--offline` is set, and {} cannot be had: not in {}",
+         .summary = fmt::format("`--offline` is set, and {} could not be found in {}",
                                 counted(missing.size(), "file"), place),
          .cause = join(missing, "\n"),
          .remedy = "fill the mirror with `gpusetup bundle RECIPE DIR`"});

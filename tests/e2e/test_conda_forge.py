@@ -85,7 +85,7 @@ def test_source_conda_forge_keeps_off_nvidia_and_its_samples(user, nvidia, chann
     reply = user.json("apply", "cuda12-dev", GPUSETUP_SOURCE="conda-forge")
 
     assert nvidia.server.requests == []
-    assert "keeps off" in finding(reply, "samples-unavailable")["summary"]
+    assert "does not contact" in finding(reply, "samples-unavailable")["cause"]
     assert results(reply)["kernel.build"] == "passed"
 
 

@@ -79,7 +79,7 @@ def test_without_the_samples_the_compiler_is_still_tested(user, nvidia):
 
     reply = user.json("apply", "cuda12-dev")
 
-    assert "cannot be had" in finding(reply, "samples-unavailable")["summary"]
+    assert "could not download" in finding(reply, "samples-unavailable")["summary"]
     assert results(reply)["kernel.build"] == "passed"
     assert results(reply)["sample.deviceQuery.build"] == "skipped"
 
