@@ -1,6 +1,10 @@
 """`check`, `versions` and `init`, releases newer than the catalog, and custom wheels."""
 
+import os
+import pty
 import re
+import subprocess
+import termios
 
 import pytest
 from support.archives import noise, sha256, zipped
@@ -198,3 +202,26 @@ def test_plan_reads_only_the_name_of_a_wheel_that_is_not_downloaded(user, server
     assert codes(trusting) == ["bad-wheel"]
     wrong = user.recipe(wheel=f"{url}#sha256={'0' * 64}")
     assert codes(user.json("apply", wrong, code=4)) == ["hash-mismatch"]
+
+
+def test_an_impossible_pair_of_frameworks_is_refused_with_the_nearest_pair(user):
+    reply = user.json("plan", user.recipe(pytorch="2.3", jax="0.7"), code=3)
+
+    assert codes(reply) == ["framework-conflict", "nearest-stack"]
+    assert (reply["nearest"]["pytorch"], reply["nearest"]["jax"]) == ("2.3", "0.4.28")
+
+
+def test_a_terminal_gets_lines_that_are_broken_between_words(user):
+    arguments = ["check", "gpu=RTX 3080", "tensorflow=1.14", "cuda=10.0"]
+    main, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 50))
+    environment = user.environment | {"NO_COLOR": "1"}
+    subprocess.run(user.command_line(arguments), env=environment, stderr=terminal, check=False)
+
+    shown = os.read(main, 1 << 16).decode()
+
+    os.close(terminal)
+    os.close(main)
+    piped = user.run(*arguments, code=3).stderr
+    assert max(map(len, shown.splitlines())) <= 50 < max(map(len, piped.splitlines()))
+    assert shown.split() == piped.split()

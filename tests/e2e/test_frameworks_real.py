@@ -50,3 +50,15 @@ def test_an_old_jax_gets_the_packages_that_it_can_compute_with(online_user, appl
     reply = apply(online_user.recipe("jax", jax=release, device=device))
 
     assert f"JAX {release} added" in detail(reply, "framework.import")
+
+
+@pytest.mark.slow
+def test_pytorch_and_jax_compute_on_one_python_and_one_set_of_libraries(online_user, apply):
+    reply = apply(online_user.recipe("both", pytorch="2.8", jax="latest", nccl="latest"))
+
+    for framework in ("pytorch", "jax"):
+        assert "added, multiplied and convolved on cpu" in detail(reply, f"{framework}.import")
+    assert "libnccl.so.2 (2.27.3)" in detail(reply, "libraries")
+    code = "import jax, torch; print(jax.numpy.from_dlpack(torch.ones(3)).sum())"
+    sums = online_user.run("run", "both", "--", "python", "-c", code, JAX_PLATFORMS="cpu")
+    assert sums.stdout == "3.0\n"

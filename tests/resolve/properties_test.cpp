@@ -189,6 +189,48 @@ TEST(ResolverProperty, FindsAStackExactlyWhenExhaustiveSearchDoesAndTheNewestFra
   EXPECT_GT(found, 30);
 }
 
+TEST(ResolverProperty, ChoosesThePairOfFrameworksThatExhaustiveSearchDoes) {
+  int found = 0;
+  for (unsigned seed = 0; seed < 45; ++seed) {
+    Strings names = framework_names();
+    names.erase(names.begin() + seed % 3);
+    const Query query =
+        query_of(Cases(seed).machine(), {names[0] + "=latest", names[1] + "=latest"});
+    const Catalog small = thinned_catalog(seed);
+    const Candidates all = find_candidates(query.recipe, query.machine, small, {});
+    const auto works = [&](const Stack& stack) {
+      return count(judge(stack, CudaUse::libraries, query.machine), Severity::error) == 0;
+    };
+    const auto can_be_completed = [&](const Releases& pair) {
+      const auto has_cudnn = [&](const CudaRelease* cuda) {
+        return works({cuda, nullptr, pair}) &&
+               std::ranges::any_of(all.components.at("cudnn"), [&](const Release* cudnn) {
+                 return works({cuda, nullptr, pair, {cudnn}});
+               });
+      };
+      return works({.frameworks = pair}) && std::ranges::any_of(all.cuda, has_cudnn) &&
+             std::ranges::any_of(all.pythons, [&](const PythonRelease* python) {
+               return works({nullptr, python, pair});
+             });
+    };
+    std::optional<Version> newest;
+    for (const Release* first : all.components.at(names[0])) {
+      for (const Release* second : all.components.at(names[1])) {
+        if (newest < first->version && can_be_completed({first, second})) newest = first->version;
+      }
+    }
+    if (all.pythons.empty()) continue;
+
+    const Resolution resolution = resolve(query.recipe, query.machine, small);
+
+    ASSERT_EQ(resolution.works(), newest.has_value()) << seed;
+    if (!newest) continue;
+    ++found;
+    ASSERT_EQ(resolution.stack.frameworks.front()->version, *newest) << seed;
+  }
+  EXPECT_GT(found, 3);
+}
+
 TEST(ResolverProperty, AnInstalledStackResolvesToItself) {
   for (unsigned seed = 0; seed < 500; ++seed) {
     Cases cases(seed);
