@@ -15,7 +15,14 @@ namespace {
 
 constexpr std::uintmax_t max_table_bytes = std::uintmax_t{16} << 20;
 
+// Readers make each nested struct in a function of its own. If a bad cell throws inside nested
+// braces, GCC 12 destroys the finished inner members twice.
+
 Platforms read_platforms(const TableRow& row) { return {row.list("os"), row.list("arch")}; }
+
+DriverFloor read_drivers(const TableRow& row, const std::string& suffix) {
+  return {row.optional_version("linux_" + suffix), row.optional_version("windows_" + suffix)};
+}
 
 CompilerLimit read_limit(const TableRow& row, const std::string& compiler) {
   const auto max = row.optional_version(compiler + "_max");
@@ -34,24 +41,22 @@ std::map<std::string, std::string> read_suffixes(const TableRow& row, const char
 }
 
 CudaRelease read_cuda(const TableRow& row) {
-  CudaRelease cuda{
-      .version = row.version("version"),
-      .nvcc = row.optional_version("nvcc"),
-      .platforms = read_platforms(row),
-      .has_archives = row.flag("archives"),
-      .driver = {row.optional_version("linux_driver"), row.optional_version("windows_driver")},
-      .compatible_driver = {row.optional_version("linux_compat"),
-                            row.optional_version("windows_compat")},
-      .targets = row.versions("targets"),
-      .gcc = read_limit(row, "gcc"),
-      .msvc = read_limit(row, "msvc"),
-      .xcode = read_limit(row, "xcode"),
-      .msvc_min = row.optional_version("msvc_min"),
-      .macos_max = row.optional_version("macos_max"),
-      .glibc = row.optional_version("glibc"),
-      .glibc_compile = row.optional_version("glibc_compile"),
-      .sonames = read_suffixes(row, "sonames"),
-      .dlls = read_suffixes(row, "dlls")};
+  CudaRelease cuda{.version = row.version("version"),
+                   .nvcc = row.optional_version("nvcc"),
+                   .platforms = read_platforms(row),
+                   .has_archives = row.flag("archives"),
+                   .driver = read_drivers(row, "driver"),
+                   .compatible_driver = read_drivers(row, "compat"),
+                   .targets = row.versions("targets"),
+                   .gcc = read_limit(row, "gcc"),
+                   .msvc = read_limit(row, "msvc"),
+                   .xcode = read_limit(row, "xcode"),
+                   .msvc_min = row.optional_version("msvc_min"),
+                   .macos_max = row.optional_version("macos_max"),
+                   .glibc = row.optional_version("glibc"),
+                   .glibc_compile = row.optional_version("glibc_compile"),
+                   .sonames = read_suffixes(row, "sonames"),
+                   .dlls = read_suffixes(row, "dlls")};
   std::sort(cuda.targets.begin(), cuda.targets.end());
   return cuda;
 }
@@ -69,25 +74,32 @@ Library read_library(const TableRow& row) {
           .wheel = row.text("wheel")};
 }
 
+/// Frameworks' tables list compiled targets, and libraries' tables a range of them.
+MachineNeeds read_needs(const TableRow& row) {
+  MachineNeeds needs{.platforms = read_platforms(row),
+                     .sm_min = row.optional_version("sm_min"),
+                     .sass = row.versions("sass"),
+                     .ptx = row.versions("ptx"),
+                     .sm_max = row.optional_version("sm_max"),
+                     .driver = read_drivers(row, "driver"),
+                     .glibc = row.optional_version("glibc"),
+                     .avx = row.flag("avx")};
+  if (row.flag("jit") && needs.sm_max) needs.ptx = {*needs.sm_max};
+  return needs;
+}
+
 Release read_library_release(const std::string& name, const TableRow& row) {
   const Version line = row.version("version");
-  const auto sm_max = row.optional_version("sm_max");
-  return {
-      .component = name,
-      .version = line,
-      .versions = VersionRange(line),
-      .needs = {.platforms = read_platforms(row),
-                .sm_min = row.optional_version("sm_min"),
-                .ptx = row.flag("jit") && sm_max ? std::vector{*sm_max} : std::vector<Version>(),
-                .sm_max = sm_max,
-                .driver = {row.optional_version("linux_driver"),
-                           row.optional_version("windows_driver")},
-                .glibc = row.optional_version("glibc")},
-      .dependencies = {{"cuda", row.range("cuda")}},
-      .newest = row.optional_version("newest"),
-      .has_manifest = row.flag("manifest"),
-      .needs_zlibwapi = row.flag("zlibwapi"),
-      .file = row.text("file")};
+  const Dependency cuda{"cuda", row.range("cuda")};
+  return {.component = name,
+          .version = line,
+          .versions = VersionRange(line),
+          .needs = read_needs(row),
+          .dependencies = {cuda},
+          .newest = row.optional_version("newest"),
+          .has_manifest = row.flag("manifest"),
+          .needs_zlibwapi = row.flag("zlibwapi"),
+          .file = row.text("file")};
 }
 
 std::vector<Dependency> read_dependencies(const TableRow& row,
@@ -106,6 +118,7 @@ std::vector<Dependency> read_dependencies(const TableRow& row,
 
 Release read_framework(const std::string& name, const TableRow& row,
                        const std::vector<Library>& libraries) {
+  (void)row.required("os");
   const Version first = row.version("first");
   const Version last = row.optional_version("last").value_or(first);
   return {.component = name,
@@ -113,12 +126,7 @@ Release read_framework(const std::string& name, const TableRow& row,
           .versions = VersionRange(first, last),
           .build = row.required("build"),
           .uses_gpu = row.text("build") != "cpu",
-          .needs = {.platforms = {{row.required("os")}, row.list("arch")},
-                    .sm_min = row.optional_version("sm_min"),
-                    .sass = row.versions("sass"),
-                    .ptx = row.versions("ptx"),
-                    .glibc = row.optional_version("glibc"),
-                    .avx = row.flag("avx")},
+          .needs = read_needs(row),
           .dependencies = read_dependencies(row, libraries),
           .cuda_untested = row.text("cuda_untested").empty()
                                ? std::nullopt
@@ -190,11 +198,9 @@ MacDriver read_mac_driver(const TableRow& row) {
 Diagnosis read_diagnosis(const TableRow& row) {
   for (const Severity severity : {Severity::note, Severity::warning, Severity::error}) {
     if (row.text("severity") != to_string(severity)) continue;
-    return {{row.required("code"), severity, row.required("summary"), row.text("cause"),
-             row.text("remedy")},
-            row.required("cue"),
-            row.text("pattern"),
-            row.list("explains")};
+    const Finding finding{row.required("code"), severity, row.required("summary"),
+                          row.text("cause"), row.text("remedy")};
+    return {finding, row.required("cue"), row.text("pattern"), row.list("explains")};
   }
   row.refuse("severity", "`error`, `warning` or `note`");
 }
@@ -246,6 +252,7 @@ SampleNeeds read_sample_needs(const TableRow& row) {
 }
 
 Download read_download(const TableRow& row) {
+  for (const char* column : {"os", "arch"}) (void)row.required(column);
   const auto digest = Digest::parse(row.text("digest"));
   if (!digest) row.refuse("digest", "`sha256:` and 64 hexadecimal digits");
   const auto size = parse_number(row.text("size"));
@@ -253,7 +260,7 @@ Download read_download(const TableRow& row) {
   return {.component = row.required("component"),
           .version = row.version("version"),
           .cuda = row.range("cuda"),
-          .platforms = {{row.required("os")}, {row.required("arch")}},
+          .platforms = read_platforms(row),
           .url = row.required("url"),
           .digest = *digest,
           .size = size};
@@ -337,12 +344,15 @@ std::vector<Row> newest_first(std::vector<Row> releases) {
   return sorted;
 }
 
-/// Its table and its recipe key must not be those of something else.
+/// A library's name must not be that of another table, of a column or of a toolkit component.
 void check_library(const Library& library, const Catalog& catalog, const fs::path& overlay) {
   const fs::path file = overlay / "libraries.tsv";
   const std::string_view table = value_of(embedded_files(), "catalog/" + library.name + ".tsv");
-  if (catalog.component(library.name) != nullptr ||
-      (!table.empty() && !contains(table_columns(table), "newest"))) {
+  const bool is_taken =
+      table.empty()
+          ? contains(table_columns(embedded_files().at("catalog/pytorch.tsv")), library.name)
+          : !contains(table_columns(table), "newest");
+  if (is_taken || catalog.component(library.name) != nullptr) {
     refuse_overlay(file, fmt::format("`{}` is the name of something else", library.name),
                    "give the library another name");
   }
@@ -394,7 +404,10 @@ Catalog load_catalog(const fs::path& overlay) {
       .diagnoses = lazily([=] {
         return load_table("diagnoses", overlay, {"cue", "pattern"}, read_diagnosis);
       })};
-  if (!overlay.empty()) check_overlay(overlay, catalog.library_names());
+  if (!overlay.empty()) {
+    check_overlay(overlay, catalog.library_names());
+    for (const Library& library : catalog.libraries) check_library(library, catalog, overlay);
+  }
   for (const std::string& name : framework_names()) {
     const auto read = [name, libraries = catalog.libraries](const TableRow& row) {
       return read_framework(name, row, libraries);
@@ -405,7 +418,7 @@ Catalog load_catalog(const fs::path& overlay) {
   }
   for (const Library& library : catalog.libraries) {
     const std::string name = library.name;
-    if (!overlay.empty()) check_library(library, catalog, overlay);
+
     catalog.releases[name] = lazily([=] {
       Strings columns = table_columns(embedded_files().at("catalog/cudnn.tsv"));
       append(columns, {"os", "arch", "file"});

@@ -4,6 +4,7 @@
 #include "base/embedded.h"
 #include "base/files.h"
 #include "base/url.h"
+#include "catalog/table.h"
 #include "resolve/rules.h"
 #include "support/helpers.h"
 
@@ -126,6 +127,28 @@ TEST(CatalogOverlay, NamesTheFileAndLineOfABadRow) {
   EXPECT_THAT(refusal("cuda.tsv", "version\ttargest\n"), HasSubstr("`targets`"));
   EXPECT_THAT(refusal("cuda.tsv", "version\n14\t7.5"), HasSubstr("2 cells under 1"));
   EXPECT_THAT(refusal("gpu.tsv", ""), HasSubstr("`gpus.tsv`"));
+}
+
+TEST(CatalogOverlay, ABadCellInAnyColumnOfAnyTableIsReadOrRefused) {
+  int refused = 0;
+  for (const auto& [path, text] : embedded_files()) {
+    if (!path.starts_with("catalog/")) continue;
+    const Strings columns = table_columns(text);
+    const Strings cells = split(split(text, "\n").back(), "\t");
+    const ScratchFolder folder(fs::temp_directory_path());
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      Strings row = cells;
+      row[column] = "?";
+      write_file(folder.path() / fs::path(path).filename(),
+                 join(columns, "\t") + "\n" + join(row, "\t"));
+
+      const std::string failure = failure_of([&] { (void)load_catalog(folder.path()); });
+
+      EXPECT_THAT(failure, testing::AnyOf("no failure", HasSubstr("bad-catalog"))) << path;
+      refused += failure == "no failure" ? 0 : 1;
+    }
+  }
+  EXPECT_GT(refused, 100);
 }
 
 }  // namespace

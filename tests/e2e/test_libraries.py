@@ -104,6 +104,7 @@ def test_the_manuals_library_is_judged_and_installed_from_nvidias_manifest(user,
     [
         ("cublas\t-", "the name of something else"),
         ("python\t-", "the name of something else"),
+        ("glibc\t-", "the name of something else"),
         ("../up\t-", "only letters"),
         ("cudss\tcublass", "no toolkit component"),
         ("cudss\tcublas", "has no release"),
