@@ -119,6 +119,13 @@ std::string join(const Strings& pieces, std::string_view separator) {
   return fmt::to_string(fmt::join(pieces, separator));
 }
 
+std::string join_with_and(Strings pieces) {
+  if (pieces.size() < 2) return join(pieces);
+  const std::string last = pieces.back();
+  pieces.pop_back();
+  return join(pieces) + " and " + last;
+}
+
 std::string abridged(Strings pieces) {
   constexpr std::size_t most_named = 5;
   if (pieces.size() > most_named) {

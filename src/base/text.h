@@ -27,6 +27,8 @@ using Strings = std::vector<std::string>;
 /// "a/b/c" as "a" and "b/c".
 [[nodiscard]] std::pair<std::string, std::string> split_root(const std::string& path);
 [[nodiscard]] std::string join(const Strings& pieces, std::string_view separator = ", ");
+/// "a, b and c"
+[[nodiscard]] std::string join_with_and(Strings pieces);
 /// The first few pieces, with dots for the rest.
 [[nodiscard]] std::string abridged(Strings pieces);
 [[nodiscard]] std::string last_lines(std::string_view text, std::size_t count);

@@ -45,8 +45,11 @@ std::string wrapped_line(std::string_view line, std::size_t columns) {
   for (std::size_t at = 0; at < line.size();) {
     std::string_view word = line.substr(at, end_of_word(line, at) - at);
     at += word.size();
-    if (used > indent && used + width_of(word) > columns) {
-      word.remove_prefix(std::min(word.find_first_not_of(' '), word.size()));
+    const std::string_view bare = word.substr(std::min(word.find_first_not_of(' '), word.size()));
+    // A word that is wider than the terminal stays beside its label.
+    const bool break_helps = used > indent || (used > 0 && width_of(bare) <= columns);
+    if (break_helps && used + width_of(word) > columns) {
+      word = bare;
       used = indent + width_of(word) <= columns ? indent : 0;
       text += '\n';
       text.append(used, ' ');

@@ -284,7 +284,7 @@ std::string explain_choice(const std::string& component, const StackRequest& req
     if (build->bundles(component)) bringers.push_back(display_name(build->component));
   }
   if (!bringers.empty() && !lock[Part::toolkit].versions.contains(component)) {
-    return "comes with the wheels of " + join(bringers, " and ");
+    return "comes with the wheels of " + join_with_and(bringers);
   }
   if (request.installed &&
       value_of(request.installed->versions(), component) == value_of(lock.versions(), component)) {

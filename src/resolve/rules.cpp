@@ -217,33 +217,39 @@ Findings judge_patch(const Release& framework, const std::string& library,
 }
 
 Findings judge_frameworks(const Release& first, const Release& second) {
-  const auto conflict = [&](const std::string& component, const std::string& of_first,
-                            const std::string& of_second) -> Findings {
-    return {{.code = "framework-conflict",
-             .summary = fmt::format("{} and {} cannot share a stack", title(first), title(second)),
-             .cause = fmt::format("{0} needs {1} {2}, and {3} needs {1} {4}",
-                                  display_name(first.component), display_name(component), of_first,
-                                  display_name(second.component), of_second),
-             .remedy = "change the version of either framework, or give each a recipe of its own"}};
+  Findings findings;
+  const auto add = [&](const std::string& component, const std::string& of_first,
+                       const std::string& of_second) {
+    findings.push_back(
+        {.code = "framework-conflict",
+         .summary = fmt::format("{} and {} cannot share a stack", title(first), title(second)),
+         .cause = fmt::format("{0} needs {1} {2}, and {3} needs {1} {4}",
+                              display_name(first.component), display_name(component), of_first,
+                              display_name(second.component), of_second),
+         .remedy = "change the version of either framework, or give each a recipe of its own"});
   };
   if (!first.pythons.empty() && !second.pythons.empty() &&
       std::ranges::find_first_of(first.pythons, second.pythons) == first.pythons.end()) {
-    return conflict("python", join(first.pythons), join(second.pythons));
+    add("python", join(first.pythons), join(second.pythons));
   }
   for (const Dependency& dependency : first.dependencies) {
     const std::string& name = dependency.component;
     const VersionRange& own = name == "cuda" ? usable_cuda(first) : dependency.versions;
     const VersionRange& other = name == "cuda" ? usable_cuda(second) : second.accepts(name);
-    if (!own.overlaps(other)) return conflict(name, own.text(), other.text());
+    if (!own.overlaps(other)) add(name, own.text(), other.text());
   }
-  return {};
+  return findings;
 }
 
 Findings judge(const Stack& stack, CudaUse use, const Machine& machine) {
   Findings findings;
   for (auto first = stack.frameworks.begin(); first != stack.frameworks.end(); ++first) {
     for (auto second = std::next(first); second != stack.frameworks.end(); ++second) {
-      append(findings, judge_frameworks(**first, **second));
+      const Findings conflicts = judge_frameworks(**first, **second);
+      if (conflicts.empty()) continue;
+      Strings causes;
+      for (const Finding& conflict : conflicts) causes.push_back(conflict.cause);
+      findings.emplace_back(conflicts.front()).cause = join(causes, "\n");
     }
   }
   // Between frameworks that conflict, any CUDA or Python is wrong for one: that would add nothing.

@@ -19,7 +19,7 @@ namespace gpusetup {
                              const Machine& machine);
 [[nodiscard]] Findings judge(const Release& framework, const PythonRelease& python);
 [[nodiscard]] Findings judge_library(const Release& framework, const Release& library);
-/// Whether two frameworks have any Python, CUDA and libraries in common.
+/// An error for each of Python, CUDA and the libraries on which two frameworks cannot agree.
 [[nodiscard]] Findings judge_frameworks(const Release& first, const Release& second);
 /// A library's rows are minor lines, so this compares the patch that the user has asked for.
 [[nodiscard]] Findings judge_patch(const Release& framework, const std::string& library,

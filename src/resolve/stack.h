@@ -63,7 +63,7 @@ enum class CudaUse {
 [[nodiscard]] inline std::string title(const Releases& releases) {
   Strings titles;
   for (const Release* release : releases) titles.push_back(title(*release));
-  return join(titles, " and ");
+  return join_with_and(titles);
 }
 
 }  // namespace gpusetup

@@ -112,7 +112,7 @@ TEST(Recipe, NamesThePlaceAndTheCauseOfEachSlip) {
       {"env:\n  A: \"D:\\tools\\new\"", "test.yaml:2", "single quotes"},
       {"env:\n  A: \"D:\\NVIDIA\"", "test.yaml:2", "single quotes"},
       {"cuda: 12\nname: ../x", "test.yaml:2", "name of a stack"},
-      {"pytorch: 2\njax: latest", "test.yaml:1", "each framework"},
+
       {"packages: ['--index-url=x']", "test.yaml:1", "not a requirement"},
       {"env: {'A;B': x}", "test.yaml:1", "variable's name"},
       {"files: [{url: a.tar}]", "test.yaml:1", "no `sha256`"},

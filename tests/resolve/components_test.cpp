@@ -42,6 +42,8 @@ TEST(TwoFrameworks, AnImpossiblePairIsOneErrorWithTheNearestPossiblePair) {
   const std::string yaml = "pytorch: 2.3\njax: 0.7";
 
   EXPECT_THAT(codes(on_ampere(yaml).findings, Severity::error), ElementsAre("framework-conflict"));
+  EXPECT_EQ(on_ampere(yaml).findings.front().cause,
+            "PyTorch needs cuDNN 8.9, and JAX needs cuDNN >=9.8,<10");
   EXPECT_THAT(lines_to_change(yaml), ElementsAre("jax: 0.4.28"));
 }
 

@@ -191,7 +191,7 @@ TEST(ResolverProperty, FindsAStackExactlyWhenExhaustiveSearchDoesAndTheNewestFra
 
 TEST(ResolverProperty, ChoosesThePairOfFrameworksThatExhaustiveSearchDoes) {
   int found = 0;
-  for (unsigned seed = 0; seed < 45; ++seed) {
+  for (unsigned seed = 0; seed < 150; ++seed) {
     Strings names = framework_names();
     names.erase(names.begin() + seed % 3);
     const Query query =
@@ -228,7 +228,7 @@ TEST(ResolverProperty, ChoosesThePairOfFrameworksThatExhaustiveSearchDoes) {
     ++found;
     ASSERT_EQ(resolution.stack.frameworks.front()->version, *newest) << seed;
   }
-  EXPECT_GT(found, 3);
+  EXPECT_GT(found, 8);
 }
 
 TEST(ResolverProperty, AnInstalledStackResolvesToItself) {

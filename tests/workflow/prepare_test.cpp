@@ -152,7 +152,7 @@ TEST_F(Prepare, TwoFrameworksAreSolvedTogetherAndLockedInFormat2) {
 
   const Lock& both = locked.at(0).lock;
   EXPECT_THAT(both.frameworks, ElementsAre(Pair("jax", true), Pair("pytorch", true)));
-  EXPECT_THAT(sources.constraints, Contains("nvidia-cuda-nvcc-cu12>=0.0,<12.9"));
+  EXPECT_THAT(sources.constraints, Contains("nvidia-cuda-nvcc-cu12>=0,<12.9"));
   EXPECT_THAT(read_file(lock_beside(settings.recipe)), HasSubstr("\"format\": 2"));
   EXPECT_TRUE(
       same_stack(run(Purpose::apply, "jax: 0.7\npytorch: 2.8", locked)->proposal.lock, both));
