@@ -63,6 +63,10 @@ VersionRange::VersionRange(const Version& first, const Version& last)
       text_(first == last ? first.text() : first.text() + " to " + last.text()) {}
 
 std::optional<VersionRange> VersionRange::parse(std::string_view text) {
+  // Most ranges are one version, and reading the catalog is most of what a short command does.
+  if (const auto version = Version::parse(text); version && version->text() == text) {
+    return VersionRange(*version);
+  }
   VersionRange range;
   range.text_ = trim(text);
   if (lower(range.text_) == "latest") return range;

@@ -31,7 +31,8 @@ class RowReader {
       ++line_;
       if (trim(row).empty() || row.starts_with('#') || row.starts_with("\"#")) continue;
       cells.clear();
-      while (!trim(row).empty()) cells.push_back(unquoted(trim(take(row, '\t'))));
+      row = row.substr(0, row.find_last_not_of(" \t\r") + 1);
+      while (!row.empty()) cells.push_back(unquoted(trim(take(row, '\t'))));
       return true;
     }
     return false;
