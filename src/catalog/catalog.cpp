@@ -170,8 +170,8 @@ std::optional<Version> cuda_of_build(const std::string& build) {
   return Version({static_cast<int>(*number / 10), static_cast<int>(*number % 10)});
 }
 
-Version cudnn_version(int number) {
-  const int major_unit = number >= 90000 ? 10000 : 1000;
+Version version_from_number(int number) {
+  const int major_unit = number >= 10000 ? 10000 : 1000;
   return Version({number / major_unit, number % major_unit / 100, number % 100});
 }
 

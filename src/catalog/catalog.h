@@ -240,8 +240,8 @@ struct Catalog {
 
 /// The build "cu126" is for CUDA 12.6.
 [[nodiscard]] std::optional<Version> cuda_of_build(const std::string& build);
-/// cuDNN reports 7.6.5 as 7605, and 9.10.2 as 91002.
-[[nodiscard]] Version cudnn_version(int number);
+/// NVIDIA's libraries report 7.6.5 as 7605; and 2.27.3 as 22703, or 9.10.2 as 91002.
+[[nodiscard]] Version version_from_number(int number);
 /// The name that programs load a library by: libcudnn.so.7, cudnn64_7.dll or libcudnn.7.dylib.
 [[nodiscard]] std::string library_file(const std::string& name, const std::string& suffix, Os os);
 /// Toolset 14.16 has the compiler whose _MSC_VER is 1916.

@@ -52,15 +52,17 @@ std::vector<YamlNode> read_arguments(const Strings& arguments, const Strings& ve
   return fields;
 }
 
-/// Versions as programs print them: "2.15.0.post1", "2.7.0.dev20250310+cu128", and cuDNN's 8902.
-VersionConstraint read_reported_version(YamlNode node) {
+/// Versions as programs print them: "2.15.0.post1", "2.7.0.dev20250310+cu128", and a library's
+/// 8902.
+VersionConstraint read_reported_version(YamlNode node, const Catalog& catalog) {
   const std::string typed = lower(node.text());
   const std::size_t plus = std::min(typed.find('+'), typed.size());
   const auto numbers = Version::leading(typed);
   if (numbers && !VersionRange::parse(typed.substr(0, plus)) && !has(typed, ",")) {
     node.value = numbers->text() + typed.substr(plus);
-  } else if (numbers && node.key == "cudnn" && numbers->size() == 1 && numbers->part(0) >= 1000) {
-    node.value = cudnn_version(numbers->part(0)).text();
+  } else if (numbers && catalog.library(node.key) != nullptr && numbers->size() == 1 &&
+             numbers->part(0) >= 1000) {
+    node.value = version_from_number(numbers->part(0)).text();
   }
   VersionConstraint constraint = read_constraint(node);
   if (node.key != "pytorch" && node.key != "jax") constraint.build.clear();
@@ -70,7 +72,7 @@ VersionConstraint read_reported_version(YamlNode node) {
 }
 
 void read_version(const YamlNode& node, Catalog& catalog, Query& query) {
-  const VersionConstraint constraint = read_reported_version(node);
+  const VersionConstraint constraint = read_reported_version(node, catalog);
   extrapolate(catalog, node.key, constraint.range, constraint.build);
   if (!knows(catalog, node.key, constraint.range)) {
     Finding unknown = unknown_version(node.key, constraint, catalog);

@@ -20,7 +20,7 @@ bool is_library(const fs::path& file, const std::string& component) {
 std::optional<Version> reported_version(const std::string& name, const platform::Library& library) {
   if (auto* get = library.function<std::size_t()>("cudnnGetVersion");
       get != nullptr && is_library(name, "cudnn")) {
-    return cudnn_version(static_cast<int>(get()));
+    return version_from_number(static_cast<int>(get()));
   }
   int major = 0;
   int minor = 0;
@@ -31,9 +31,7 @@ std::optional<Version> reported_version(const std::string& name, const platform:
   int number = 0;
   if (auto* get = library.function<int(int*)>("ncclGetVersion");
       get != nullptr && is_library(name, "nccl") && get(&number) == 0) {
-    // NCCL reports 2.8.4 as 2804, and 2.27.3 as 22703.
-    const int major_unit = number >= 10000 ? 10000 : 1000;
-    return Version({number / major_unit, number % major_unit / 100, number % 100});
+    return version_from_number(number);
   }
   auto* get = library.function<int(int*)>("cudaRuntimeGetVersion");
   if (get == nullptr || !is_library(name, "cudart") || get(&number) != 0) return std::nullopt;

@@ -119,6 +119,8 @@ std::optional<Nearest> fewest_changes(const Problem& problem) {
 Finding Nearest::advice() const {
   Strings actions;
   if (driver) actions.push_back("change the driver: install " + driver->text());
+  if (!deleted_key.empty())
+    actions.push_back(fmt::format("take `{}` out of the recipe", deleted_key));
   if (!changed_lines.empty()) actions.push_back("put in the recipe:\n" + join(changed_lines, "\n"));
   return {.code = "nearest-stack",
           .severity = Severity::note,
@@ -142,7 +144,7 @@ std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine
     }
     auto nearest = fewest_changes(without);
     if (!nearest) continue;
-    nearest->changed_lines.push_back(fmt::format("# no `{}`", library.name));
+    nearest->deleted_key = library.name;
     return nearest;
   }
   if (!recipe.uses_gpu || !recipe.has_framework()) return std::nullopt;

@@ -11,6 +11,8 @@ struct Nearest {
   Strings changed_lines;               ///< Recipe lines to paste, such as "tensorflow: 2.4".
   std::optional<DriverWindow> driver;  ///< What to install first, if the present one will not do.
 
+  std::string deleted_key;  ///< A library that the stack must do without.
+
   [[nodiscard]] Finding advice() const;
 };
 

@@ -41,6 +41,8 @@ def nccl_wheel(number):
 def test_check_judges_nccl_against_cuda_and_a_framework(user):
     assert user.json("check", *AMPERE, "cuda=12.4", "nccl=2.21.5")["verdict"] == "works"
 
+    assert user.json("check", *AMPERE, "nccl=22703")["stack"]["nccl"] == "2.27.3"
+
     with_cuda = user.json("check", *AMPERE, "cuda=13.0", "nccl=2.21", code=3)
     with_torch = user.json("check", *AMPERE, "pytorch=2.8", "nccl=2.21", code=3)
 

@@ -80,7 +80,8 @@ TEST(Nccl, IsRefusedOnWindowsWhereTheNearestStackKeepsTheGpu) {
 
   EXPECT_THAT(codes(resolve(recipe(yaml), windows, built_in_catalog()).findings, Severity::error),
               ElementsAre("os-unsupported"));
-  EXPECT_THAT(lines_to_change(yaml, windows), ElementsAre("# no `nccl`"));
+  EXPECT_EQ(find_nearest(recipe(yaml), windows, built_in_catalog()).value().advice().remedy,
+            "take `nccl` out of the recipe");
 }
 
 }  // namespace
