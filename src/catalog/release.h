@@ -93,6 +93,11 @@ struct Release {
   }
   [[nodiscard]] bool bundles(std::string_view other) const { return dependency(other).is_bundled; }
 
+  /// Whether it loads the other component from a toolkit.
+  [[nodiscard]] bool takes_from_toolkit(std::string_view other) const {
+    return uses_gpu && !bundles(other) && dependency(other).component == other;
+  }
+
  private:
   [[nodiscard]] const Dependency& dependency(std::string_view other) const {
     static const Dependency none;

@@ -39,11 +39,11 @@ void add_with_needs(const std::string& name, const Catalog& catalog, std::set<st
   for (const std::string& need : component->needs) add_with_needs(need, catalog, names);
 }
 
-/// The stack's libraries that no framework's wheels bring along.
 Strings libraries_in_toolkit(const Stack& stack) {
   Strings names;
   for (const Release* library : stack.libraries) {
-    if (!stack.bundled(library->component)) names.push_back(library->component);
+    const std::string& name = library->component;
+    if (!stack.bundled(name) || stack.frameworks_take_from_toolkit(name)) names.push_back(name);
   }
   return names;
 }
@@ -52,7 +52,7 @@ Strings libraries_in_toolkit(const Stack& stack) {
 std::set<std::string> asked_components(const StackRequest& request, const Resolution& resolution,
                                        const Strings& libraries) {
   const Recipe& recipe = request.recipe;
-  const bool under_framework = resolution.stack.frameworks_need_toolkit();
+  const bool under_framework = resolution.stack.frameworks_take_from_toolkit("cuda");
   Strings asked = recipe.components.value_or(Strings());
   if (!recipe.samples.empty()) append(asked, {"nvcc", "profiler_api"});
   append(asked, request.catalog.needs_of(recipe.samples).components);
@@ -209,8 +209,9 @@ Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
                    const std::string& source) {
   const Stack& stack = resolution.stack;
   const Strings libraries = libraries_in_toolkit(stack);
-  const bool wheels_suffice = stack.wheels_bring_cuda() && !stack.frameworks_need_toolkit() &&
-                              libraries.empty() && !request.recipe.asks_for_toolkit();
+  const bool wheels_suffice = stack.wheels_bring_cuda() &&
+                              !stack.frameworks_take_from_toolkit("cuda") && libraries.empty() &&
+                              !request.recipe.asks_for_toolkit();
   if (stack.cuda == nullptr || wheels_suffice) return {};
   Part part{.name = Part::toolkit,
             .state = Part::State::open,

@@ -34,10 +34,11 @@ struct Stack {
     return versions;
   }
   [[nodiscard]] bool wheels_bring_cuda() const { return bundled("cuda").has_value(); }
-  /// Whether a framework loads CUDA's libraries from a toolkit.
-  [[nodiscard]] bool frameworks_need_toolkit() const {
-    return std::ranges::any_of(frameworks, [](const Release* framework) {
-      return framework->uses_gpu && !framework->bundles("cuda");
+  /// Whether any framework loads `cuda` or a library from a toolkit. It cannot use the copy of
+  /// another framework, which may be compiled in or lie in that framework's own folder.
+  [[nodiscard]] bool frameworks_take_from_toolkit(const std::string& component) const {
+    return std::ranges::any_of(frameworks, [&](const Release* framework) {
+      return framework->takes_from_toolkit(component);
     });
   }
 };

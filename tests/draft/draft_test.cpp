@@ -47,6 +47,13 @@ TEST(Draft, BesideWheelsWithTheirOwnCudaHasOnlyWhatTheSamplesNeed) {
   EXPECT_THAT(lock[Part::toolkit].versions.at("cuda"), testing::StartsWith("12.8"));
 }
 
+TEST(Draft, AFrameworkThatNeedsAToolkitGetsCudnnThereThoughAnotherBringsItsOwn) {
+  const Lock lock = draft("tensorflow: 2.10\npytorch: 1.13");
+
+  EXPECT_THAT(lock[Part::toolkit].provides, IsSupersetOf({"cublas", "cudnn"}));
+  EXPECT_EQ(lock[Part::wheels].versions.at("cudnn"), "8.5");
+}
+
 TEST(Draft, TakesTheNearestTagOfTheSamplesInTheToolkitsMajor) {
   for (const auto& [cuda, tag] : Versions{{"12.9", "12.9"}, {"12.6", "12.5"}, {"12.0", "12.1"}}) {
     EXPECT_EQ(draft("samples: vectorAdd\ncuda: " + cuda)[Part::samples].versions.at("samples"),
