@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <chrono>
 
-#include "base/collections.h"
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/text.h"

@@ -1,7 +1,6 @@
 #include "check/starter.h"
 
 #include <fmt/core.h>
-#include "base/collections.h"
 
 namespace gpusetup {
 namespace {

@@ -1,7 +1,5 @@
 #include "check/tables.h"
 
-#include <fmt/core.h>
-
 #include "base/collections.h"
 #include "check/verdict.h"
 

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "base/collections.h"
 #include "base/files.h"
 #include "cli/commands.h"
 #include "report/results.h"

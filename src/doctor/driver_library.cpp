@@ -1,8 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "base/collections.h"
 #include "base/programs.h"
 #include "doctor/doctor.h"
 #include "inspect/inspect.h"

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/collections.h"
 #include "base/files.h"
 #include "doctor/search_paths.h"

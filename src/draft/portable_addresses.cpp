@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "base/collections.h"
 #include "base/url.h"
 
 namespace gpusetup {

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "base/collections.h"
 #include "drivers/planner.h"
 
 namespace gpusetup {

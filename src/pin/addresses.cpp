@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/collections.h"
 #include "draft/portable_addresses.h"
 
 namespace gpusetup {

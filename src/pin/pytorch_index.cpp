@@ -1,5 +1,4 @@
 // Sees to it that PyTorch is the build that was chosen, whichever index has it.
-#include "base/collections.h"
 #include "packages/installed.h"
 #include "pin/parts.h"
 

@@ -1,8 +1,6 @@
 // Deletes generations, after moving aside any files that gpusetup did not create.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/parallel.h"

@@ -1,7 +1,5 @@
 #include "store/outer_stacks.h"
 
-#include <algorithm>
-
 #include "base/collections.h"
 #include "base/files.h"
 #include "store/generation.h"

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/collections.h"
 #include "base/embedded.h"
 
 namespace gpusetup {

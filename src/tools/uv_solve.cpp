@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "base/collections.h"
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/programs.h"

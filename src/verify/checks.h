@@ -1,4 +1,4 @@
-// The checks, by subject. Each adds its results to the bench.
+// The checks, by subject. Each adds its results to the runner.
 #pragma once
 
 #include "verify/verify.h"

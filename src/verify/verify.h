@@ -53,7 +53,7 @@ struct Verification {
 [[nodiscard]] Variables variables_for_checks(const Environment& environment,
                                              const Variables& callers);
 
-/// Runs every check that applies. The bench's variables are those of a process inside the stack.
+/// Runs every check that applies. The runner's variables are those of a process inside the stack.
 [[nodiscard]] Verification verify_stack(const StackUnderTest& tested, CheckRunner runner);
 [[nodiscard]] Verification verify_external_stack(const ExternalStack& found, CheckRunner runner);
 

@@ -1,7 +1,5 @@
 #include "workflow/consent.h"
 
-#include <fmt/core.h>
-
 #include "install/installer.h"
 
 namespace gpusetup {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/collections.h"
 #include "base/url.h"
 #include "catalog/extrapolate.h"
 #include "environment/shell.h"
