@@ -17,10 +17,10 @@
 
 namespace gpusetup {
 
-/// How new a host compiler nvcc takes.
+/// The newest versions of a host compiler that nvcc accepts.
 struct CompilerLimit {
-  std::optional<Version> max;   ///< It refuses newer ones.
-  std::optional<Version> best;  ///< Newer ones pass its check, but are known to break.
+  std::optional<Version> max;   ///< nvcc refuses newer versions.
+  std::optional<Version> best;  ///< Newer versions pass nvcc's check, but are known to break.
 };
 
 struct CudaRelease {
@@ -42,7 +42,7 @@ struct CudaRelease {
   std::map<std::string, std::string> dlls;
   std::optional<Version> modelled_on;  ///< Set on a release that is newer than the catalog.
 
-  /// The _MSC_VER that its nvcc works with.
+  /// The range of _MSC_VER that this release's nvcc works with.
   [[nodiscard]] VersionRange msvc_range() const {
     return {msvc_min.value_or(Version({0})), msvc.best.value_or(Version({9999}))};
   }
@@ -60,7 +60,7 @@ struct Library {
   Strings needs;                ///< Toolkit components that it loads.
   bool for_frameworks = false;  ///< Every GPU build of a framework needs it.
   std::string nvidia;           ///< Its entry in NVIDIA's manifests.
-  Strings conda;                ///< Its package, and then those of its dependencies that must stay.
+  Strings conda;                ///< Its conda package, then the dependencies to keep.
   std::string wheel;
 };
 
@@ -177,7 +177,7 @@ struct SampleNeeds {
   std::string run;
 };
 
-/// Stands for every sample, where their names are expected.
+/// In a list of sample names, this word means every sample.
 constexpr const char* all_samples = "all";
 
 struct Download {
@@ -210,30 +210,30 @@ struct Catalog {
   LazyTable<Diagnosis> diagnoses;
   std::map<std::string, std::string> addresses;
 
-  /// None if it is neither a framework nor a library.
+  /// The releases of a framework or a library. Empty for any other name.
   [[nodiscard]] const std::vector<Release>& releases_of(const std::string& name) const;
   [[nodiscard]] const Library* library(const std::string& name) const;
   [[nodiscard]] Strings library_names() const;
-  /// Several if cards of that name were sold with different chips.
+  /// The models with this name: several, if cards of that name were sold with different chips.
   [[nodiscard]] std::vector<const GpuModel*> models_named(const std::string& gpu_name) const;
   [[nodiscard]] const DriverBranch* branch_of(const Version& driver) const;
   [[nodiscard]] const Distribution* distribution(const std::string& id) const;
   [[nodiscard]] const GpuModel* chip_of(std::uint64_t pci_id) const;
   /// "Turing" for 7.5; empty if no known chip has that capability.
   [[nodiscard]] std::string architecture_of(const Version& capability) const;
-  /// By its version or its year; a year or a bare major stands for its last update.
+  /// Finds a release by version or year. A year or a bare major version means the last update.
   [[nodiscard]] const VisualStudioRelease* visual_studio(const Version& named) const;
-  /// The release that brought this _MSC_VER.
+  /// The Visual Studio release that introduced this _MSC_VER.
   [[nodiscard]] const VisualStudioRelease* visual_studio_with(const Version& msvc) const;
   [[nodiscard]] const ToolkitComponent* component(const std::string& name) const;
   [[nodiscard]] bool is_profiler(const std::string& name) const;
-  /// Of all these samples together.
+  /// The combined needs of the named samples.
   [[nodiscard]] SampleNeeds needs_of(const Strings& sample_names) const;
   [[nodiscard]] std::vector<const Download*> downloads_of(const std::string& component,
                                                           Platform platform) const;
 };
 
-/// Where a recipe has several, the newest release of an earlier one is preferred.
+/// The frameworks, by priority: of two in a recipe, the earlier gets its newest release first.
 [[nodiscard]] const Strings& framework_names();
 /// "TensorFlow" for tensorflow, "cuDNN" for cudnn.
 [[nodiscard]] std::string display_name(const std::string& component);

@@ -12,13 +12,13 @@ namespace gpusetup {
 [[nodiscard]] bool knows(const Catalog& catalog, const std::string& component,
                          const VersionRange& range);
 
-/// The release to judge an unknown version by: the newest of its minor line, of its major, or of
-/// all. Nothing if the version is not past any of those, and so was never released.
+/// The known release whose rules apply to an unknown version: the newest of the same minor line,
+/// else of the same major, else of all. Nothing if the version is too old to be a new release.
 [[nodiscard]] std::optional<Version> model_for(const Catalog& catalog, const std::string& component,
                                                const Version& version);
 
-/// Adds the range's first version if the catalog has none in the range but has a model for it.
-/// `build` is a framework build that the model may lack, such as cu135.
+/// If the catalog has no release in `range`, adds the range's first version as a copy of the
+/// release from `model_for`. `build` names a framework build, such as cu135, that the copy needs.
 void extrapolate(Catalog& catalog, const std::string& component, const VersionRange& range,
                  const std::string& build);
 

@@ -7,9 +7,9 @@
 
 namespace gpusetup {
 
-/// Rows that are read when they are first looked at, which must not happen on two threads at once.
-/// Most commands need few of the large tables, and reading them all would be most of their time.
-/// Copies of a table share its rows until one of them is edited.
+/// A table that is parsed on first use, which must not happen on two threads at once. Most commands
+/// need few of the large tables, and parsing them all would take most of the run time. Copies of a
+/// table share its rows until one copy is edited.
 template <typename Row>
 class LazyTable {
  public:

@@ -27,7 +27,7 @@ struct Platforms {
   }
 };
 
-/// A driver version for each OS that has one on record.
+/// The oldest driver that is needed, for each OS where the catalog gives one.
 struct DriverFloor {
   std::optional<Version> on_linux;
   std::optional<Version> on_windows;
@@ -38,13 +38,13 @@ struct DriverFloor {
   }
 };
 
-/// What a release needs of the machine. Whatever is empty is not judged.
+/// What a release needs of the machine. An empty field is not checked.
 struct MachineNeeds {
   Platforms platforms;
   std::optional<Version> sm_min;  ///< The lowest compute capability that it accepts.
   std::vector<Version> sass;      ///< The compute capabilities that it has machine code for.
-  std::vector<Version> ptx;  ///< Those that it has PTX for, which a driver compiles for later GPUs.
-  /// The highest that its makers list, where the compiled targets themselves are not on record.
+  std::vector<Version> ptx;       ///< The PTX targets, which a driver can compile for later GPUs.
+  /// The highest documented compute capability, where the compiled targets are not known.
   std::optional<Version> sm_max;
   DriverFloor driver;
   std::optional<Version> glibc;
@@ -54,7 +54,7 @@ struct MachineNeeds {
 struct Dependency {
   std::string component;  ///< `cuda`, or a library.
   VersionRange versions;
-  bool is_bundled = false;  ///< The release's wheels bring it along, so no toolkit has to.
+  bool is_bundled = false;  ///< The release's wheels include it, so no toolkit has to.
 };
 
 /// The `build` of the wheel that a recipe names, which is added to the catalog for that run.
@@ -68,7 +68,7 @@ struct Release {
   bool uses_gpu = true;
   MachineNeeds needs;
   std::vector<Dependency> dependencies;
-  /// More CUDA releases, whose libraries have the names that this release loads.
+  /// CUDA releases that are untested but should work, since their libraries have the same names.
   std::optional<VersionRange> cuda_untested;
   std::vector<Version> pythons;  ///< Empty if any will do.
 
@@ -87,13 +87,13 @@ struct Release {
 
   std::optional<Version> modelled_on;  ///< Set on a release that is newer than the catalog.
 
-  /// The versions of another component that it works with: all, if it does not depend on that one.
+  /// The versions of `other` that this release accepts: all, if it does not depend on `other`.
   [[nodiscard]] const VersionRange& accepts(std::string_view other) const {
     return dependency(other).versions;
   }
   [[nodiscard]] bool bundles(std::string_view other) const { return dependency(other).is_bundled; }
 
-  /// Whether it loads the other component from a toolkit.
+  /// Whether this release loads `other` from a toolkit, and not from its own wheels.
   [[nodiscard]] bool takes_from_toolkit(std::string_view other) const {
     return uses_gpu && !bundles(other) && dependency(other).component == other;
   }

@@ -29,7 +29,7 @@ class TableRow {
   [[nodiscard]] Version version(std::string_view column) const;
   [[nodiscard]] std::optional<Version> optional_version(std::string_view column) const;
   [[nodiscard]] std::vector<Version> versions(std::string_view column) const;
-  /// Unknown admits everything.
+  /// An unknown cell gives the range of all versions.
   [[nodiscard]] VersionRange range(std::string_view column) const;
 
   [[noreturn]] void refuse(std::string_view column, std::string_view expected) const;

@@ -15,7 +15,7 @@ struct Query {
   Findings findings;  ///< About versions that are not judged, because nothing is known of them.
 };
 
-/// The arguments are laid over `machine`. A version that is newer than the catalog is added to it.
+/// The arguments override `machine`. Adds to `catalog` any named version that is newer than it.
 [[nodiscard]] Query read_query(const Strings& arguments, Catalog& catalog,
                                const Machine& machine = {});
 

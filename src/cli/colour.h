@@ -6,13 +6,13 @@
 
 namespace gpusetup {
 
-/// With the labels of findings and the results of checks in colour.
+/// The text, with the labels of findings and the results of checks in colour.
 [[nodiscard]] std::string coloured(const std::string& text);
 
 /// Writes text for a person: in colour on a terminal, unless NO_COLOR is set.
 void show(platform::Stream stream, const std::string& text);
 
-/// Its width, if the stream goes to a terminal that understands escape sequences.
+/// The terminal's width, if the stream goes to a terminal that understands escape sequences.
 [[nodiscard]] std::optional<int> capable_terminal(platform::Stream stream);
 
 }  // namespace gpusetup

@@ -4,10 +4,10 @@
 
 namespace gpusetup {
 
-/// The first argument of the call that the shells' scripts make.
+/// The hidden command that the shells' completion scripts call.
 inline constexpr std::string_view complete_command = "__complete";
 
-/// What the next word can be, a line each. `:files` says that a path will do as well.
+/// The completions of the next word, one to a line. `:files` means that a path is valid too.
 [[nodiscard]] std::string complete(const Strings& words_before);
 
 }  // namespace gpusetup

@@ -26,7 +26,7 @@ struct Options : Settings {
 };
 
 struct ArgumentHelp {
-  Strings names;      ///< Of an option, the long one last.
+  Strings names;      ///< An option's spellings, the long one last.
   std::string value;  ///< Such as FILE; empty for a flag.
   Strings choices;
   std::string description;
@@ -40,7 +40,7 @@ struct CommandHelp {
   std::vector<ArgumentHelp> options;
 };
 
-/// The first has no name, and holds the global options.
+/// Help for every command. The first entry has no name, and holds the global options.
 [[nodiscard]] std::vector<CommandHelp> describe_commands();
 
 /// Fills in `options`, as far as it gets: a failure must still know whether to answer in JSON.

@@ -38,7 +38,7 @@ class ProgressDisplay final : public Progress {
 
   [[nodiscard]] std::string figures(const Task& task) const;
   [[nodiscard]] std::string bar_line(const std::string& label, const Task& task, int columns) const;
-  /// Prints `text` for good, above the bars.
+  /// Prints `text` permanently above the bars, and draws the bars again.
   void redraw(const std::string& text);
 
   Output output_;

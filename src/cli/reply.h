@@ -6,7 +6,7 @@
 
 namespace gpusetup {
 
-/// A command's result in both forms. Only `main` prints it.
+/// A command's result, as text and as JSON. Only `main` prints it.
 struct Reply {
   std::string text;
   Json fields = Json::object();

@@ -8,7 +8,7 @@ namespace gpusetup {
 /// The reply of `apply` and of `verify`.
 [[nodiscard]] Reply result_reply(const InstallResult& result, const Lock& lock,
                                  const Machine& machine, const std::optional<Version>& driver);
-/// That of `verify` with no name.
+/// The reply of `verify` when no stack is named.
 [[nodiscard]] Reply external_stack_reply(const InstallResult& result, const Versions& versions,
                                          const Machine& machine);
 

@@ -13,7 +13,7 @@ struct DiagnosisContext {
   const Machine& machine;
   const Catalog& catalog;
   Computer computer;
-  Variables environment;       ///< That of the programs whose trouble is in question.
+  Variables environment;       ///< The variables of the programs being diagnosed.
   bool awaits_reboot = false;  ///< For a driver that gpusetup installed.
 };
 
@@ -21,15 +21,15 @@ struct DiagnosisContext {
 [[nodiscard]] Findings examine_driver(const DiagnosisContext& context);
 /// What a CUDA program finds when it loads the driver's library.
 [[nodiscard]] Findings examine_driver_library(const DiagnosisContext& context);
-/// The toolkits and cuDNN on the search paths, and Visual Studio's files for them.
+/// Examines the toolkits and cuDNN on the search paths, and Visual Studio's files for them.
 [[nodiscard]] Findings examine_toolkits(const DiagnosisContext& context);
-/// The frameworks of the Python on PATH, against the cards, the driver and those toolkits.
+/// Judges the frameworks of the Python on PATH against the cards, the driver and the toolkits.
 [[nodiscard]] Findings examine_python(const DiagnosisContext& context);
 
 [[nodiscard]] Findings examine(const DiagnosisContext& context);
 
-/// The known errors in what the failed checks printed and, if one needed the GPU, the faults of the
-/// machine that keep programs from it. What a skipped check printed gives only warnings.
+/// Finds known errors in the output of failed checks. If such a check needed the GPU, also finds
+/// the machine's faults that block the GPU. The output of a skipped check gives only warnings.
 [[nodiscard]] Findings explain_failures(const std::vector<Check>& checks,
                                         const DiagnosisContext& context);
 

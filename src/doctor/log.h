@@ -15,7 +15,7 @@ class LogReader {
   explicit LogReader(const Catalog& catalog) : catalog_(catalog) {}
 
   void add(std::string_view bytes);
-  /// Errors first.
+  /// Ends the log and returns its findings, errors first.
   [[nodiscard]] Findings finish();
 
  private:
@@ -26,7 +26,7 @@ class LogReader {
   std::string text_;
   std::size_t searched_ = 0;  ///< How much of `text_` is kept only as context.
   bool in_escape_ = false;
-  std::map<const Diagnosis*, std::vector<Strings>> matches_;  ///< Each as its captures.
+  std::map<const Diagnosis*, std::vector<Strings>> matches_;  ///< The captures of each match.
 };
 
 /// The known errors in a file, or with the name `-` in standard input.

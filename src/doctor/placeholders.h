@@ -5,8 +5,8 @@
 
 namespace gpusetup {
 
-/// The finding with each {N} and {look-up:N} of catalog/diagnoses.tsv replaced. Nothing if the
-/// catalog has no answer for one, so that a vaguer row gets its turn.
+/// The finding with each {N} and {look-up:N} of catalog/diagnoses.tsv replaced. Nothing if a
+/// look-up has no answer in the catalog, so that a more general row can match instead.
 [[nodiscard]] std::optional<Finding> filled_in(Finding finding, const Strings& captures,
                                                const Catalog& catalog);
 

@@ -13,9 +13,9 @@ struct FoundToolkit {
   std::string through;  ///< The variable that leads to it.
 };
 
-/// In the order that the loader goes through them.
+/// The folders that the loader searches for libraries, in its order.
 [[nodiscard]] std::vector<std::filesystem::path> library_folders(const DiagnosisContext& context);
-/// The files there whose names start like this, in that order.
+/// The files in `folders` whose names begin with `start`, in the order of the folders.
 [[nodiscard]] std::vector<std::filesystem::path> find_libraries(
     const std::vector<std::filesystem::path>& folders, const std::string& start);
 
@@ -29,7 +29,7 @@ struct FoundPython {
 };
 [[nodiscard]] FoundPython find_python(const Variables& environment);
 
-/// The first of each thing that `verify` can check.
+/// The first CUDA libraries, nvcc and Python that are found, for `verify` to check.
 [[nodiscard]] ExternalStack find_external_stack(const DiagnosisContext& context);
 
 }  // namespace gpusetup

@@ -7,10 +7,10 @@
 namespace gpusetup {
 
 struct LockChoice {
-  /// The one that fits; otherwise the nearest, whose versions are worth keeping.
+  /// The lock that fits; otherwise the nearest lock, whose versions are worth keeping.
   std::optional<Lock> lock;
-  std::string mismatch;          ///< Why none fits; empty if one does.
-  std::optional<Version> glibc;  ///< That which its files were chosen for.
+  std::string mismatch;          ///< Why no lock fits; empty if one does.
+  std::optional<Version> glibc;  ///< The glibc that the lock's files were chosen for.
 };
 
 /// A locked stack is treated like an installed one: it fits if all of its parts can be reused.

@@ -5,8 +5,8 @@
 
 namespace gpusetup {
 
-/// GCC, with the tools and libraries that the lock's samples are built with; or the installed one,
-/// if that still serves.
+/// Drafts GCC, with the tools and libraries that the lock's samples are built with. Reuses the
+/// installed compiler part if that still meets the request.
 [[nodiscard]] Part draft_compiler(const StackRequest& request, const CudaRelease& cuda,
                                   const Lock& lock, const Lock& installed);
 [[nodiscard]] Part draft_java(const Catalog& catalog, const Part& toolkit);

@@ -14,13 +14,13 @@ struct StackRequest {
   const Recipe& recipe;
   const Machine& machine;
   const Catalog& catalog;
-  std::string source;  ///< Empty to take the first that can be reached.
+  std::string source;  ///< The toolkit's source. Empty for the first that can be reached.
   Strings allowed;     ///< Codes of findings that count as warnings.
-  /// The stack to stay with where possible; nothing for a first install or an upgrade.
+  /// The stack whose parts are reused where possible; nothing for a first install or an upgrade.
   std::optional<Lock> installed;
-  Findings notes;  ///< From reading the recipe's wheel.
+  Findings notes;  ///< Warnings about the recipe's wheel and lock file.
   std::vector<Version> driver_offers;
-  bool is_locked = false;  ///< `installed` is from the recipe's lock.
+  bool is_locked = false;  ///< `installed` comes from the lock file, not from the home.
   /// Whether to try again to download unreachable samples. A lock file is followed as it is.
   bool retries_samples = false;
 
@@ -34,13 +34,13 @@ struct StackRequest {
 struct Proposal {
   Resolution resolution;
   Lock lock;
-  Findings notes;  ///< Those of the request, and those from pinning.
+  Findings notes;  ///< The request's notes, and notes from pinning.
 
-  /// The resolver's warnings, the notes, and whatever the lock had to go without.
+  /// The resolver's warnings, the notes, and a warning for each thing that the lock leaves out.
   [[nodiscard]] Findings findings() const;
 };
 
-/// No consistent stack: exit code 3.
+/// Thrown when no stack satisfies the recipe on this machine. Its exit code is 3.
 class Conflict : public Failure {
  public:
   Conflict(Findings findings, std::optional<Versions> nearest)
@@ -51,14 +51,14 @@ class Conflict : public Failure {
   std::optional<Versions> nearest_;
 };
 
-/// Parts of the installed stack that still suit are taken over pinned; the rest are left open.
+/// Installed parts that still fit are reused with their exact files; other parts are left open.
 [[nodiscard]] Lock draft_lock(const StackRequest& request, const Resolution& resolution,
                               const std::string& source);
 
 /// Resolves and drafts, or throws a Conflict.
 [[nodiscard]] Proposal propose(const StackRequest& request);
 
-/// Whether a wheel's version names a build, as 2.8.0+cpu does, and not this one.
+/// Whether a PyTorch wheel's version, such as 2.8.0+cpu, names a build other than `build`.
 [[nodiscard]] bool is_other_build(const std::string& version, const Release& build);
 
 /// Why the stack has this version of a component, in a few words.

@@ -13,11 +13,11 @@ constexpr int first_split_conda_cuda = 12;
 [[nodiscard]] Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
                                  const std::string& source);
 
-/// Whether an installed toolkit is still the answer to this draft.
+/// Whether the installed toolkit satisfies this draft, and so can be reused.
 [[nodiscard]] bool still_suits(const Part& installed, const Part& draft,
                                const StackRequest& request, const Resolution& resolution);
 
-/// NVIDIA's samples for this toolkit, unless it has its own or the recipe points at a copy.
+/// Drafts NVIDIA's samples, unless the toolkit includes them or the recipe sets `samples_path`.
 [[nodiscard]] Part draft_samples(const StackRequest& request, const CudaRelease& cuda,
                                  const Part& toolkit);
 

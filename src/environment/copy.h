@@ -11,7 +11,7 @@ constexpr const char* msbuild_folder = "cuda/extras/visual_studio_integration/MS
 
 /// A folder of a generation that is copied to a place outside the home.
 struct Copy {
-  std::string from;  ///< One of the two above.
+  std::string from;  ///< `toolkit_folder` or `msbuild_folder`.
   std::string to;
   Scope scope = Scope::user;
 

@@ -16,9 +16,9 @@ constexpr const char* msbuild_variable = "CUDAPropsPath";
 
 /// Holds the folder of the generation.
 constexpr const char* stack_variable = "GPUSETUP_STACK";
-/// The same, but set only by `run` and `env`. A nested shell's profile then leaves that stack be.
+/// Like `stack_variable`, but set only by `run` and `env`, so that nested shells keep that stack.
 constexpr const char* entered_variable = "GPUSETUP_ENTERED";
-/// A list of options, which a stack adds to and does not replace. Of two alike, the last counts.
+/// A list of options that a stack adds to and does not replace. If one repeats, the last wins.
 constexpr const char* flags_variable = "XLA_FLAGS";
 /// Every variable that a stack may put folders in front of.
 inline constexpr std::array<const char*, 6> search_path_variables = {
@@ -30,14 +30,14 @@ struct Environment {
   /// Folders that go in front of what each variable already lists.
   std::map<std::string, Strings> search_paths;
 
-  /// The variables to take away, which would lead the stack's Python to another one's files.
+  /// The variables to unset, because they would point the stack's Python at another Python's files.
   [[nodiscard]] Strings unset() const;
   [[nodiscard]] Variables applied_to(Variables base) const;
-  /// Every variable, a search path as just the stack's own folders.
+  /// All variables in one map. Each search path holds only the stack's own folders.
   [[nodiscard]] Variables flattened(Os os) const;
 };
 
-/// Without the settings of the caller's own Python, virtual environment and conda environment.
+/// Removes the settings of the caller's own Python, virtual environment and conda environment.
 [[nodiscard]] Variables without_python_settings(Variables variables);
 
 /// The variable that lists where programs look for shared libraries.
@@ -52,11 +52,11 @@ struct ExtraFolders {
 [[nodiscard]] Environment stack_environment(const Lock& lock, const std::filesystem::path& root,
                                             const ExtraFolders& extra = {});
 
-/// An installed stack's, for the cards that the machine has now.
+/// An installed stack's recorded environment, updated for the cards that the machine has now.
 [[nodiscard]] Environment renewed(Environment recorded, const Lock& lock,
                                   const std::filesystem::path& root);
 
-/// With the toolkit's copy, if one of `copies` is that, in place of the stack's own.
+/// The environment, pointing at the toolkit's copy outside the home if `copies` has one.
 [[nodiscard]] Environment in_use(Environment environment, const StackFolders& folders,
                                  const std::vector<Copy>& copies);
 

@@ -12,7 +12,7 @@
 
 namespace gpusetup {
 
-/// nvprof needs no script to start it.
+/// The profilers that are started through a script. nvprof needs none.
 inline constexpr std::array<const char*, 3> launched_profilers = {"nsys", "ncu", "nvvp"};
 
 /// An environment that micromamba has made.

@@ -4,7 +4,7 @@
 
 namespace gpusetup {
 
-/// In Tcl, which both Lmod and Environment Modules read.
+/// The environment as a modulefile in Tcl, which both Lmod and Environment Modules read.
 [[nodiscard]] std::string to_modulefile(const Environment& environment,
                                         const std::string& description);
 

@@ -12,7 +12,7 @@
 
 namespace gpusetup {
 
-/// Ends an inspection, or one device's part of it.
+/// Thrown when an inspection fails, as a whole or on one device.
 class Defect : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -59,8 +59,8 @@ class Api {
 /// Tries every GPU, even after one has failed. Returns "1 GPU", "2 GPUs".
 std::string on_every_gpu(int count, const std::function<void(int)>& work);
 
-/// Small whole numbers in no simple order, so that sums of their products are exact in any
-/// arithmetic that a GPU may choose, and a transposed answer differs.
+/// Test data: small whole numbers in no simple order. Sums of their products are exact at any
+/// precision that a GPU may choose, and a transposed answer differs from the right one.
 [[nodiscard]] std::vector<float> sample_numbers(std::size_t count, unsigned seed);
 void require_equal(const std::vector<float>& computed, const std::vector<float>& expected);
 

@@ -1,4 +1,4 @@
-// Each returns what it saw, or throws a Defect.
+// The inspections. Each returns a description of what it saw, or throws a Defect.
 #pragma once
 
 #include "base/text.h"
@@ -11,7 +11,7 @@ namespace gpusetup {
                                          const Strings& libraries);
 [[nodiscard]] std::string library_version(const std::string& name);
 void require_from(const std::filesystem::path& stack, const std::filesystem::path& library);
-/// Covers what the libraries have loaded by themselves, and what was preloaded.
+/// Fails if a main CUDA library came from outside the stack, even indirectly or by preloading.
 void require_no_intruder(const std::filesystem::path& stack);
 
 [[nodiscard]] std::string start_driver();

@@ -4,7 +4,7 @@
 
 namespace gpusetup {
 
-/// cudart. Memory is never freed, since the process is about to end.
+/// A wrapper of cudart. GPU memory is never freed, since the process is about to end.
 class Runtime {
  public:
   explicit Runtime(const std::string& cudart);
@@ -15,7 +15,7 @@ class Runtime {
   [[nodiscard]] Handle allocate(std::size_t bytes) const;
   [[nodiscard]] Handle upload(const std::vector<float>& numbers) const;
   [[nodiscard]] std::vector<float> download(Handle memory, std::size_t count) const;
-  /// Both wait for the copy to end.
+  /// `send` and `receive` wait for the copy to end.
   void send(Handle memory, const void* from, std::size_t bytes) const;
   void receive(void* to, Handle memory, std::size_t bytes) const;
 

@@ -6,8 +6,8 @@
 
 namespace gpusetup {
 
-/// Gets a stack's files so that its Python and compiler can be installed while its archives, which
-/// take far longer, are still coming.
+/// Downloads a stack's files so that its Python and compiler can be installed while its archives,
+/// which take far longer, are still downloading.
 class BackgroundDownloads {
  public:
   explicit BackgroundDownloads(Toolbox& tools) : tools_(tools) {}
@@ -15,8 +15,8 @@ class BackgroundDownloads {
   BackgroundDownloads& operator=(const BackgroundDownloads&) = delete;
   ~BackgroundDownloads();
 
-  /// Returns once the files that other tools install are here. If an archive fails before that,
-  /// this throws Cancelled, and `wait_for_archives` the cause.
+  /// Returns once the files that micromamba and uv install are downloaded. If an archive fails
+  /// before that, this throws Cancelled, and `wait_for_archives` then throws the real error.
   void start(const std::vector<Artifact>& files, IntegrityCheck integrity);
   void wait_for_archives();
 

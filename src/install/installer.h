@@ -15,28 +15,28 @@ struct InstallJob {
   Generation generation;  ///< The one to build, or the current one if the stack is unchanged.
   InstallState state;
   std::function<void(std::size_t index)> run_driver_step;
-  /// Looks at the machine afresh, once Visual Studio has been added to.
+  /// Probes the machine again, after components have been added to Visual Studio.
   std::function<StudioPlan()> plan_studio_again;
   const Machine& host;     ///< The computer that the checks run on.
-  const Machine& machine;  ///< The one that the stack is for: the host, or that of `--machine`.
+  const Machine& machine;  ///< The stack's target: the host, or the `--machine` file.
   const Catalog& catalog;
-  std::string recipe;      ///< As a Record has it.
-  bool is_shared = false;  ///< It is meant for all users, and so are any secrets of its `env`.
+  std::string recipe;      ///< The recipe's origin, as stored in a Record.
+  bool is_shared = false;  ///< All users may read the stack, even secrets in its `env`.
   std::optional<std::chrono::seconds> time_limit;
   bool strict = false;  ///< A skipped check keeps a new generation from replacing a working one.
 };
 
 struct InstallResult {
-  Generation generation;  ///< The one that is current afterwards.
+  Generation generation;  ///< The generation that is current afterwards.
   Status status = Status::unverified;
   std::vector<Check> checks;
-  Variables variables;  ///< Those that the checks ran with.
+  Variables variables;  ///< The variables that the checks ran with.
   Findings findings;
   bool changed = false;
   bool discarded = false;  ///< The checks were of a new generation that did not pass.
 };
 
-/// The warning for a Visual Studio that goes without the toolkit's MSBuild files.
+/// The warning for when the toolkit's MSBuild files were not copied into Visual Studio.
 [[nodiscard]] Finding msbuild_not_copied(const Fault& fault);
 
 /// Carries out the steps. If one fails, an unfinished generation is discarded and whatever was

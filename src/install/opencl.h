@@ -6,8 +6,8 @@
 
 namespace gpusetup {
 
-/// Gives the loader and the headers their places on Linux, and leads the loader to the machine's
-/// platforms. Changes nothing that is right already.
+/// On Linux, puts the OpenCL loader and headers in their folders, and points the loader at the
+/// machine's OpenCL platforms. Changes nothing that is right already.
 void finish_opencl(const StackFolders& folders, const Machine& host, const Computer& computer);
 
 }  // namespace gpusetup

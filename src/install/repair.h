@@ -1,6 +1,6 @@
-// Restores a generation's damaged files in place. Each comes back by one rename and no sound file
-// is touched, so a job can run on, and what the user has installed stays. An edited file goes to
-// the home's `kept` first.
+// Restores a generation's damaged files in place. Each file is replaced by one rename and intact
+// files are not touched, so running jobs go on and the user's own packages stay. An edited file is
+// first saved in the home's `kept` folder.
 #pragma once
 
 #include "store/stacks.h"
@@ -12,8 +12,8 @@ namespace gpusetup {
 [[nodiscard]] Findings repair(const Generation& generation, const Lock& lock, const Machine& host,
                               Toolbox& tools);
 
-/// Generations share their files with the store, so what damaged a tree there has damaged them
-/// all. This repairs those, other than `done`, whose trees the store has had to replace.
+/// Generations share their files with the store, so damage to a tree there affects them all. This
+/// repairs every generation, other than `done`, that uses a tree which the store has replaced.
 [[nodiscard]] Findings repair_sharing_generations(const Generation& done, Toolbox& tools);
 
 }  // namespace gpusetup

@@ -17,8 +17,8 @@ class ToolkitLayout {
       : os_(platform.os),
         target_(platform.arch == Arch::aarch64 ? "targets/sbsa-linux" : "targets/x86_64-linux") {}
 
-  /// Where an entry of a package belongs, a link's target changed to match. Nothing if the layout
-  /// itself stands in for it.
+  /// The path where a package's entry belongs, and the entry with any link target adjusted. Nothing
+  /// for a link that would then point to itself.
   [[nodiscard]] std::optional<std::pair<std::string, TreeEntry>> place(const std::string& path,
                                                                        TreeEntry entry) const;
   /// The folders and links that every toolkit has.

@@ -17,11 +17,11 @@ namespace gpusetup {
 struct Lock {
   std::string name;
   Platform platform;
-  std::string source;  ///< Of the toolkit: nvidia or conda-forge.
+  std::string source;  ///< The toolkit's source: nvidia or conda-forge.
 
   std::vector<Part> parts;  ///< In the order of their names. None is absent.
 
-  std::map<std::string, bool> frameworks;  ///< Each with whether it is a build for the GPU.
+  std::map<std::string, bool> frameworks;  ///< For each framework, whether it is a GPU build.
   Strings sample_names;
   std::string samples_path;
   std::map<std::string, std::string> env;
@@ -30,18 +30,18 @@ struct Lock {
 
   // Facts from the catalog, so that a stack can be verified without it.
   std::map<std::string, std::string> libraries;  ///< Component to the name that programs load.
-  std::vector<Version> targets;                  ///< What its nvcc compiles for.
+  std::vector<Version> targets;                  ///< The GPU targets of the stack's nvcc.
   VersionRange msvc;                             ///< The _MSC_VER that its nvcc works with.
-  std::string suits;                             ///< The cards and drivers, in words.
+  std::string suits;                             ///< Supported cards and drivers, in words.
 
-  /// Of `targets`, those for the machine's cards. Not saved, so that a new card needs no new stack.
+  /// The `targets` for this machine's cards. Not saved, so that a new card needs no new stack.
   std::vector<Version> architectures;
 
-  /// An absent part if the stack has none of that name.
+  /// The named part. Its state is `absent` if the stack has no such part.
   [[nodiscard]] const Part& operator[](Part::Name part) const;
-  /// Null if the stack has none of that name.
+  /// The named part, or null if the stack has no such part.
   [[nodiscard]] Part* find(Part::Name part);
-  /// Does nothing with an absent part. Pointers to other parts become invalid.
+  /// Adds the part, unless its state is `absent`. Pointers to other parts become invalid.
   void add(Part part);
 
   [[nodiscard]] bool is_pinned() const;
@@ -52,24 +52,24 @@ struct Lock {
   [[nodiscard]] Versions versions() const;
   [[nodiscard]] std::vector<Artifact> artifacts() const;
   [[nodiscard]] bool provides(const std::string& component) const;
-  /// The libraries, such as cuDNN, that it has beside the toolkit's own.
+  /// The stack's libraries that are released apart from the toolkit, such as cuDNN.
   [[nodiscard]] Strings separate_libraries() const;
-  /// Whether the toolkit was to have this component, even if its source lacks it.
+  /// Whether this toolkit component was requested, even if the source turned out to lack it.
   [[nodiscard]] bool asks_for(const std::string& component) const;
 };
 
-/// For each card the newest of `targets` that it runs, if only through PTX.
+/// For each card, the newest of `targets` that the card can run, natively or through PTX.
 [[nodiscard]] std::vector<Version> targets_for(const Machine& machine,
                                                const std::vector<Version>& targets);
-/// As compilers take them: "75" for 7.5.
+/// The targets as compilers spell them: "75" for 7.5.
 [[nodiscard]] Strings architecture_numbers(const std::vector<Version>& targets);
 
-/// Whether both give the same stack. Addresses and the catalog's remarks may differ.
+/// Whether two locks install the same stack. Addresses and facts from the catalog may differ.
 [[nodiscard]] bool same_stack(const Lock& left, const Lock& right);
 
 /// Credentials in addresses are not saved.
 void save_lock(const std::filesystem::path& file, const Lock& lock);
-/// Brings the requests of a saved lock up to date, when a changed recipe has given the same files.
+/// Updates the requests in a saved lock, for when a changed recipe has led to the same files.
 void save_requests(const std::filesystem::path& file, const Lock& lock);
 [[nodiscard]] std::optional<Lock> load_lock(const std::filesystem::path& file);
 

@@ -5,7 +5,7 @@
 
 namespace gpusetup {
 
-/// 2 for a stack with several frameworks or with a library other than cuDNN, and otherwise 1.
+/// The format number to write: 2 for several frameworks or a library other than cuDNN, else 1.
 [[nodiscard]] int lock_format(const Lock& lock);
 [[nodiscard]] Json lock_json(const Lock& lock);
 [[nodiscard]] Lock read_lock(const Json& json);

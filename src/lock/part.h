@@ -15,7 +15,7 @@ namespace gpusetup {
 
 /// Archives that are unpacked once in the store, and linked into each generation.
 struct Archives {
-  Strings components;  ///< Of a toolkit, with those that the source turned out not to have.
+  Strings components;  ///< Toolkit components, including any that the source lacks.
   bool with_samples = false;
   std::map<std::string, std::string>
       supplied;          ///< The SHA-256 of each of the recipe's `artifacts`.
@@ -54,13 +54,13 @@ using Request = std::variant<Archives, CondaEnvironment, Wheels>;
 
 /// Files that are chosen together, and installed together.
 struct Part {
-  /// In the order of a lock. Where two parts have a version of one component, the later counts.
+  /// Listed in a lock's order. If two parts have a version of one component, the later part wins.
   enum Name { wheels, python, toolkit, compiler, java, opencl, samples, files };
   enum class State {
     absent,       ///< The stack has no such part.
     open,         ///< Its files are not chosen yet, so its artifacts may be placeholders.
     pinned,       ///< Its files are chosen, each with a digest.
-    unreachable,  ///< The stack goes without it, and the next `apply` tries again.
+    unreachable,  ///< The stack is installed without it; the next `apply` retries.
   };
 
   Name name = files;
@@ -85,9 +85,9 @@ constexpr const char* samples_not_downloaded = "could not download NVIDIA's samp
 /// The part's key in a lock, and the id of the step that installs it.
 [[nodiscard]] std::string to_string(Part::Name name);
 
-/// A request as the one text that a lock stores.
+/// The part's request, as the single string that a lock stores.
 [[nodiscard]] std::string request_text(const Part& part);
-/// The text of a `wheels` part can be read only with the number of the stack's frameworks.
+/// Parses a stored request. `frameworks`, the number in the stack, is needed to parse `wheels`.
 [[nodiscard]] Request read_request(Part::Name name, const std::string& text,
                                    std::size_t frameworks);
 

@@ -30,7 +30,7 @@ void pin_zlibwapi(const Machine& machine, Sources& sources, Part& toolkit);
 [[nodiscard]] inline bool is_open_zlibwapi(const Artifact& artifact) {
   return artifact.name == "zlibwapi" && !artifact.is_known();
 }
-/// For a CondaEnvironment. Its nth placeholder gets the version of the package of its nth spec. If
+/// Pins a CondaEnvironment part. The nth placeholder gets the version of the nth spec's package. If
 /// conda-forge has no solution, the part gets an omission that names `if_lacking`.
 void pin_environment(const Machine& machine, Sources& sources, Part& part,
                      const std::string& if_lacking);

@@ -11,7 +11,7 @@
 
 namespace gpusetup {
 
-/// Stands in a command for the step's file; for a disk image, for the package on it.
+/// In a command, a placeholder for the step's file or, for a disk image, for the package on it.
 constexpr const char* file_mark = "{file}";
 
 struct DriverCommand {
@@ -19,20 +19,20 @@ struct DriverCommand {
   bool may_fail = false;
 };
 
-/// Carried out as an administrator, in the order of its fields.
+/// One step of a driver change. It runs as an administrator, in the order of its fields.
 struct DriverStep {
   std::string id;
   std::string summary;
-  /// With no digest it must have NVIDIA's signature.
+  /// The file that the step needs. If it has no digest, it must have NVIDIA's signature.
   std::optional<Artifact> file;
-  /// By path; one with no content is deleted.
+  /// Files to write, by path. A path with no content is deleted.
   std::map<std::string, std::optional<std::string>> writes;
   std::vector<DriverCommand> commands;
   std::string key_to_enrol;  ///< For Secure Boot, which loads only modules signed with a known key.
-  bool needs_reboot = false;  ///< Whatever the machine looks like afterwards.
-  Strings packages;           ///< Those that its commands take from the machine's repositories.
-  bool packages_are_offered = false;  ///< As far as their index is known.
-  std::string advice;                 ///< For when it fails.
+  bool needs_reboot = false;  ///< Reboot even if the driver seems to work afterwards.
+  Strings packages;           ///< What the commands install from the machine's repositories.
+  bool packages_are_offered = false;  ///< Whether the repositories are known to have them.
+  std::string advice;                 ///< The hint to show if the step fails.
 };
 
 /// What `rollback --driver` goes back to.

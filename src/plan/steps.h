@@ -70,13 +70,13 @@ struct InstallState {
   enum class Installed { no, intact, damaged };
   Installed installed = Installed::no;
   std::string beyond_repair;      ///< Why the current generation is built anew, if it is broken.
-  std::filesystem::path root;     ///< Of the generation to build or to keep.
+  std::filesystem::path root;     ///< The folder of the generation to build or to keep.
   std::vector<Artifact> missing;  ///< Files that are not in the home yet.
   bool verify = true;
   std::vector<DriverStep> driver;
   StudioPlan studio;
-  std::vector<PlannedCopy> copies;       ///< All that the generation is to have.
-  std::optional<Activation> activation;  ///< Nothing to leave that as it is.
+  std::vector<PlannedCopy> copies;       ///< Every copy that the generation is to have.
+  std::optional<Activation> activation;  ///< Nothing if the activation does not change.
 
   [[nodiscard]] std::vector<Copy> all_copies() const;
 };
@@ -86,7 +86,7 @@ struct InstallState {
 [[nodiscard]] std::string describe_activation(const std::string& name,
                                               const Activation& activation);
 
-/// An estimate, for a new generation.
+/// Estimates the disk space, in bytes, that a new generation needs.
 [[nodiscard]] std::uint64_t disk_needed(const Lock& lock, const InstallState& state);
 
 /// "1.2 GB", or "at least 1.2 GB" while some sizes are unknown.

@@ -17,7 +17,7 @@ struct Toolchain {
   std::string platform_toolset;  ///< "v141"
   Version toolset;               ///< 14.16.27023
   Version toolset_year;          ///< Which of a sample's projects was written for it.
-  std::vector<Version> sdks;     ///< Those that will do, best first; none if that is not known.
+  std::vector<Version> sdks;     ///< Usable Windows SDKs, best first; empty if not known.
 };
 
 /// What Visual Studio's installer is to add.
@@ -31,9 +31,9 @@ struct StudioAddition {
 struct StudioPlan {
   /// The `BuildCustomizations` folders of every installation that the recipe selects.
   Strings customization_folders;
-  std::optional<Toolchain> toolchain;  ///< As the machine is now.
+  std::optional<Toolchain> toolchain;  ///< What is usable before any addition.
   std::optional<StudioAddition> addition;
-  Finding obstacle;  ///< Why there is no toolchain. It has no code if nothing is known to lack.
+  Finding obstacle;  ///< Why there is no toolchain. Its code is empty if no cause is known.
 };
 
 /// Empty unless the stack has nvcc for Windows. `program_files_x86` may be a variable's name.

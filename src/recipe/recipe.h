@@ -65,7 +65,7 @@ struct Recipe {
   [[nodiscard]] bool has_framework() const { return !frameworks().empty(); }
   /// Whether a CUDA toolkit is asked for in its own right, apart from what a framework needs.
   [[nodiscard]] bool asks_for_toolkit() const;
-  /// Whether it has only files and variables, so that every machine gets the same.
+  /// Whether the recipe has only files and variables, so that every machine gets the same stack.
   [[nodiscard]] bool suits_any_machine() const;
   [[nodiscard]] bool needs_python() const {
     return has_framework() || constraints.contains("python") || !packages.empty();

@@ -10,8 +10,8 @@ struct ShareableRecipe {
   bool had_secrets = false;
 };
 
-/// The file's own bytes or, if they may hold a secret, the recipe written out again: with no
-/// comments, no credentials in addresses and no secret variables.
+/// The recipe's text, made safe to share. A file that may hold a secret is written out again
+/// without comments, credentials in addresses or secret variables; any other file is unchanged.
 [[nodiscard]] ShareableRecipe shareable_recipe(const std::filesystem::path& file);
 
 }  // namespace gpusetup

@@ -7,7 +7,7 @@
 
 namespace gpusetup {
 
-/// Also constrains the framework that the wheel is a build of to the version of the wheel.
+/// Reads the `wheel` key, and constrains the wheel's framework to the wheel's version.
 void read_wheel(const YamlNode& node, const std::filesystem::path& folder, Recipe& recipe);
 
 [[nodiscard]] std::filesystem::path read_path(const YamlNode& node,

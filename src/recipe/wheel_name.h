@@ -12,7 +12,7 @@ namespace gpusetup {
 /// What a wheel's file name says: name-version[-build]-python-abi-platform.whl
 struct WheelName {
   std::string distribution;  ///< In lower case, with dashes.
-  std::string framework;     ///< Empty if it is not one.
+  std::string framework;     ///< Empty if the wheel is not a framework.
   Version version;
   std::vector<Version> pythons;  ///< Empty for any.
   bool and_later_pythons = false;

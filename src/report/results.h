@@ -26,18 +26,18 @@ struct MachineResult {
 
 constexpr const char* no_answer = "no answer";
 
-/// Any text at all gives a result: what is not one counts as no answer, with the reason.
+/// Parses one machine's result. Text that is not a result gives `no_answer`, with the reason.
 [[nodiscard]] MachineResult read_result(const std::string& name, const std::string& document);
 
 /// The results in these files and folders, each named after its file.
 [[nodiscard]] std::vector<MachineResult> read_results(const Strings& paths);
 
-/// The names of machines, under whatever they have in common.
+/// Machine names, grouped by a value that the machines share.
 using Groups = std::map<std::string, Strings>;
-/// The largest first.
+/// The groups, largest first.
 [[nodiscard]] std::vector<std::pair<std::string, Strings>> by_size(const Groups& groups);
 
-/// Machines with the same cards are expected to be alike.
+/// A group of machines with the same cards, which are expected to have the same versions.
 struct Kind {
   std::string cards;
   std::size_t count = 0;
@@ -46,7 +46,7 @@ struct Kind {
 };
 [[nodiscard]] std::vector<Kind> compare(const std::vector<MachineResult>& results);
 
-/// A whole page that loads nothing and runs nothing.
+/// A self-contained HTML page, with no scripts or external files.
 [[nodiscard]] std::string to_html(const std::vector<MachineResult>& results);
 
 }  // namespace gpusetup

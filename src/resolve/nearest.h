@@ -9,15 +9,15 @@ namespace gpusetup {
 struct Nearest {
   Versions stack;
   Strings changed_lines;               ///< Recipe lines to paste, such as "tensorflow: 2.4".
-  std::optional<DriverWindow> driver;  ///< What to install first, if the present one will not do.
+  std::optional<DriverWindow> driver;  ///< The driver to install, if a change is needed.
 
   std::string deleted_key;  ///< A library that the stack must do without.
 
   [[nodiscard]] Finding advice() const;
 };
 
-/// Changes as few of the versions as possible, each to the closest release that works. The hardware
-/// stays as it is; the driver counts as one more version.
+/// Finds the nearest working stack. It changes as few versions as possible, each to the closest
+/// release that works. The hardware stays as it is; the driver counts as one more version.
 [[nodiscard]] std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine,
                                                   const Catalog& catalog,
                                                   const Preferences& preferences = {});

@@ -13,15 +13,15 @@ namespace gpusetup {
 struct Preferences {
   /// Installed versions, which stay while they work.
   Versions keep;
-  /// Where a constraint was given up, the release closest to it is wanted rather than the newest.
+  /// For each constraint that was dropped, the version to stay close to, in place of the newest.
   std::map<std::string, Version> close_to;
   /// CUDA releases that the source turned out not to have.
   std::set<Version> unavailable_cuda;
-  /// The drivers that can be installed, best first. With none, any branch is taken to be.
+  /// The drivers that can be installed, best first. If empty, every branch counts as installable.
   std::vector<Version> driver_offers;
   /// Codes of findings that count as warnings.
   Strings allowed;
-  /// The stack is not gpusetup's, and so brings no compiler.
+  /// Set when gpusetup does not install the stack, so nvcc uses the machine's own compiler.
   bool own_compiler = false;
 };
 
@@ -33,7 +33,7 @@ struct Resolution {
   std::map<std::string, Releases> choices;
   /// The driver that the stack is to run on: the machine's, unless the recipe has it changed.
   std::optional<Version> driver;
-  /// Those of the recipe's that this CUDA and these cards can use.
+  /// The recipe's profilers that work with this CUDA and these cards.
   Strings profilers;
 
   [[nodiscard]] bool works() const { return count(findings, Severity::error) == 0; }

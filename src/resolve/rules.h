@@ -9,12 +9,12 @@ namespace gpusetup {
 // Each compatibility rule, once. A rule looks at two things and returns what it finds between
 // them: an error if they cannot work together, a warning if they may not.
 
-/// Every rule below, on every pair that the stack and the machine make.
+/// Applies every rule below to the members of the stack and to the machine.
 [[nodiscard]] Findings judge(const Stack& stack, CudaUse use, const Machine& machine);
 
 [[nodiscard]] Findings judge(const CudaRelease& cuda, CudaUse use, const Machine& machine);
 [[nodiscard]] Findings judge(const Release& release, const Machine& machine);
-/// The machine matters here: PTX is the one thing that an older driver of the major cannot run.
+/// Takes the machine because an older driver of the same CUDA major can run everything but PTX.
 [[nodiscard]] Findings judge(const Release& release, const CudaRelease& cuda,
                              const Machine& machine);
 [[nodiscard]] Findings judge(const Release& framework, const PythonRelease& python);
@@ -25,7 +25,7 @@ namespace gpusetup {
 [[nodiscard]] Findings judge_patch(const Release& framework, const std::string& library,
                                    const VersionRange& asked);
 
-// The same relations as plain tests, for a search that has no use for the words.
+// The same rules as yes-or-no tests, for the search, which needs no messages.
 [[nodiscard]] bool is_for(const Release& release, const Machine& machine);
 [[nodiscard]] bool fit(const Release& release, const CudaRelease& cuda);
 [[nodiscard]] bool fit(const Release& framework, const Release& library);

@@ -4,7 +4,7 @@
 
 namespace gpusetup {
 
-/// `resolve` for a machine whose driver is taken as it is.
+/// Like `resolve`, but never considers changing the machine's driver.
 [[nodiscard]] Resolution search(const Recipe& recipe, const Machine& machine,
                                 const Catalog& catalog, const Preferences& preferences);
 

@@ -4,7 +4,7 @@
 
 namespace gpusetup {
 
-/// Rows of the catalog, which must outlive it.
+/// The chosen releases. They point into the catalog, which must outlive the stack.
 struct Stack {
   const CudaRelease* cuda = nullptr;      ///< Null if the stack has none.
   const PythonRelease* python = nullptr;  ///< Null if the stack has none.
@@ -43,7 +43,7 @@ struct Stack {
   }
 };
 
-/// How a stack's CUDA is used, which decides the rules that bind it.
+/// How a stack's CUDA is used, which decides the rules that apply to it.
 enum class CudaUse {
   libraries,       ///< Only its libraries run, under a framework.
   stack_compiler,  ///< Its nvcc is used, with the GCC that the stack brings.

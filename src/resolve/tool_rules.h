@@ -1,4 +1,4 @@
-// The rules that bind only those who compile or profile.
+// The rules that apply only to stacks that compile or profile.
 #pragma once
 
 #include "base/finding.h"
@@ -7,8 +7,8 @@
 
 namespace gpusetup {
 
-/// nvcc against GCC, glibc's headers, MSVC and Xcode. With the stack's compiler, the machine's GCC
-/// and glibc do not matter, and the others only warn: all but the compiler would still work.
+/// Judges nvcc against GCC, glibc's headers, MSVC and Xcode. With the stack's compiler, the
+/// machine's GCC and glibc are ignored, and MSVC and Xcode only warn, as the libraries still run.
 [[nodiscard]] Findings judge_compilers(const CudaRelease& cuda, CudaUse use,
                                        const Machine& machine);
 
@@ -23,11 +23,11 @@ struct ProfilerUse {
 
 struct ProfilerChoice {
   Strings usable;
-  Findings warnings;  ///< For each one that is left out or limited, with the one to use.
+  Findings warnings;  ///< For each profiler that is left out or limited, with an alternative.
 };
 
-/// Those of `asked` that come with this CUDA and work on the machine's cards. With `anyway` a card
-/// rules none out.
+/// The profilers in `asked` that come with this CUDA and work on the machine's cards. With
+/// `anyway`, the cards rule out no profiler.
 [[nodiscard]] ProfilerChoice choose_profilers(const Strings& asked, const CudaRelease& cuda,
                                               const Machine& machine, const Catalog& catalog,
                                               bool anyway);

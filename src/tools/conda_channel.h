@@ -13,7 +13,7 @@ constexpr const char* channel_name = "conda-forge";
 struct CondaChannel {
   /// Its address, if the settings give one. Otherwise only micromamba knows it.
   std::string url;
-  /// micromamba must be given that address. It applies aliases and mirrors to a bare name itself.
+  /// Whether micromamba must be given `url`. It applies aliases and mirrors to a bare name itself.
   bool is_listed_by_address = false;
 };
 

@@ -12,7 +12,7 @@ namespace gpusetup {
 
 struct Solution {
   std::vector<Artifact> packages;  ///< Each after those it depends on.
-  std::string conflict;            ///< Why there is none; empty if there is one.
+  std::string conflict;            ///< Why there is no solution; empty if there is one.
 
   [[nodiscard]] const Artifact* find(const std::string& name) const;
 };
@@ -27,16 +27,16 @@ class Micromamba {
   [[nodiscard]] Solution solve(const Strings& specs, const Machine& machine);
   /// The packages must be in the store. Fails with exit code 5.
   void create(const std::filesystem::path& prefix, const std::vector<Artifact>& packages);
-  /// gpusetup's own copy for that system: one that the home or the mirror has, or else the easiest
-  /// to get.
+  /// The micromamba download for this platform: one that the home or the mirror already has, or
+  /// else the easiest to get.
   [[nodiscard]] Artifact download_for(Platform platform);
   /// Where conda-forge is for this user.
   [[nodiscard]] std::string channel_address();
-  /// Whether PATH has one that is new enough to be used in place of gpusetup's own.
+  /// Whether PATH has a micromamba that is new enough to use in place of gpusetup's own.
   [[nodiscard]] bool is_on_path();
 
  private:
-  /// The one on PATH, or else the catalog's, fetched and verified.
+  /// The micromamba on PATH, or else the catalog's, downloaded and verified.
   [[nodiscard]] const std::filesystem::path& program();
   [[nodiscard]] const CondaChannel& channel();
   [[nodiscard]] Variables environment() const;

@@ -14,7 +14,7 @@ namespace gpusetup {
 [[nodiscard]] std::vector<Artifact> read_pylock(const std::string& document,
                                                 const std::filesystem::path& folder);
 
-/// A document of just these names and versions, which a resolver takes as the ones to stay with.
+/// A pylock.toml of only these names and versions, which a resolver reads as preferred versions.
 [[nodiscard]] std::string pylock_of_versions(const std::vector<Artifact>& packages);
 
 }  // namespace gpusetup

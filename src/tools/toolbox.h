@@ -4,7 +4,7 @@
 namespace gpusetup {
 
 /// Everything that reaches the network or writes to the home on behalf of pinning and installing.
-/// Making one touches neither.
+/// Constructing a Toolbox does neither.
 struct Toolbox final : Sources {
   Toolbox(Home in_home, FetchSettings settings, const Catalog& catalog, Progress& report_to)
       : home(std::move(in_home)),

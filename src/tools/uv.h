@@ -15,12 +15,12 @@ struct WheelQuery {
   Strings constraints;
   std::string index;  ///< In place of the user's default index.
   std::string framework_index;
-  /// The packages that come from that index, which then gives no other. If none is named, it is
+  /// The only packages that come from `framework_index`. If the list is empty, that index is
   /// searched first for every package.
   Strings from_framework_index;
   std::string find_links;
-  std::vector<Artifact> installed;  ///< Versions to stay with where possible.
-  bool alone = false;               ///< Without what the requirements depend on.
+  std::vector<Artifact> installed;  ///< Versions to keep where possible.
+  bool alone = false;               ///< Skip dependencies, like pip's `--no-deps`.
 };
 
 /// Chooses and installs Python packages with uv. It can resolve for a Python that is not
@@ -51,7 +51,7 @@ class Uv {
   /// need, and again when the catalog names another uv.
   [[nodiscard]] CondaFolders programs();
   [[nodiscard]] bool has_programs() const;
-  /// This system's files of the newest release, as `component` of the catalog.
+  /// The catalog's downloads for this system of the newest release of `component`.
   [[nodiscard]] std::vector<const Download*> pinned(const std::string& component) const;
   [[nodiscard]] std::string pinned_version() const;
   void fetch_from_index(const CondaFolders& folders);

@@ -7,17 +7,17 @@ namespace gpusetup {
 
 void check_files(const StackUnderTest& tested, CheckRunner& runner);
 
-/// Each as NAME, or NAME=VERSION if it can be asked for its version.
+/// The stack's libraries, each as NAME, or as NAME=VERSION if it can report its version.
 [[nodiscard]] Strings libraries_to_load(const Lock& lock);
 void check_libraries(const StackUnderTest& tested, CheckRunner& runner);
 
-/// The driver alone: which cards it shows, and a kernel on each.
+/// Checks the driver without a toolkit: lists its cards, and runs a kernel on each.
 void check_driver(CheckRunner& runner);
-/// `stack` is where they must come from, or `anywhere`.
+/// Computes with the libraries. `stack` is the folder that they must load from, or `anywhere`.
 void compute_with(const CudaLibraries& libraries, const std::string& stack, CheckRunner& runner);
 constexpr const char* anywhere = "-";
 
-/// The built-in kernel, the samples and the profilers.
+/// Checks nvcc with the built-in kernel and the samples, and then checks the profilers.
 void check_compiler(const StackUnderTest& tested, CheckRunner& runner);
 void check_other_compiler(const std::filesystem::path& nvcc, CheckRunner& runner);
 
@@ -32,7 +32,7 @@ struct FrameworkUse {
 void check_framework(const FrameworkUse& use, CheckRunner& runner);
 
 void check_opencl(const StackUnderTest& tested, CheckRunner& runner);
-/// Adds nothing where there is no loader, or no device.
+/// Checks the machine's own OpenCL. Adds no result if there is no loader or no device.
 void check_other_opencl(CheckRunner& runner);
 
 }  // namespace gpusetup

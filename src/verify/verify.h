@@ -17,20 +17,20 @@ struct StackUnderTest {
   StudioPlan studio;
   Versions python_packages;    ///< As they were installed.
   bool may_write = true;       ///< Whether built samples may be left in the stack.
-  bool checks_copies = false;  ///< `apply` does not, since it is about to renew them.
+  bool checks_copies = false;  ///< False in `apply`, which is about to renew the copies.
 };
 
-/// By name, or by path; empty where there is none.
+/// Each library's name or path; empty for a library that is absent.
 struct CudaLibraries {
   std::string cudart;
   std::string cublas;
   std::string cudnn;
 };
 
-/// What an environment provides that gpusetup did not set up.
+/// The GPU software in an environment that gpusetup did not set up.
 struct ExternalStack {
   CudaLibraries libraries;
-  Strings library_folders;  ///< Of those that the loader would not find by itself.
+  Strings library_folders;  ///< Folders of libraries that the loader would not find by itself.
   std::filesystem::path nvcc;
   std::filesystem::path python;
   Versions frameworks;
@@ -38,7 +38,7 @@ struct ExternalStack {
 
 struct Verification {
   Checks checks;
-  std::string name;  ///< Of the stack, if it is one.
+  std::string name;  ///< The stack's name; empty for an external stack.
   std::string suits;
   bool lacked_gpu = false;
 
@@ -48,8 +48,8 @@ struct Verification {
   [[nodiscard]] Findings findings(bool strict) const;
 };
 
-/// Those of a process inside the stack, less what the caller has set for another stack, Python or
-/// compiler: the checks judge the stack, and not the shell that they were started from.
+/// The variables of a process inside the stack, without those that the caller has set for another
+/// stack, Python or compiler. The checks must judge the stack, and not the caller's shell.
 [[nodiscard]] Variables variables_for_checks(const Environment& environment,
                                              const Variables& callers);
 

@@ -22,8 +22,8 @@ struct CudaNeeds {
   [[nodiscard]] bool names_cuda() const { return built_with || !libraries.empty(); }
 };
 
-/// Reads the framework's own record of its build, and only without one searches its compiled
-/// libraries for the names of CUDA's. Throws BadArchive.
+/// Reads the framework's own record of its build. If the wheel has no such record, searches its
+/// compiled libraries for the names of CUDA's libraries. Throws BadArchive.
 [[nodiscard]] CudaNeeds read_cuda_needs(const std::filesystem::path& wheel);
 
 }  // namespace gpusetup

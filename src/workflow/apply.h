@@ -10,7 +10,7 @@ namespace gpusetup {
 /// A stack as it would be installed, before anything has changed.
 struct Plan {
   std::unique_ptr<Prepared> prepared;
-  Generation generation;  ///< The one to build, or the current one if the stack is unchanged.
+  Generation generation;  ///< The generation to build, or the current one if nothing changes.
   InstallState state;
   Findings findings;
 

@@ -1,4 +1,4 @@
-// Steps that reach the whole machine are agreed to before anything changes.
+// Asks for consent to steps that affect the whole machine, before anything changes.
 #pragma once
 
 #include "plan/steps.h"
@@ -6,11 +6,11 @@
 
 namespace gpusetup {
 
-/// Fails with exit code 8 unless the user consents to these steps and the rights can be had.
+/// Fails with exit code 8 unless the user consents and an administrator's rights are available.
 void require_consent(const Context& context, const Strings& steps);
 
-/// Asks about the steps of scope `system`. If they are not agreed to, those that the stack can
-/// do without are taken out, each with a warning, and any other fails with exit code 8.
+/// Asks for consent to the steps of scope `system`. Without consent, optional steps are dropped
+/// with a warning, and a required step fails with exit code 8.
 [[nodiscard]] Findings ask_for_consent(const Context& context, const Lock& lock,
                                        InstallState& state);
 

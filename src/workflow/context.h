@@ -35,24 +35,24 @@ class Context {
   [[nodiscard]] Home home() const;
   /// Creates the home if need be, and waits until no other process is changing it.
   [[nodiscard]] std::unique_ptr<platform::FileLock> lock_home() const;
-  /// The home as a machine with this system would have it, for a plan made here.
+  /// The home's path on a machine with this OS, for planning for that machine from here.
   [[nodiscard]] Home home_on(Os os) const;
-  /// For commands that only read: the default home is followed by the shared one.
+  /// The homes for read-only commands to search: by default the user's, then the shared one.
   [[nodiscard]] std::vector<Home> readable_homes() const;
   [[nodiscard]] const Catalog& catalog();
   [[nodiscard]] const Machine& host();
-  /// Takes this for the host, which is then not probed. Asking nvidia-smi can take seconds.
+  /// Uses `machine` as the host and skips the probe, since nvidia-smi can take seconds.
   void set_host(Machine machine) { host_ = std::move(machine); }
-  /// After a change to the machine. References to `host` see the result.
+  /// Probes the host again after a change. Existing references to `host()` see the result.
   void probe_again();
   [[nodiscard]] Computer computer() const { return find_computer(environment); }
   /// This machine, as a program with these variables finds it; by default, the user's.
   [[nodiscard]] DiagnosisContext diagnosis_context(
       const std::optional<Variables>& variables = std::nullopt);
-  /// The one that `--machine` names, or else the host.
+  /// The machine that `--machine` describes, or else the host.
   [[nodiscard]] Machine machine();
   [[nodiscard]] Toolbox& tools();
-  /// The tools, unless a test has set something else.
+  /// The sources for pinning: `tools()`, unless a test has set a fake.
   [[nodiscard]] Sources& sources() { return sources_ != nullptr ? *sources_ : tools(); }
   void set_sources(Sources& sources) { sources_ = &sources; }
   [[nodiscard]] StudioPlan studio_plan(const Lock& lock, const Machine& machine);
@@ -60,8 +60,8 @@ class Context {
   /// The current generation of the named stack, in the first home that has it.
   [[nodiscard]] Generation named_stack(const std::string& name,
                                        const std::vector<Home>& homes) const;
-  /// The same, for a program to run in: this fails if its home was moved, and keeps `gc` and
-  /// `remove` off it for as long as this process or one that it starts is running.
+  /// Like `named_stack`, for running a program. Fails if the home was moved. Keeps `gc` and
+  /// `remove` from deleting the generation while this process or a child of it is running.
   [[nodiscard]] Generation stack_to_use(const std::string& name,
                                         const std::vector<Home>& homes) const;
   [[noreturn]] void refuse_unknown_stack(const std::string& name,

@@ -1,4 +1,4 @@
-// A change of the machine's drivers, from the first look to the reboot.
+// A change of the machine's drivers, from listing the available drivers to the reboot.
 #pragma once
 
 #include "draft/draft.h"
@@ -19,7 +19,7 @@ class DriverChange {
   void plan(Proposal& proposal);
   [[nodiscard]] const std::vector<DriverStep>& steps() const { return plan_.steps; }
 
-  /// Fails if an earlier change still awaits its reboot, or has had it and does not work.
+  /// Fails if an earlier change still needs a reboot, or its driver does not work after the reboot.
   void check_earlier_change() const;
   /// After the last step, fails with exit code 7 if a reboot is needed.
   void run_step(std::size_t index);

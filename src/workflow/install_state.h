@@ -12,7 +12,7 @@ struct Target {
   InstallState state;
 };
 
-/// What the options or the recipe ask for. Fails if this system cannot do that.
+/// The activation that the options or the recipe ask for. Fails if this OS does not support it.
 [[nodiscard]] std::optional<Activation> wanted_activation(const Context& context,
                                                           const Recipe& recipe, Os os);
 

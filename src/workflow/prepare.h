@@ -12,7 +12,7 @@ enum class Purpose {
   bundle,  ///< Follows the lock file that was just written.
 };
 
-/// A recipe made ready for one machine. The members refer to each other, so it stays in place.
+/// A recipe made ready for one machine. The members refer to each other, so it cannot be moved.
 class Prepared {
  public:
   Prepared(Context& context, Purpose purpose, Recipe given, Machine target,
@@ -20,13 +20,13 @@ class Prepared {
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
 
-  /// Gives real addresses to the files that came from a lock file, unless they are at hand.
+  /// Looks up real addresses for a lock file's files, except those that `is_at_hand` accepts.
   void find_addresses(Sources& sources, const std::function<bool(const Artifact&)>& is_at_hand);
 
   Recipe recipe;
   const Machine machine;
   Findings notes;
-  /// With the recipe's own wheel, and any release that it names which is newer than the catalog.
+  /// The catalog, plus the recipe's wheel and any newer releases that the recipe names.
   const Catalog catalog;
   StackRequest request;
   DriverChange driver;

@@ -11,7 +11,7 @@ namespace gpusetup {
 /// Whether the stack is meant for every user of the machine.
 [[nodiscard]] bool is_for_all_users(const Settings& settings, const Recipe& recipe);
 
-/// All that is known before the first step.
+/// All the warnings that are known before the first step runs.
 [[nodiscard]] Findings collect_warnings(const Context& context, const Recipe& recipe,
                                         const Proposal& proposal, const InstallState& state);
 
