@@ -369,7 +369,7 @@ void check_library(const Library& library, const Catalog& catalog, const fs::pat
 Catalog load_catalog(const fs::path& overlay) {
   const auto lazily = [&](auto read) {
     LazyTable<typename decltype(read())::value_type> table(read);
-    // A mistake in the user's own tables is told at once, whatever the command.
+    // A mistake in the user's own tables is reported at once, whatever the command.
     if (!overlay.empty()) (void)table.rows();
     return table;
   };

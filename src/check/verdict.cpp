@@ -107,7 +107,7 @@ Verdict judge_on_system(const Query& query, const Catalog& catalog) {
   Resolution resolution = resolve(query.recipe, query.machine, catalog, as_given);
   if (!resolution.works() && resolution.stack.frameworks.empty() && !is_about_gpu(query) &&
       query.recipe.uses_gpu) {
-    // Nothing given is about the GPU, so it is enough that there is a CPU build.
+    // Nothing in the query is about the GPU, so it is enough that there is a CPU build.
     Recipe on_cpu = query.recipe;
     on_cpu.uses_gpu = false;
     Findings no_gpu_build = resolution.findings;
@@ -120,7 +120,7 @@ Verdict judge_on_system(const Query& query, const Catalog& catalog) {
   }
   Verdict verdict{query.findings, versions_of(resolution.stack, query.recipe)};
   append(verdict.findings, resolution.findings);
-  if (!resolution.works()) {  // How slowly a part would start is no matter if another cannot run.
+  if (!resolution.works()) {  // A slow start is irrelevant if the stack cannot run.
     std::erase_if(verdict.findings,
                   [](const Finding& finding) { return finding.code == "gpu-needs-jit"; });
   }
@@ -132,7 +132,7 @@ Verdict judge_on_system(const Query& query, const Catalog& catalog) {
   return verdict;
 }
 
-/// The same profiler on the Java that it needs, or else the first other that works.
+/// Suggests the Java that the profiler needs, or else the first other profiler that works.
 bool change_profiler(const Query& query, const Catalog& catalog, Nearest& nearest) {
   const auto release = Version::parse(value_of(nearest.stack, "cuda"));
   const auto found = std::ranges::find_if(catalog.cuda, [&](const CudaRelease& cuda) {

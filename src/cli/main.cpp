@@ -123,7 +123,7 @@ Reply reply_to(const Strings& arguments, Options& options) {
   }
 }
 
-/// A script must not take a result that was lost, or cut short, for a whole one.
+/// Changes the exit code if output was lost, so that no script trusts an incomplete result.
 Exit checked_for_lost_output(Exit exit) {
   const std::string problem = platform::write_problem();
   if (problem.empty()) return exit;
@@ -150,7 +150,7 @@ int run_program(const Strings& arguments) {
   const Reply reply = reply_to(arguments, options);
   print(reply, options.json);
   const Exit exit = checked_for_lost_output(reply.exit);
-  // Every other code of `run` is its command's.
+  // `run` passes on its command's exit code, so its own failures all share one code.
   return static_cast<int>(options.command == "run" && exit != Exit::done ? Exit::run_failed : exit);
 }
 

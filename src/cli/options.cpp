@@ -52,7 +52,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return *command;
 }
 
-/// Returns `--strict`.
+/// Returns the `--strict` option.
 CLI::Option* add_check_options(CLI::App& command, Options& options) {
   constexpr int week = 7 * 24 * 3600;
   command

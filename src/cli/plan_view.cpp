@@ -88,7 +88,7 @@ Reply plan_reply(const Plan& plan) {
     steps.push_back({{"id", step.id}, {"summary", step.summary}, {"scope", to_string(step.scope)}});
     rows.push_back({fmt::format("{}.", rows.size() + 1), to_string(step.scope), step.summary});
   }
-  // A plan ends up in a fleet's results.
+  // Hide secrets, since a plan may be collected with the results of many machines.
   Variables variables = plan.environment().flattened(lock.platform.os);
   for (auto& [name, value] : variables) value = without_secret(name, value);
   return {.text = describe_choices(plan) +

@@ -11,7 +11,7 @@ namespace {
 
 Findings examine_way_to_gpu(const DiagnosisContext& context) {
   Findings findings = examine_driver(context);
-  // With no driver in the kernel, its library could only say so again.
+  // With no driver in the kernel, examining the driver's library would only repeat that error.
   if (count(findings, Severity::error) == 0) append(findings, examine_driver_library(context));
   return findings;
 }
@@ -34,7 +34,7 @@ Findings explain_failures(const std::vector<Check>& checks, const DiagnosisConte
     finding.severity = std::min(finding.severity, Severity::warning);
     known.push_back(finding);
   }
-  // A log can only guess at what the machine itself has just shown.
+  // Examining the machine has found an error, so drop the log's guesses about the driver.
   if (count(findings, Severity::error) > 0) {
     std::erase_if(known, [](const Finding& guess) { return guess.code.starts_with("driver-"); });
   }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* install_one = "apply a recipe with `driver: auto`, or install one yourself";
 
-/// Debian calls it nvidia-current.ko.
+/// Debian names the module nvidia-current.ko.
 bool has_module(const fs::path& kernel_folder) {
   const std::string index = try_read_file(kernel_folder / "modules.dep").value_or("");
   return has(index, "/nvidia.ko") || has(index, "/nvidia-current.ko") ||

@@ -79,7 +79,7 @@ void LogReader::search_for(const Diagnosis& diagnosis, const std::string& cue, s
     if (!pattern) pattern = compile(diagnosis);
     for (std::sregex_iterator match(window.begin(), window.end(), *pattern), last; match != last;
          ++match) {
-      // One that ends with the window may have been cut short.
+      // A match that ends at the end of the window may have been cut short.
       if (match->suffix().length() == 0 && start + window.size() < text_.size()) continue;
       add_once(found, Strings(match->begin() + 1, match->end()));
       ++repeats;

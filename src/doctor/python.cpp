@@ -37,7 +37,7 @@ Findings find_missing_libraries(const std::string& title, const Versions& stack,
 Findings examine_framework(const std::string& framework, const std::string& version,
                            bool has_cuda_wheels, const DiagnosisContext& context) {
   const std::string title = display_name(framework) + " " + version;
-  Catalog catalog = context.catalog;  // A release that is newer than it is added to it.
+  Catalog catalog = context.catalog;  // A copy, since newer releases are added to it.
   Verdict verdict;
   try {
     verdict = judge(read_query({framework + "=" + version}, catalog, context.machine), catalog);

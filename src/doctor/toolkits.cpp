@@ -119,7 +119,7 @@ Findings examine_toolkits(const DiagnosisContext& context) {
   if (!has_nvcc) use = CudaUse::libraries;
   append(findings, judge_driver(*cuda, use, machine));
   append(findings, judge_gpus(*cuda, machine));
-  // What only runs CUDA is not affected, and nvcc can be given another compiler.
+  // Only warnings: running CUDA programs is not affected, and nvcc can use another compiler.
   for (Finding finding : judge_compilers(*cuda, use, machine)) {
     finding.severity = Severity::warning;
     findings.push_back(finding);

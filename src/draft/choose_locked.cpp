@@ -10,7 +10,7 @@
 namespace gpusetup {
 namespace {
 
-/// The packages were chosen for each of the machines, so the oldest will do.
+/// The oldest glibc among the stack's machines. The packages were chosen to run on them all.
 std::optional<Version> glibc_of(const LockedStack& stack) {
   std::optional<Version> oldest = stack.machines.front().glibc;
   for (const Machine& machine : stack.machines) oldest = std::min(oldest, machine.glibc);

@@ -10,7 +10,7 @@ namespace {
 Strings sample_tools(const StackRequest& request, const CudaRelease& cuda, const Lock& lock) {
   if (lock.sample_names.empty()) return {};
   Strings packages = {"make"};
-  // NVIDIA's samples moved to CMake at that tag, and the user's copy may be of any.
+  // NVIDIA's samples moved to CMake in 12.8, and the user's own copy may be of any release.
   if (cuda.version >= Version({12, 8}) || !lock.samples_path.empty() ||
       request.recipe.artifacts.contains("samples")) {
     append(packages, {"cmake", "ninja"});
@@ -34,7 +34,7 @@ Part draft_compiler(const StackRequest& request, const CudaRelease& cuda, const 
        fmt::format("sysroot_linux-{}={}", target, glibc.text())}};
   CondaEnvironment with_tools = gcc;
   append(with_tools.specs, sample_tools(request, cuda, lock));
-  // A stack that has its samples and only GCC is not rebuilt: the machine's tools or nvcc alone do.
+  // If the samples are unchanged, keep a GCC without build tools: nvcc or the machine's tools do.
   const Part& old = installed[Part::compiler];
   if (old.request == Request(with_tools) ||
       (old.request == Request(gcc) && installed.sample_names == lock.sample_names)) {

@@ -67,8 +67,7 @@ bool wheels_still_suit(const Part& installed, const Part& draft, const Recipe& r
              return stack.find(component)
                  ->versions.intersection(recipe.range(component))
                  .admits(version);
-           // Where wheels accept a range of CUDA or of a library, the resolver's choice was its
-           // limit.
+           // If the wheels accept a range of versions, the resolver's choice is the upper limit.
            return !accepted->spans_lines() ||
                   (recipe.range(component).admits(version) &&
                    version.line() <= version_in(draft, component).line());
@@ -126,8 +125,8 @@ void add_catalog_facts(const StackRequest& request, const Stack& stack, Lock& lo
   lock.suits = describe_what_it_suits(stack, request.machine.driver_os(), request.catalog);
 }
 
-/// uv knows no compiled wheel of Python 2, and the frameworks' checks need 3.5. `check` still
-/// judges such stacks, so this is no rule of the resolver's.
+/// Refuses frameworks on Python before 3.5: uv knows no compiled wheel of Python 2, and the checks
+/// need 3.5. This is not a resolver rule, because `check` still judges such stacks.
 void require_installable_python(const StackRequest& request, const Stack& stack) {
   const Version oldest({3, 5});
   if (stack.frameworks.empty() || stack.python->version >= oldest) return;

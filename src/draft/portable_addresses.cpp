@@ -58,7 +58,7 @@ std::string portable_address(const Artifact& file, bool is_python, const Recipe&
   return fmt::format("{}/{}/{}", in_channel, parts.at(parts.size() - 2), parts.back());
 }
 
-/// A package may be named by an address on the index, too.
+/// Replaces the index's address in the request, also in packages that are given as a URL.
 void replace_index(Lock& lock, const std::string& from, const std::string& to) {
   Part* part = lock.find(Part::wheels);
   if (part == nullptr) return;
@@ -79,7 +79,7 @@ Lock strip_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
   }
   if (!recipe.pip_index.empty())
     replace_index(lock, without_credentials(recipe.pip_index), in_index);
-  // They come from the recipe each time, and may be private or be paths of this machine.
+  // These fields come from the recipe each time, and may hold secrets or local paths.
   lock.name.clear();
   lock.env.clear();
   lock.samples_path.clear();

@@ -48,7 +48,7 @@ Strings libraries_in_toolkit(const Stack& stack) {
   return names;
 }
 
-/// With those that this release or this system does not have as parts of their own.
+/// The requested components, including any that this release or OS does not package separately.
 std::set<std::string> asked_components(const StackRequest& request, const Resolution& resolution,
                                        const Strings& libraries) {
   const Recipe& recipe = request.recipe;
@@ -188,8 +188,8 @@ void add_from_conda(const StackRequest& request, const Stack& stack, Part& part)
   }
 }
 
-/// A supplied library may be of any line that the recipe allows. conda-forge's packages depend on
-/// the DLL themselves.
+/// Whether zlibwapi.dll must be added. A library that the recipe supplies may be of any allowed
+/// line, so all are checked. conda-forge's packages already depend on the DLL.
 bool needs_zlibwapi(const StackRequest& request, const Resolution& resolution, const Part& part,
                     const std::string& source) {
   if (request.machine.package_os() != Os::windows) return false;
@@ -237,7 +237,7 @@ Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
   }
   for (const auto& [name, file] : request.recipe.artifacts) {
     if (name != "cuda" && !contains(part.provides, name)) continue;
-    // A whole toolkit goes first, so that single parts take the place of its own.
+    // A whole toolkit goes first, so that separately supplied components override its files.
     part.artifacts.insert(name == "cuda" ? part.artifacts.begin() : part.artifacts.end(),
                           from_recipe(name, file));
     archives.supplied[name] = file.digest.hex;

@@ -18,7 +18,7 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
     variables["CUDACXX"] = folders.text(folders.nvcc());
     // CMake would otherwise take a cudart in /usr/lib before the one beside nvcc.
     variables["CUDAToolkit_ROOT"] = folders.text(folders.cuda());
-    // With no card to go by, the oldest target's PTX runs on any.
+    // If no card is known, use the oldest target, whose PTX runs on every card.
     const auto& targets = lock.architectures;
     if (!lock.targets.empty()) {
       variables["CUDAARCHS"] = join(
@@ -31,7 +31,7 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
   variables["CUDAHOSTCXX"] = folders.compiler_program(lock.platform.arch, "g++").string();
   variables["CXX"] = variables["CUDAHOSTCXX"];
   variables["CC"] = folders.compiler_program(lock.platform.arch, "gcc").string();
-  // nvcc by itself reads none of those, and takes `gcc` from PATH.
+  // nvcc itself reads none of those variables, and takes `gcc` from PATH.
   environment.search_paths["PATH"].push_back(folders.compiler_names().string());
   // CMake learns where nvcc's libraries are from its output, and loses a folder that has a space.
   // It is not set otherwise, because CMake leaves its folders out of a program's run path.
@@ -44,7 +44,7 @@ void add_toolkit(const Lock& lock, const StackFolders& folders, Environment& env
   Variables& variables = environment.variables;
   variables["CUDA_HOME"] = variables["CUDA_PATH"] = folders.text(folders.cuda());
   if (lock.platform.os == Os::windows) {
-    // NVIDIA's MSBuild files read this one, and never CUDA_PATH.
+    // NVIDIA's MSBuild files read the variable with the version in its name, and never CUDA_PATH.
     const Version cuda =
         Version::leading(lock[Part::toolkit].versions.at("cuda")).value_or(Version());
     variables[fmt::format("CUDA_PATH_V{}_{}", cuda.part(0), cuda.part(1))] = variables["CUDA_PATH"];
@@ -77,7 +77,7 @@ void add_xla_folder(const Lock& lock, const StackFolders& folders, Environment& 
     folder = folders.python().site_packages(python->line().text()) / "nvidia" /
              (cuda->part(0) < 13 ? "cuda_nvcc" : fmt::format("cu{}", cuda->part(0)));
   }
-  // It would take a backslash for an escape.
+  // XLA would take a backslash for an escape.
   environment.variables[flags_variable] =
       fmt::format("--xla_gpu_cuda_data_dir=\"{}\"", folder.generic_string());
 }
@@ -163,7 +163,7 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
   }
   if (lock[Part::toolkit].is_wanted()) programs.push_back(folders.text(folders.cuda() / "bin"));
   add_compilers(lock, folders, environment);
-  // Before the toolkit, which has a loader too.
+  // OpenCL goes before the toolkit, which has an OpenCL loader too.
   if (!lock[Part::opencl].artifacts.empty()) add_opencl(lock, folders, environment);
   append(programs, extra.programs);
   // A framework's own copy of a library comes before the toolkit's.

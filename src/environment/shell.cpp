@@ -76,7 +76,7 @@ std::string removal(const std::string& name, Shell shell) {
   return fmt::format("unset {}\n", name);
 }
 
-/// Only where a stack can have XLA on a GPU; the shells of Windows just set it.
+/// Adds to the flags in shells where XLA can use a GPU. Windows' shells just set the variable.
 std::string addition_of_flags(const std::string& name, const std::string& flags, Shell shell) {
   const std::string word = shell_word(flags, shell);
   if (shell == Shell::sh) {

@@ -6,7 +6,7 @@
 namespace gpusetup {
 namespace {
 
-// All different, so that swapped sides show.
+// The dimensions all differ, so that swapping two of them gives a wrong answer.
 constexpr int rows = 64;
 constexpr int columns = 48;
 constexpr int depth = 80;

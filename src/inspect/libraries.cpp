@@ -16,7 +16,7 @@ bool is_library(const fs::path& file, const std::string& component) {
   return name.starts_with(component) || name.starts_with("lib" + component);
 }
 
-/// Nothing for a library that cannot say, or for cudart up to 10 when there is no driver.
+/// Nothing if the library cannot report its version, as with cudart up to 10 and no driver.
 std::optional<Version> reported_version(const std::string& name, const platform::Library& library) {
   if (auto* get = library.function<std::size_t()>("cudnnGetVersion");
       get != nullptr && is_library(name, "cudnn")) {
@@ -50,7 +50,7 @@ platform::Library open_library(const std::string& name) {
 }
 
 std::string load(const fs::path& stack, const std::string& item) {
-  // With no stack it is a path, which may hold any letter.
+  // With no stack, the item is a path, which may itself contain `=`.
   const std::size_t equals = stack.empty() ? item.size() : std::min(item.find('='), item.size());
   const std::string name = item.substr(0, equals);
   const platform::Library library = open_library(name);

@@ -41,7 +41,7 @@ ExtraFolders find_extra_folders(const Lock& lock, const fs::path& root) {
       add(extra.libraries, wheel / (lock.platform.os == Os::windows ? "bin" : "lib"));
     }
   }
-  // Windows has the second up to CUDA 10.0, and the third from CUDA 13 and cuDNN 9.18.
+  // Windows has `libx64` up to CUDA 10.0, and `bin/x64` from CUDA 13 and cuDNN 9.18.
   for (const char* folder : {"extras/CUPTI/lib64", "extras/CUPTI/libx64", "bin/x64"}) {
     add(extra.libraries, StackFolders{root}.cuda() / folder);
   }
@@ -88,7 +88,7 @@ class Installer {
       try {
         std::visit([this](const auto& action) { carry_out(action); }, step.action);
       } catch (const Cancelled&) {
-        downloads_.wait_for_archives();  // Which throws the cause.
+        downloads_.wait_for_archives();  // Throws the error that caused the cancellation.
         throw;
       } catch (const fs::filesystem_error& error) {
         fail(Exit::install, {.code = "install-failed",
@@ -116,7 +116,7 @@ class Installer {
   /// Brings up to date what depends on the machine or on the recipe's spelling.
   void revisit_generation() {
     fs::remove(job_.generation.unfinished_file());  // A kill may have come just after the switch.
-    // The first release made none, and other users cannot.
+    // gpusetup's first release did not create this file, and other users cannot create it.
     if (!fs::exists(job_.generation.use_file())) write_file(job_.generation.use_file(), "");
     save_requests(job_.generation.lock_file(), lock_);
     result_.status = job_.generation.record().status;
@@ -285,7 +285,7 @@ class Installer {
     append(result_.findings, result.all());
   }
 
-  /// The stack then goes by its own files. Returns the fault at `cuda_path`, if there is one.
+  /// Makes the stack use its own files where a copy failed. Returns any fault at `cuda_path`.
   std::optional<Fault> give_up_failed_copies(Faults& faults, Record& held) {
     std::optional<Fault> lost_toolkit;
     std::erase_if(faults, [&](const Fault& fault) {

@@ -19,7 +19,7 @@ void put_in_place(const fs::path& draft, const fs::path& place) {
   platform::move(draft, place);
 }
 
-/// What the user has put where a folder of these paths belongs: a file, or a link to elsewhere.
+/// Finds files or links that the user has put where a parent folder of `paths` should be.
 Strings find_false_folders(const fs::path& root, const Strings& paths) {
   Strings found;
   for (const std::string& path : paths) {
@@ -133,7 +133,7 @@ Findings repair_sharing_generations(const Generation& done, Toolbox& tools) {
     try {
       const auto lock = other.root == done.root ? std::nullopt : lock_of(other);
       if (!lock || std::ranges::none_of(lock->artifacts(), was_damaged)) continue;
-      // Until the repair has ended, and so also if it fails.
+      // Mark the generation as failed until the repair ends, so that a failed repair shows.
       const Status status = other.record().status;
       other.set_status(Status::failed);
       append(findings, repair_links(other, *lock, tools));

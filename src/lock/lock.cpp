@@ -255,7 +255,7 @@ void save_requests(const std::filesystem::path& file, const Lock& lock) {
   std::optional<Lock> saved = load_lock(file);
   if (!saved) return;
   const Json before = lock_json(*saved);
-  // The files are the same, so parts that come or go are those without any.
+  // The files are the same, so only parts that have no files can be added or removed.
   std::erase_if(saved->parts, [&](const Part& part) { return !lock[part.name].is_wanted(); });
   for (const Part& now : lock.parts) {
     if (Part* part = saved->find(now.name)) {

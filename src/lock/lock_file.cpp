@@ -15,7 +15,7 @@ namespace {
 constexpr std::uintmax_t max_bytes = std::uintmax_t{16} << 20;
 constexpr int max_depth = 16;
 
-/// A file or a machine to a line, so that a change of either is one line of a diff.
+/// Formats JSON with one file or machine to a line, so that each change is one line of a diff.
 std::string laid_out(const Json& json, const std::string& indent) {
   const bool is_one_line =
       std::ranges::none_of(json, &Json::is_structured) || json.contains("gpus") || json.empty();
@@ -40,7 +40,7 @@ std::string laid_out(const Json& json, const std::string& indent) {
                          .remedy = remedy});
 }
 
-/// Its names and hashes become paths in the home.
+/// Refuses unsafe file names and hashes in a lock, because they become paths in the home.
 void check_files(const Lock& lock, const fs::path& file) {
   for (const Artifact& artifact : lock.artifacts()) {
     const std::string& name = artifact.file_name;

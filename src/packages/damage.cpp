@@ -38,7 +38,7 @@ bool has_changed_since(const FileFacts& list, const FileFacts& file, IntegrityCh
   return file.changed > std::min(list.changed, written);
 }
 
-/// The lists give no modes, so a program is known by its folder and its first bytes.
+/// The lists record no permissions, so a program is recognised by its folder and its first bytes.
 bool has_lost_rights(const fs::path& file, const FileFacts& facts, const FileFacts& list) {
   if (!facts.is_readable) return true;
   if (facts.is_executable || file.parent_path().filename() != "bin" ||
@@ -106,7 +106,7 @@ void check_wheels(const Lock& lock, const fs::path& root, const Versions& built,
       return normalized_name(each.name) == normalized_name(wheel.name);
     });
     if (package == packages.end()) {
-      // That is all which an old `setup.py develop` leaves here of the user's own copy.
+      // An `.egg-link` is all that an old `setup.py develop` leaves here of the user's own copy.
       const bool is_replaced = fs::exists(site / (wheel.name + ".egg-link"));
       if (!is_replaced) damage.of_wheels.push_back(wheel.name + " is not installed");
     } else if (package->is_from_wheel() && value_of(built, package->name) == package->version) {

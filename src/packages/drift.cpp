@@ -19,7 +19,7 @@ struct Advice {
   Strings pip_arguments;
 };
 
-/// By `direct_url.json` (PEP 610), since the index's package of that name may be another's.
+/// Uses `direct_url.json` (PEP 610), since the index may have an unrelated package of that name.
 void advise_on(const InstalledPackage& package, Advice& advice) {
   const Json origin = Json::parse(try_read_file(package.metadata / "direct_url.json").value_or(""),
                                   nullptr, /*allow_exceptions=*/false);
@@ -64,7 +64,7 @@ Findings find_drift(const Lock& lock, const Generation& generation) {
     }
   }
   for (const auto& [name, version] : built) {
-    // One of the recipe's is damage, and `apply` brings it back.
+    // A missing package of the recipe counts as damage, which `apply` repairs.
     const bool is_of_recipe =
         std::ranges::any_of(lock[Part::wheels].artifacts, [&name = name](const Artifact& wheel) {
           return normalized_name(wheel.name) == normalized_name(name);

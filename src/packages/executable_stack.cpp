@@ -38,7 +38,7 @@ std::optional<std::uint64_t> find_stack_request(const fs::path& library) {
   return std::nullopt;
 }
 
-/// Through a copy, so that a running program and a hard link keep the old file.
+/// Edits a copy and renames it, so that a running program and a hard link keep the old file.
 Digest clear_flag(const fs::path& library, std::uint64_t offset) {
   const fs::path draft = library.string() + ".gpusetup-new";
   OutputFile output(draft);

@@ -7,7 +7,7 @@
 namespace gpusetup {
 namespace {
 
-/// The index is asked for exactly these versions, which leaves it nothing to choose.
+/// Finds the addresses of locked wheels, by asking the index for exactly their versions.
 void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& stack,
                    Sources& sources, const Lock& lock, std::vector<Artifact*> wanted) {
   WheelQuery query{
@@ -48,7 +48,7 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
     look_up();
   }
   for (const Artifact* file : wanted) {
-    if (file->url != in_index) continue;  // The download will say that its hash is another.
+    if (file->url != in_index) continue;  // Found, but its download will report a wrong hash.
     fail(Exit::download,
          {.code = "not-available",
           .summary =

@@ -12,8 +12,8 @@ namespace {
 
 constexpr const char* zlibwapi_package = "libzlib-wapi";
 
-/// A solution also has conda's own libstdc++ and zlib, which on the library path would shadow the
-/// system's for every program. NVIDIA's libraries do not need them.
+/// A solution also has conda's libstdc++ and zlib, which NVIDIA's libraries do not need. On the
+/// library path they would shadow the system's for every program, so they are left out.
 bool is_nvidias(const Artifact& package) {
   constexpr std::array starts = {"cuda", "libcu", "libnpp", "libnv", "nsight", zlibwapi_package};
   return package.name != "cuda-version" && package.name != "libcurl" &&
@@ -58,7 +58,7 @@ Strings toolkit_specs(const StackRequest& request, const CudaRelease& cuda, cons
   return specs;
 }
 
-/// Any of the lines that would do, so that one solve finds the newest that the channel has.
+/// A conda spec that accepts every usable line, so that one solve finds the channel's newest.
 std::string library_spec(const Library& library, const StackRequest& request,
                          const Resolution& resolution) {
   const std::string& package = library.conda.front();
@@ -72,7 +72,7 @@ std::string library_spec(const Library& library, const StackRequest& request,
   return package + " " + join(lines, "|");
 }
 
-/// From CUDA 12 no package carries the release's number, but nvcc's build tells it.
+/// The solution's CUDA release. From CUDA 12 no package has that number, so nvcc's build is used.
 std::string release_of(const Solution& solution, const StackRequest& request,
                        const CudaRelease& resolved) {
   if (request.recipe.artifacts.contains("cuda")) return resolved.version.text();
@@ -170,7 +170,7 @@ void pin_python(const StackRequest& request, const Stack& stack, Sources& source
   Strings specs = std::get<CondaEnvironment>(python.request).specs;
   specs.front() +=
       VersionRange(stack.python->version).intersection(request.recipe.range("python")).bounds();
-  // conda-forge offers later ones for Python 3.4, and they do not start there.
+  // conda-forge offers later pips for Python 3.4, but they do not start on it.
   if (stack.python->version == Version({3, 4})) specs.emplace_back("pip<19.2");
   const Solution solution = sources.solve_conda(specs, request.machine);
   if (!solution.conflict.empty()) {

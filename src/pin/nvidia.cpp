@@ -57,7 +57,7 @@ class NvidiaPinner {
 
  private:
   SourceAnswer add(Artifact file) {
-    // Asking for every archive would only repeat the answer about the server.
+    // Once the server has answered, only libraries and files of unknown size are looked up.
     const bool is_asked_for =
         !reached_server_ || request_.catalog.library(file.name) != nullptr || !file.size;
     const HttpResult result = is_asked_for ? sources_.locate(file) : HttpResult();
@@ -66,8 +66,8 @@ class NvidiaPinner {
       pinned_.push_back(std::move(file));
       return {};
     }
-    // The catalog has a page to sign in at for what needs a login. Any other refusal is a filter
-    // on the way.
+    // The catalog lists a sign-in page for files that need a login. Any other refusal comes from a
+    // proxy or a firewall.
     if (result.kind == HttpResult::Kind::refused &&
         request_.catalog.addresses.contains(file.name + "-page")) {
       ask_for_account(file, result, request_, sources_);

@@ -25,7 +25,7 @@ Finding fall_back(const StackRequest& request, const std::string& reason) {
           .remedy = "to go there at once, pass `--source conda-forge`"};
 }
 
-/// NVIDIA is asked for one release, conda-forge for a whole line.
+/// Marks the CUDA as unavailable: one release for NVIDIA, or its whole line for conda-forge.
 void rule_out(const CudaRelease& cuda, const std::string& source, const Catalog& catalog,
               Preferences& preferences) {
   preferences.unavailable_cuda.insert(cuda.version);
@@ -36,7 +36,7 @@ void rule_out(const CudaRelease& cuda, const std::string& source, const Catalog&
   }
 }
 
-/// The source may have had an older update or library than was resolved, with other limits.
+/// Resolves again with the pinned versions, which may be older and so have other limits.
 void settle_on_pinned_versions(const StackRequest& request, Preferences preferences,
                                Proposal& proposal) {
   preferences.keep = proposal.lock.versions();
@@ -139,7 +139,7 @@ Proposal pin(const StackRequest& request, Proposal proposal, Sources& sources, P
   try {
     pin_open_parts(request, sources, progress, proposal);
   } catch (const Failure& failure) {
-    // Why conda-forge was being asked at all is half of the story.
+    // Add the notes, which may explain why conda-forge was asked in place of NVIDIA.
     Findings findings = failure.findings();
     findings.insert(findings.end(), proposal.notes.begin(), proposal.notes.end());
     throw Failure(failure.exit(), findings);

@@ -1,4 +1,4 @@
-// Sees to it that PyTorch is the build that was chosen, whichever index has it.
+// Makes sure that the PyTorch wheel is the chosen build, whichever index has it.
 #include "packages/installed.h"
 #include "pin/parts.h"
 
@@ -32,7 +32,7 @@ Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, con
     if (has(requirement, "@")) std::erase(undecided, name);  // It has an address of its own.
     if (!has(requirement, ";")) takes_from_index(name);      // A marker may leave it out.
   }
-  for (;;) {  // One can also arrive through another package.
+  for (;;) {  // A companion can also be a dependency of another package.
     Solution solution = sources.solve_wheels(query, machine);
     bool found_more = false;
     for (const Artifact& package : solution.packages) found_more |= takes_from_index(package.name);
@@ -52,7 +52,7 @@ Solution solve_wheels(WheelQuery query, const Release* build, const Machine& mac
   Solution solution = sources.solve_wheels(query, machine);
   const Artifact* main = solution.find(build->package);
   if (main == nullptr || !is_other_build(main->version, *build)) return solution;
-  // An extra index of the user's has outbid the default build, since 2.8.0+cpu sorts after 2.8.0.
+  // The user's extra index won over the default build, since 2.8.0+cpu sorts after 2.8.0.
   query.requirements.push_back(main->name +
                                "===" + main->version.substr(0, main->version.find('+')));
   Solution exact = sources.solve_wheels(query, machine);

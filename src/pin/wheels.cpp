@@ -7,15 +7,15 @@
 namespace gpusetup {
 namespace {
 
-/// NVIDIA's wheels end in the CUDA major up to 12; from 13 most do not.
+/// An NVIDIA wheel's possible names. Up to CUDA 12 they end in `-cuMAJOR`; from 13 most do not.
 Strings spellings(const std::string& wheel, const CudaRelease& cuda) {
   return {fmt::format("{}-cu{}", wheel, cuda.version.part(0)), wheel};
 }
 
-/// A wheel that accepts a range would get the newest CUDA and libraries on the index, which may be
-/// too new for this driver or have dropped this GPU.
+/// Constraints for NVIDIA's wheels. Without them, a framework that accepts a range would get the
+/// index's newest CUDA and libraries, which may be too new for this driver or this GPU.
 Strings limits_on_cuda(const StackRequest& request, const Stack& stack, bool with_ptxas) {
-  // What a release beyond the catalog accepts is not known, so it is not held back.
+  // The ranges of a custom wheel, or of a release newer than the catalog, are not known.
   if (!stack.wheels_bring_cuda() || request.recipe.wheel ||
       std::ranges::any_of(stack.frameworks,
                           [](const Release* build) { return build->modelled_on.has_value(); })) {
@@ -80,7 +80,7 @@ void note_what_wheels_bring(const Solution& solution, const StackRequest& reques
   }
 }
 
-/// The catalog says which libraries a framework's wheels bring, and the index has the last word.
+/// Fails if the solved wheels lack a library version that the recipe names and they should bring.
 void require_named_libraries(const StackRequest& request, const Stack& stack, const Part& wheels) {
   for (const Release* library : stack.libraries) {
     const std::string& name = library->component;
@@ -121,7 +121,7 @@ void pin_wheels(const StackRequest& request, const Stack& stack, Sources& source
   query.constraints = limits_on_cuda(request, stack, /*with_ptxas=*/true);
   Solution solution = solve_wheels(query, stack.find("pytorch"), request.machine, sources);
   if (!solution.conflict.empty() && stack.frameworks.size() > 1 && !query.constraints.empty()) {
-    // JAX may need a newer ptxas than the CUDA of the other framework has. Any of the major serves.
+    // JAX may need a newer ptxas than the other framework's CUDA has. Any of the same major works.
     query.constraints = limits_on_cuda(request, stack, /*with_ptxas=*/false);
     solution = solve_wheels(query, stack.find("pytorch"), request.machine, sources);
   }

@@ -88,7 +88,7 @@ std::optional<Scope> read_scope(const YamlNode& node) {
   return scope == "none" ? std::nullopt : std::optional(scope_named(scope));
 }
 
-/// A drive or a share is known for what it is on any system, so that any can plan for Windows.
+/// Recognises a drive letter or a network share on any OS, so that any OS can plan for Windows.
 std::string read_cuda_path(const YamlNode& node, const fs::path& file, Os os) {
   const std::string typed = replace_all(node.line(), "\\", "/");
   const bool names_drive = typed.size() > 1 && typed[1] == ':';

@@ -9,7 +9,7 @@
 namespace gpusetup {
 namespace {
 
-/// Returns whether there were any.
+/// Returns whether the node had any secrets.
 bool remove_secrets(YamlNode& node) {
   bool found = false;
   if (lower(trim(node.key)) == "env") {
@@ -38,7 +38,7 @@ std::string on_one_line(const YamlNode& node) {
 ShareableRecipe shareable_recipe(const fs::path& file) {
   const std::string bytes = read_file(file);
   YamlNode document = parse_yaml(bytes, file.string());
-  // A comment may hold an address too. With the NULs gone, that of a UTF-16 file shows as well.
+  // A comment may hold an address too. Removing NULs also reveals addresses in a UTF-16 file.
   std::string text = bytes;
   std::erase(text, '\0');
   if (!remove_secrets(document) && without_credentials(text) == text) return {bytes};

@@ -20,7 +20,7 @@ bool is_identifier(const std::string& text) {
   });
 }
 
-/// Also once double quotes have made an escape of the backslash, as in "D:\tools".
+/// Whether the text has a path with a drive letter, even if YAML read `\t` in "D:\tools" as a tab.
 bool names_drive(const std::string& text) {
   return std::ranges::any_of(split(text, ";"), [](const std::string& path) {
     return path.size() > 2 && path[1] == ':' && is_identifier(path.substr(0, 1)) && path[2] != ' ';

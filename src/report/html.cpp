@@ -41,7 +41,7 @@ std::string escaped(std::string text) {
   return text;
 }
 
-/// A few in full; many are folded, and the browser's search still finds them.
+/// Lists a few names in full. A long list is collapsed, but the browser's search still finds it.
 std::string names_of(const Strings& names) {
   constexpr std::size_t most_shown = 6;
   if (names.size() <= most_shown) return escaped(join(names));

@@ -60,8 +60,8 @@ std::vector<const Release*> find_builds(const std::string& framework, const Reci
   return builds;
 }
 
-/// A named CUDA selects the builds that were made for it, or failing that the ones that may run
-/// with it. Returns whether the stack must then have the named CUDA.
+/// Keeps the builds that were made for the recipe's CUDA or, if there are none, the builds that may
+/// run with it. Returns whether the stack must then have that CUDA.
 bool select_by_cuda(const VersionRange& named, std::vector<const Release*>& builds) {
   const auto keep_if_any = [&](const auto& suits) {
     if (std::ranges::none_of(builds, suits)) return false;

@@ -11,7 +11,7 @@
 namespace gpusetup {
 namespace {
 
-/// What can give way, in order of how readily: of equally many changes, earlier ones are chosen.
+/// The constraints that may be changed. Between equally many changes, earlier entries are chosen.
 Strings changeable_parts(const Recipe& recipe, const Machine& machine, const Catalog& catalog) {
   Strings keys = catalog.library_names();
   append(keys, {"python", "cuda"});
@@ -53,7 +53,7 @@ Problem with_freed(const Strings& parts, Problem problem) {
   return problem;
 }
 
-/// The release's line, as people write it.
+/// A constraint on the minor line that the stack has of `part`, as a user would write it.
 VersionConstraint constraint_for(const std::string& part, const Stack& stack,
                                  const VersionConstraint& old) {
   if (part == "python") return {VersionRange(stack.python->version)};

@@ -33,7 +33,7 @@ Resolution with_present_driver(const Recipe& recipe, const Machine& machine, con
   return resolution;
 }
 
-/// Those in the range that drive every card, best first.
+/// The drivers in `allowed` that support every card, best first.
 std::vector<Version> possible_drivers(const VersionRange& allowed, const Machine& machine,
                                       const Catalog& catalog, const Preferences& preferences) {
   std::vector<Version> drivers = preferences.driver_offers;
@@ -103,7 +103,7 @@ Resolution resolve(const Recipe& recipe, const Machine& machine, const Catalog& 
   if (!recipe.may_change_driver || resolution.works()) return resolution;
   std::optional<Version> newest;
   for (const Version& driver : possible_drivers({}, machine, catalog, preferences)) {
-    if (driver <= newest) continue;  // An older one cannot do what a newer one could not.
+    if (driver <= newest) continue;  // An older driver cannot succeed where a newer failed.
     newest = driver;
     resolution = with_other_driver(driver, recipe, machine, catalog, preferences);
     if (resolution.works()) break;

@@ -158,7 +158,7 @@ Findings judge(const Release& release, const Machine& machine) {
 bool fit(const Release& release, const CudaRelease& cuda) {
   const VersionRange& accepted = release.accepts("cuda");
   if (accepted.admits(cuda.version)) return true;
-  // No library is listed for a CUDA that is newer than the catalog, so those of its model count.
+  // No library lists a CUDA that is newer than the catalog, so use the CUDA it is modelled on.
   if (is_library(release)) return cuda.modelled_on && accepted.admits(*cuda.modelled_on);
   return usable_cuda(release).admits(cuda.version);
 }
@@ -252,7 +252,7 @@ Findings judge(const Stack& stack, CudaUse use, const Machine& machine) {
       findings.emplace_back(conflicts.front()).cause = join(causes, "\n");
     }
   }
-  // Between frameworks that conflict, any CUDA or Python is wrong for one: that would add nothing.
+  // If frameworks conflict, any CUDA or Python is wrong for one of them, so that is not reported.
   const bool frameworks_agree = findings.empty();
   for (const Release* framework : stack.frameworks) {
     if (frameworks_agree) append(findings, judge_dependencies(*framework, stack, machine));

@@ -39,7 +39,7 @@ void keep_better(std::optional<Option>& best, const Option& option) {
   if (!best || option.cost < best->cost) best = option;
 }
 
-/// The releases that pass `fits`. If none does, the first stands in, to explain why not.
+/// The releases that pass `fits`. If none does, the first release, whose errors explain why.
 template <typename Row, typename Fits>
 std::vector<const Row*> fitting(const std::vector<const Row*>& releases, Fits fits) {
   std::vector<const Row*> found;
@@ -70,7 +70,7 @@ class Search {
         use_(cuda_use(recipe, preferences)),
         candidates_(std::move(candidates)),
         frameworks_(recipe.frameworks()) {
-    // A framework that is added to a stack gives way to those that are installed.
+    // Installed frameworks are chosen first, so that a newly added framework adapts to them.
     move_to_front(frameworks_,
                   [&](const std::string& name) { return preferences.keep.contains(name); });
   }
@@ -89,7 +89,7 @@ class Search {
   std::optional<Option> with_frameworks(const Option& base, int too_many) {
     const std::size_t depth = base.stack.frameworks.size();
     if (depth == frameworks_.size()) return with_cuda(with_python(base));
-    // The framework's version comes first: an older one is no answer to a mere warning.
+    // The newest version wins: a mere warning is no reason to choose an older framework.
     std::optional<Option> best;
     for (const Release* build : candidates_.components.at(frameworks_[depth])) {
       const bool is_same_release = best && best->stack.frameworks[depth]->version == build->version;
@@ -171,7 +171,7 @@ class Search {
     if (is_new) {
       const Releases& all = candidates_.components.at(library);
       entry->second = fitting(all, [&](const Release& release) { return all_fit(stack, release); });
-      // Of those that a framework refuses, one for the right CUDA makes the plainest example.
+      // If the frameworks refuse every release, keep all: one for the right CUDA explains it best.
       if (!all.empty() && !all_fit(stack, *entry->second.front())) entry->second = all;
     }
     return entry->second;
@@ -187,7 +187,7 @@ class Search {
 
   void add_library(const Library& library, Option& option) {
     Stack& stack = option.stack;
-    // With the wrong CUDA, that no cuDNN fits either would add nothing.
+    // If the CUDA is already wrong for a framework, an error about cuDNN would add nothing.
     const bool frameworks_need_it = library.for_frameworks &&
                                     std::ranges::any_of(stack.frameworks, &Release::uses_gpu) &&
                                     all_fit(stack, *stack.cuda);

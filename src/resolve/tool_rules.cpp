@@ -104,7 +104,7 @@ Findings judge_profiler_on_gpus(const Profiler& profiler, const Machine& machine
   return findings;
 }
 
-/// In a stack a profiler comes from the toolkit, though one from elsewhere might serve it too.
+/// Judges a profiler that must come from this toolkit, though one from elsewhere might work.
 Findings judge_packaged_profiler(const std::string& name, const CudaRelease& cuda,
                                  const Machine& machine, const Catalog& catalog) {
   const ToolkitComponent* component = catalog.component(name);

@@ -26,7 +26,7 @@ platform::Command in_sample(const Program& program, const StackUnderTest& tested
 /// conda-forge's libraries may be built for a newer glibc than the compiler links against.
 constexpr const char* trust_libraries = "--allow-shlib-undefined";
 
-/// conda-forge packages the static libraries apart, and a sample is as well served by the shared.
+/// Makes a Makefile link shared libraries where the static ones are absent, as on conda-forge.
 void link_what_is_there(const fs::path& makefile, const fs::path& libraries) {
   std::string text = read_file(makefile);
   for (const std::string& word : split(text, " \t\r\n")) {
@@ -51,7 +51,7 @@ Build build_with_make(const Program& program, const StackUnderTest& tested,
   }
 
   platform::Command make = in_sample(program, tested, runner);
-  // They ask for C++11, in which nvcc cannot read the headers of a newer GCC.
+  // The Makefiles ask for C++11, in which nvcc cannot read the headers of a newer GCC.
   if (Version::leading(value_of(tested.lock[Part::compiler].versions, "gcc")) >= Version({13})) {
     make.environment["NVCC_APPEND_FLAGS"] += " --std=c++17";
   }
@@ -82,7 +82,7 @@ Build build_with_cmake(const Program& program, const StackUnderTest& tested,
   }
   std::string linker_flags =
       program.needs.packages.empty() ? "" : std::string("-Wl,") + trust_libraries;
-  // CMake fails to find that flag's library in a folder with a space.
+  // CMake fails to find OpenMP's library in a folder whose path has a space.
   if (has(text, "OpenMP::")) linker_flags += " -fopenmp";
   configure.arguments.push_back("-DCMAKE_EXE_LINKER_FLAGS=" + linker_flags);
   append(build.arguments, {"--build", "out", "--parallel", "1"});

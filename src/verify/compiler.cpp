@@ -34,7 +34,7 @@ Program prepare_kernel(const fs::path& scratch, const std::string& obstacle) {
 
 bool is_kernel(const Program& program) { return program.build.name == "kernel.build"; }
 
-/// The machine's cards; with none, the oldest that both the sample and nvcc know.
+/// The targets of the machine's cards; with no card, the oldest that the sample and nvcc support.
 std::vector<Version> targets_of(const Program& program, const Lock& lock, const Machine& host) {
   std::vector<Version> targets = targets_for(host, lock.targets);
   if (!targets.empty() || (program.tool.empty() && !program.oldest_card)) return targets;
@@ -60,7 +60,7 @@ Build way_to_build(const Program& program, const StackUnderTest& tested,
   return way;
 }
 
-/// Nothing if the program was made.
+/// Runs the build. Returns nothing if the program was made, and otherwise the check's result.
 std::optional<Check> carry_out(const Build& way, Program& program) {
   program.file = way.product;
   platform::remove_tree(program.file);
@@ -85,7 +85,7 @@ std::optional<Check> carry_out(const Build& way, Program& program) {
       std::string(trim(fmt::format("{}: {}\n{}", way.tool, failure, way.suspicion))), outcome);
 }
 
-/// With the kernels that it loads from beside itself.
+/// Copies a built sample into the stack, with the kernel files that it loads from its folder.
 fs::path keep(const Program& program, const StackUnderTest& tested) {
   const fs::path folder = StackFolders{tested.generation.root}.sample_programs();
   fs::path kept = folder / program_file(program.name);
@@ -162,7 +162,7 @@ void check_compiler(const StackUnderTest& tested, CheckRunner& runner) {
 void check_other_compiler(const fs::path& nvcc, CheckRunner& runner) {
   const ScratchFolder scratch(runner.scratch);
   Program kernel = prepare_kernel(scratch.path(), "");
-  // It can list its targets from CUDA 11. Before that, its default's PTX serves.
+  // nvcc can list its targets from CUDA 11. Before that, the PTX of its default target is used.
   std::vector<Version> offered;
   for (const std::string& word :
        split(run_logged(runner.command({nvcc.string(), "--list-gpu-arch"})).output, "_\n")) {

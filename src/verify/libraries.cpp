@@ -12,7 +12,7 @@ std::optional<Version> expected_version(const Lock& lock, const std::string& lib
   return Version::leading(value_of(part.versions, component));
 }
 
-/// cuBLAS has numbers of its own, known only where it is a package of its own.
+/// cuBLAS has its own version numbers, which are known only if it is a separate package.
 std::optional<Version> expected_cublas(const Lock& lock) {
   for (const Artifact& file :
        (contains(lock[Part::wheels].provides, "cublas") ? lock[Part::wheels] : lock[Part::toolkit])

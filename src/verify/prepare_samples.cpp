@@ -22,7 +22,7 @@ void copy_files(const fs::path& from, const fs::path& to, bool with_folders) {
   }
 }
 
-/// What an earlier build left in the user's copy would pass for this one's work.
+/// Deletes the products of an earlier build, which could be mistaken for this build's output.
 void drop_products(const Program& program) {
   for (const fs::path& file : list_folder(program.folder)) {
     const fs::path name = file.filename();

@@ -92,7 +92,7 @@ void check_profilers(const StackUnderTest& tested, const Program& program,
       runner.add(profiles.skipped(runner.host.has_gpu() ? "no program was built for it" : no_gpu));
       continue;
     }
-    // Under its own name the program could be taken for its kernel.
+    // Rename the program, or its name in the output could be mistaken for its kernel's.
     const fs::path copy = fs::path(".") / program_file("profiled");
     copy_writable(program.file, scratch.path() / copy);
     Strings arguments = *trial.profile;

@@ -30,7 +30,7 @@ void check_framework(const FrameworkUse& use, CheckRunner& runner) {
   platform::Command on_gpu =
       runner.command({use.python.string(), script, "gpu", std::to_string(runner.cuda_devices)},
                      scratch.path(), library_time_limit);
-  // Both would take all of a card's memory, and TensorFlow passes over a small card beside a large.
+  // TensorFlow and JAX would take all GPU memory, and TensorFlow skips a small card beside a large.
   on_gpu.environment.insert({{"TF_FORCE_GPU_ALLOW_GROWTH", "true"},
                              {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
                              {"TF_MIN_GPU_MULTIPROCESSOR_COUNT", "1"}});

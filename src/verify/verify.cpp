@@ -45,7 +45,7 @@ void check_found_libraries(const ExternalStack& found, CheckRunner& runner) {
           "this environment has no {}", found.libraries.cudart.empty() ? "cudart" : check)));
     }
   }
-  // Only here: a framework must find its libraries as it would for the user.
+  // Extend the library path only here: a framework must find its libraries as it would for users.
   const Variables own = runner.variables;
   std::string& path = runner.variables[library_variable(runner.host.package_os())];
   Strings folders = split(path, path_separator());

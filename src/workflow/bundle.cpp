@@ -90,14 +90,14 @@ class Bundle {
     return !is_original && update_file(copy, shareable.text);
   }
 
-  /// One with no hash is asked for by its name, and the machine checks its signature.
+  /// The file's path in the bundle. A file with no hash goes by name, and is checked by signature.
   [[nodiscard]] fs::path place_of(const Artifact& file) const {
     return file.is_known() ? fetcher_.path_of(file) : fetcher_.settings().folder / file.file_name;
   }
 
   [[nodiscard]] bool is_at_hand(Artifact file) const {
     file.url.clear();
-    // One that has rotted in the bundle needs an address like any other.
+    // A corrupt file in the bundle must be downloaded again, so it needs an address.
     const fs::path place = place_of(file);
     if (fs::exists(place)) return hash_file(place) == file.digest;
     return fs::exists(tools_.store.file_of(file)) || fetcher_.locate(file).ok();

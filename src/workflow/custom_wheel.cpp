@@ -22,7 +22,7 @@ Digest installed_digest(Context& context, const Recipe& recipe, const std::strin
   return {};
 }
 
-/// Nothing if it would have to be downloaded, and may not be.
+/// The wheel's local path. Nothing if it needs a download and the network may not be used.
 std::optional<fs::path> find_file(Context& context, const Recipe& recipe, SuppliedFile& wheel,
                                   Network network, Findings& findings) {
   if (auto path = local_path(wheel.url)) {

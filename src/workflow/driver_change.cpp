@@ -73,7 +73,7 @@ DriverPlan DriverChange::plan_for(const Proposal& proposal) const {
 
 void DriverChange::plan(Proposal& proposal) {
   plan_ = plan_for(proposal);
-  // What a machine file leaves out is not judged.
+  // If a machine file names no Linux distribution, no driver change can be planned or refused.
   if (request_.machine.package_os() == Os::linux && request_.machine.distribution.empty() &&
       !is_for_host_ && !is_guest(request_.machine)) {
     plan_ = {};

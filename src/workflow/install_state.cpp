@@ -24,7 +24,7 @@ bool same_toolkit(const Lock& left, const Lock& right) {
                          .remedy = "give `cuda_path` another folder"});
 }
 
-/// Two toolkits in one folder would be a mixture that is neither.
+/// Refuses a `cuda_path` that is inside the home, or that holds another stack's different toolkit.
 void check_not_taken(const Home& home, const Lock& lock, const std::string& path) {
   const auto comparable = [](const fs::path& folder) -> fs::path {
     return platform::is_windows() ? lower(folder.string()) : folder.string();
@@ -56,7 +56,7 @@ Scope scope_here(const std::string& path) {
   return platform::can_write(existing) ? Scope::user : Scope::system;
 }
 
-/// By the rights that a system has as it comes.
+/// Guesses the scope of a path on another OS, from that system's default permissions.
 Scope scope_elsewhere(const std::string& path) {
   const Strings folders = split(lower(path), "/\\");
   const std::string& top = folders.at(folders.size() > 1 && folders[0].ends_with(':') ? 1 : 0);
@@ -123,7 +123,7 @@ Target read_install_state(Context& context, const Recipe& recipe, const Machine&
     mark_copies_made(claims, *current, state);
   }
   state.activation = wanted_activation(context, recipe, lock.platform.os);
-  // The registry names a generation, where a profile names only a script.
+  // The registry holds a generation's path, so a new generation must be activated again.
   const bool must_be_renewed = lock.platform.os == Os::windows && !is_installed;
   if (state.activation && !must_be_renewed &&
       claims.is_active_in(lock.name, state.activation->scope, context.environment)) {

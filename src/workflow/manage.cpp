@@ -12,7 +12,7 @@
 namespace gpusetup {
 namespace {
 
-/// Checks the name first, so that a misspelt one creates no home.
+/// Locks the home. Checks the stack's name first, so that a misspelt name creates no home.
 std::unique_ptr<platform::FileLock> lock_for_named_stack(Context& context,
                                                          const std::string& name) {
   const Home home = context.home();
@@ -23,7 +23,7 @@ std::unique_ptr<platform::FileLock> lock_for_named_stack(Context& context,
   return context.lock_home();
 }
 
-/// Before they change.
+/// Marks the generation's copies outside the home as not intact. Call it before they change.
 void stop_relying_on_copies(const Generation& generation) {
   Record record = generation.record();
   record.copies_are_intact = record.copies.empty();
@@ -46,7 +46,7 @@ std::uint64_t space_held(const Home& home) {
   return static_cast<std::uint64_t>(bytes);
 }
 
-/// Deletes the downloads and trees of no generation, unless one has lost the list of its own.
+/// Deletes the downloads and trees that no generation uses, unless a generation's lock is missing.
 Findings clear_store(const Stacks& stacks, const Store& store) {
   std::vector<Artifact> needed;
   for (const Generation& generation : stacks.all()) {
@@ -62,7 +62,7 @@ Findings clear_store(const Stacks& stacks, const Store& store) {
   return {};
 }
 
-/// It may have been damaged since it was last checked. A quick look finds any ordinary change.
+/// Repairs any damage since the generation's last check. File dates reveal any ordinary change.
 Findings repair_before_use(const Generation& generation, Context& context) {
   const auto lock = load_lock(generation.lock_file());
   const Condition condition =

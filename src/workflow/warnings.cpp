@@ -11,7 +11,7 @@
 namespace gpusetup {
 namespace {
 
-/// Whether a shell would put something else in the place of a part of it.
+/// Whether a shell would expand part of the value, such as `~` or `$NAME`.
 bool looks_like_shell(const std::string& value, Os os) {
   if (value == "~" || value.starts_with("~/") || has(value, ":~/")) return true;
   const char mark = os == Os::windows && has(value, "%") ? '%' : '$';
@@ -53,8 +53,8 @@ Findings warn_of_variables(const Lock& lock, bool is_shared) {
   return findings;
 }
 
-/// Files of one folder may well be versions of one recipe, and one that is gone may have moved
-/// here.
+/// Warns if the stack came from another recipe. Not if that recipe is in the same folder, where it
+/// may be another version of this one, or is gone, since it may have moved here.
 Findings warn_of_other_recipe(const Context& context, const Lock& lock) {
   const auto current = Stacks(context.home_on(lock.platform.os)).current(lock.name);
   if (!current || !fs::exists(current->record_file())) return {};
@@ -97,7 +97,7 @@ Findings collect_warnings(const Context& context, const Recipe& recipe, const Pr
                           const InstallState& state) {
   const Settings& settings = context.settings;
   Findings findings = proposal.findings();
-  // The plan for Visual Studio says the same, and what is done about it.
+  // The Visual Studio plan reports the same problem as `compiler-cuda`, with its remedy.
   if (!state.studio.obstacle.code.empty()) {
     std::erase_if(findings, [](const Finding& found) { return found.code == "compiler-cuda"; });
     if (!state.studio.addition) findings.push_back(state.studio.obstacle);
