@@ -13,10 +13,11 @@ import tempfile
 import time
 
 RUNS = 40
-FRAMEWORK_COLUMNS = ("first", "last", "cuda", "cuda_untested", "cudnn")
+FRAMEWORK_COLUMNS = ("first", "last", "cuda", "cuda_untested", "cudnn", "nccl")
 MOVED_COLUMNS = {
     "cuda": ("version", "nvcc"),
     "cudnn": ("version", "cuda", "newest"),
+    "nccl": ("version", "cuda", "newest"),
     "downloads": ("version", "cuda"),
     "tensorflow": FRAMEWORK_COLUMNS,
     "pytorch": FRAMEWORK_COLUMNS,
@@ -28,6 +29,7 @@ COMMANDS = {
     "check, works": "check os=linux gpu=RTX3080 driver=535 tensorflow=2.15",
     "check, fails": "check os=linux gpu=RTX3080 driver=535 tensorflow=1.14 cuda=10.0 cudnn=7.6",
     "check, no nearest": "check gpu=K80 gpu=RTX4090 driver=470 pytorch=2.0 cuda=11.7 python=3.10",
+    "check, two frameworks": "check os=linux gpu=RTX3080 driver=535 pytorch=2.3 jax=0.7",
     "plan, this machine": "plan pytorch",
     "plan, conflict": "plan tf2-cuda10 --machine ampere.yaml",
 }

@@ -67,7 +67,7 @@ Library read_library(const TableRow& row) {
     row.refuse("name", "only letters, digits, `_` and `-`");
   }
   return {.name = name,
-          .needs = row.list("needs"),
+          .needs = split(lower(row.text("needs")), ","),
           .for_frameworks = row.flag("framework"),
           .nvidia = row.text("nvidia"),
           .conda = row.list("conda"),

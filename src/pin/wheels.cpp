@@ -131,7 +131,10 @@ void pin_wheels(const StackRequest& request, const Stack& stack, Sources& source
           .summary = fmt::format("no Python packages satisfy `{}` on Python {}",
                                  join(query.requirements, " "), query.python.text()),
           .cause = solution.conflict,
-          .remedy = "check the names in `packages`, or loosen a version"});
+          .remedy = stack.frameworks.size() > 1 && recipe.packages.empty()
+                        ? "name releases of the frameworks that are closer in age, or give each a "
+                          "recipe of its own"
+                        : "check the names in `packages`, or loosen a version"});
   }
   wheels.artifacts = solution.packages;
   for (Artifact& package : wheels.artifacts) {

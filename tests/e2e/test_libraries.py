@@ -109,7 +109,7 @@ def test_the_manuals_library_is_judged_and_installed_from_nvidias_manifest(user,
         ("glibc\t-", "the name of something else"),
         ("../up\t-", "only letters"),
         ("cudss\tcublass", "no toolkit component"),
-        ("cudss\tcublas", "has no release"),
+        ("cuDSS\tcuBLAS", "has no release"),
     ],
 )
 def test_a_library_that_could_not_work_is_refused_with_the_reason(user, row, cause):
