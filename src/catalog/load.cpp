@@ -109,9 +109,11 @@ std::vector<Dependency> read_dependencies(const TableRow& row,
   dependencies.reserve(libraries.size() + 1);
   dependencies.push_back({"cuda", row.range("cuda"), in_wheels});
   for (const Library& library : libraries) {
-    if (library.for_frameworks || !row.text(library.name).empty()) {
-      dependencies.push_back({library.name, row.range(library.name), in_wheels});
-    }
+    const bool is_listed = !row.text(library.name).empty();
+    if (!is_listed && !library.for_frameworks) continue;
+    // `cuda_from` covers cuDNN too, even in a row that gives no version of it.
+    const bool is_bundled = in_wheels && (is_listed || library.name == "cudnn");
+    dependencies.push_back({library.name, row.range(library.name), is_bundled});
   }
   return dependencies;
 }
@@ -308,6 +310,7 @@ auto load_table(const std::string& name, const fs::path& overlay, const Strings&
   const auto add = [&](const TableRow& row) {
     std::string identity;
     for (const std::string& column : key) identity += row.text(column) + "\t";
+    if (name == "libraries") identity = lower(identity);  // `nccl` replaces `NCCL`.
     const auto [position, is_new] = positions.emplace(identity, rows.size());
     if (is_new) {
       rows.push_back(read(row));

@@ -14,13 +14,13 @@ Strings spellings(const std::string& wheel, const CudaRelease& cuda) {
 
 /// Constraints for NVIDIA's wheels. Without them, a framework that accepts a range would get the
 /// index's newest CUDA and libraries, which may be too new for this driver or this GPU.
-Strings limits_on_cuda(const StackRequest& request, const Stack& stack, bool with_ptxas) {
-  // The ranges of a custom wheel, or of a release newer than the catalog, are not known.
-  if (!stack.wheels_bring_cuda() || request.recipe.wheel ||
-      std::ranges::any_of(stack.frameworks,
-                          [](const Release* build) { return build->modelled_on.has_value(); })) {
-    return {};
-  }
+Strings limits_on_cuda(const StackRequest& request, Stack stack, bool with_ptxas) {
+  // What the recipe's wheel or a release beyond the catalog accepts is not known, so it sets no
+  // limit.
+  std::erase_if(stack.frameworks, [](const Release* build) {
+    return build->build == custom_build || build->modelled_on;
+  });
+  if (!stack.wheels_bring_cuda()) return {};
   Strings constraints;
   const auto limit = [&](const std::string& wheel, const VersionRange& range) {
     for (const std::string& name : spellings(wheel, *stack.cuda)) {

@@ -67,7 +67,9 @@ void apply_needs(const CudaNeeds& needs, const Release& official, const Catalog&
     build.needs.ptx = build.needs.sass;  // TensorFlow's default, and not on record.
   // Only the major is in the name; the newest minor serves a build made with any of them.
   for (const Library& library : catalog.libraries) {
-    Dependency dependency{.component = library.name, .is_bundled = needs.brings_cuda};
+    Dependency dependency{.component = library.name,
+                          .is_bundled = needs.brings_cuda && (library.name == "cudnn" ||
+                                                              official.bundles(library.name))};
     if (const auto major = Version::parse(value_of(needs.libraries, library.name))) {
       dependency.versions = VersionRange(*major);
     } else if (needs.brings_cuda && official.accepts("cuda").overlaps(cuda)) {

@@ -124,10 +124,10 @@ ApplyResult apply_recipe(Context& context, bool needs_machine,
                          to_yaml(machine)));
   const Findings restored = Stacks(home).restore_state(recipe.name);
 
-  auto prepared = prepare(context, Purpose::apply, recipe, machine, lock_of_recipe(context));
+  auto prepared =
+      prepare(context, Purpose::apply, recipe, machine, lock_of_recipe(context), restored);
   prepared->driver.check_earlier_change();
-  Proposal& proposal = prepared->proposal;
-  append(proposal.notes, restored);
+  const Proposal& proposal = prepared->proposal;
   const Lock& lock = proposal.lock;
   Plan plan = make_plan(context, std::move(prepared), /*is_dry_run=*/false);
   find_files(context, plan);

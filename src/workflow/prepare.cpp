@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/collections.h"
 #include "base/url.h"
 #include "catalog/extrapolate.h"
 #include "environment/shell.h"
@@ -110,13 +111,14 @@ void Prepared::find_addresses(Sources& sources,
 }
 
 std::unique_ptr<Prepared> prepare(Context& context, Purpose purpose, Recipe recipe,
-                                  const Machine& machine,
-                                  const std::optional<LockFile>& lock_file) {
+                                  const Machine& machine, const std::optional<LockFile>& lock_file,
+                                  const Findings& notes) {
   const bool starts_afresh = context.settings.upgrade && purpose != Purpose::bundle;
   const std::optional<LockFile> none;
   const std::optional<LockFile>& followed = starts_afresh ? none : lock_file;
   auto prepared =
       std::make_unique<Prepared>(context, purpose, std::move(recipe), machine, followed);
+  append(prepared->request.notes, notes);
   follow_lock_file(context, purpose, followed, *prepared);
   Proposal& proposal = prepared->proposal;
   proposal = propose(prepared->request);

@@ -39,6 +39,7 @@ class Prepared {
 /// lock.
 [[nodiscard]] std::unique_ptr<Prepared> prepare(Context& context, Purpose purpose, Recipe recipe,
                                                 const Machine& machine,
-                                                const std::optional<LockFile>& lock_file);
+                                                const std::optional<LockFile>& lock_file,
+                                                const Findings& notes = {});
 
 }  // namespace gpusetup

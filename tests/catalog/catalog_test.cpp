@@ -119,6 +119,23 @@ TEST(CatalogOverlay, AddsAndReplacesRowsAsASpreadsheetSavesThem) {
   EXPECT_EQ(join(catalog.cuda.rows().front().targets), "7.5, 9.0");
 }
 
+TEST(CatalogOverlay, ReplacesALibraryHoweverItsNameIsSpelt) {
+  const Catalog catalog = with_overlay("libraries.tsv", "name\tconda\nnccl\tour-nccl");
+
+  EXPECT_THAT(catalog.library_names(), ElementsAre("cudnn", "nccl"));
+  EXPECT_THAT(catalog.library("nccl")->conda, ElementsAre("our-nccl"));
+}
+
+TEST(CatalogOverlay, ALibraryForAllFrameworksIsInTheWheelsOnlyOfThoseThatListIt) {
+  const Catalog catalog = with_overlay("libraries.tsv", "name\tframework\nnccl\tyes");
+
+  for (const Release& build : catalog.releases_of("pytorch")) {
+    if (build.uses_gpu && build.version < version("2")) {
+      EXPECT_TRUE(build.takes_from_toolkit("nccl")) << title(build);
+    }
+  }
+}
+
 TEST(CatalogOverlay, NamesTheFileAndLineOfABadRow) {
   const auto refusal = [](const std::string& table, const std::string& text) {
     return failure_of([&] { (void)with_overlay(table, text); });

@@ -40,6 +40,7 @@ def pytest_collection_modifyitems(config, items):
         return next((name for name in COSTLY_FIXTURES if name in item.fixturenames), None)
 
     # The long groups start first, and the short tests fill the time that is left.
+    items.sort(key=lambda item: "sanitizer" not in item.name)
     items.sort(key=lambda item: [*COSTLY_FIXTURES, None].index(group_of(item)))
     for item in items:
         if group_of(item):

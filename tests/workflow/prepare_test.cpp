@@ -160,6 +160,27 @@ TEST_F(Prepare, TwoFrameworksAreSolvedTogetherAndLockedInFormat2) {
   EXPECT_EQ(lock_format(lock("pytorch: 2.8").at(0).lock), 1);
 }
 
+TEST_F(Prepare, AFrameworkBeyondTheCatalogLeavesTheLimitsOfTheOtherInPlace) {
+  const Version newest = built_in_catalog().releases_of("tensorflow").front().version;
+  host = linux_with("GTX 1080", "580.95.05");
+
+  (void)run(Purpose::apply, "jax: 0.7\ntensorflow: " + newest.successor().text());
+
+  EXPECT_THAT(sources.constraints, Contains("nvidia-cudnn-cu12>=0,<9.11"));
+}
+
+TEST_F(Prepare, AFailureToPinStillTellsTheCallersNotes) {
+  settings.source = nvidia_source;
+  Context fresh = context();
+  fresh.set_sources(sources);
+  const Finding note{"state-restored", Severity::note, "an earlier note"};
+
+  EXPECT_THAT(failure_of([&] {
+                (void)prepare(fresh, Purpose::apply, recipe("cuda: 12.9"), host, {}, {note});
+              }),
+              AllOf(HasSubstr("source-unreachable"), HasSubstr("an earlier note")));
+}
+
 TEST_F(Prepare, ALibraryComesFromTheWheelsThatBringIt) {
   sources.also_brought = {"nvidia-nccl-cu12==2.27.3"};
 
