@@ -10,15 +10,19 @@
 
 namespace gpusetup::commands {
 
-Reply lock(Context& context, const Options& /*options*/) {
+Reply lock(Context& context, const Options& options) {
   const auto home_lock = context.lock_home();
   const LockUpdate update = update_lock(context);
   const std::string path = lock_beside(update.recipe).string();
+  // To name a folder's recipe by its path would name the stack after the file.
+  const fs::path recipe = context.settings.default_name.empty()
+                              ? update.recipe
+                              : fs::path(options.recipe.empty() ? "." : options.recipe);
   Reply reply{
       .text = fmt::format("`{}` {}\n", path, update.changed ? "is written" : "is up to date"),
       .fields = {{"path", path}, {"changed", update.changed}, {"stacks", Json::array()}},
       .findings = update.findings,
-      .next = command_line(context, fmt::format("apply {} --locked", as_typed(update.recipe)))};
+      .next = command_line(context, fmt::format("apply {} --locked", as_typed(recipe)))};
   for (const LockedStack& stack : update.stacks) {
     const std::vector<Artifact> files = stack.lock.artifacts();
     reply.fields["stacks"].push_back(

@@ -65,8 +65,9 @@ CLI::Option* add_check_options(CLI::App& command, Options& options) {
 }
 
 void add_choosing_options(CLI::App& command, Options& options) {
-  command.add_option("RECIPE", options.recipe, "A YAML file, or a built-in recipe's name")
-      ->required();
+  command.add_option("RECIPE", options.recipe,
+                     "A YAML file, a built-in recipe, an installed stack, or a\nfolder with a "
+                     "gpusetup.yaml (default: this folder)");
   CLI::Option* upgrade = command.add_flag("--upgrade", options.upgrade, "Choose versions afresh");
   command
       .add_flag("--locked", options.locked, "Fail if the recipe's lock is missing or out of date")
@@ -88,9 +89,9 @@ void add_lab_commands(CLI::App& app, Options& options) {
     return command;
   };
   add("lock", "Pin every file of a recipe by its hash", "--machine machines/*.yaml");
-  add("bundle", "Collect a lock's files in a mirror folder", "/srv/mirror")
-      .add_option("DIR", options.output, "Only what is new is added")
-      ->required();
+  CLI::App& bundle = add("bundle", "Collect a lock's files in a mirror folder", "/srv/mirror");
+  bundle.get_option("RECIPE")->required();
+  bundle.add_option("DIR", options.output, "Only what is new is added")->required();
   CLI::App& report = add_command(app, "report", "Make one HTML page of many machines' results",
                                  "report results/ --output lab.html");
   report
@@ -154,9 +155,16 @@ void add_commands(CLI::App& app, Options& options) {
   CLI::App& verify = on_stack("verify", "Check a stack again, or with no name this environment");
   verify.get_option("NAME")->required(false);
   add_check_options(verify, options);
-  on_stack("run", "Run a command in a stack", " -- python train.py")
+  const auto on_any_stack = [&](const std::string& name, const std::string& description,
+                                const std::string& rest) -> CLI::App& {
+    CLI::App& command = on_stack(name, description, rest);
+    command.get_option("NAME")->required(false)->description(
+        "A stack (default: that of this folder)");
+    return command;
+  };
+  on_any_stack("run", "Run a command in a stack", " -- python train.py")
       .add_option("COMMAND", options.program, "The program and its arguments, after `--`");
-  on_stack("env", "Print a stack's variables for a shell", " --shell fish")
+  on_any_stack("env", "Print a stack's variables for a shell", " --shell fish")
       .add_option("--shell", options.shell, "Default: the one that you seem to be using")
       ->check(
           CLI::IsMember({"bash", "zsh", "sh", "fish", "powershell", "pwsh", "cmd", "modulefile"}));

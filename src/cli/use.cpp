@@ -10,10 +10,16 @@
 #include "environment/shell.h"
 #include "machine/machine_file.h"
 #include "store/outer_stacks.h"
+#include "workflow/find_recipe.h"
 
 namespace gpusetup::commands {
 
 namespace {
+
+Generation stack_to_use(Context& context, const std::string& name) {
+  return context.stack_to_use(name.empty() ? stack_of_current_folder(context) : name,
+                              context.readable_homes());
+}
 
 Environment entered(const Generation& generation) {
   Environment environment = generation.environment();
@@ -33,7 +39,7 @@ std::string script_to_enter(const Generation& generation, Shell shell, const Var
 }  // namespace
 
 Reply run(Context& context, const Options& options) {
-  const Generation generation = context.stack_to_use(options.name, context.readable_homes());
+  const Generation generation = stack_to_use(context, options.name);
   platform::Command command{
       .arguments = options.program,
       .environment = entered(generation).applied_to(outside_stacks(context.environment))};
@@ -52,7 +58,7 @@ Reply run(Context& context, const Options& options) {
 }
 
 Reply env(Context& context, const Options& options) {
-  const Generation generation = context.stack_to_use(options.name, context.readable_homes());
+  const Generation generation = stack_to_use(context, options.name);
   const Environment environment = generation.environment();
   const std::string& named = options.shell;
   const Shell shell = named.empty() ? users_shell(context.environment) : shell_named(named);

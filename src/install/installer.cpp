@@ -21,6 +21,7 @@
 #include "packages/damage.h"
 #include "packages/drift.h"
 #include "packages/executable_stack.h"
+#include "recipe/recipe.h"
 #include "store/outer_stacks.h"
 #include "studio/installer.h"
 
@@ -171,6 +172,10 @@ class Installer {
     if (!unfinished_) {
       Record held = job_.generation.record();
       held.environment = renewed(held.environment, lock_, folders_.root);
+      // The first release recorded no recipe. Only a folder needs one, to find its stack.
+      if (!job_.recipe.empty() && (!held.recipe.empty() || job_.recipe.ends_with(folder_recipe))) {
+        held.recipe = job_.recipe;
+      }
       return held;
     }
     return {.versions = lock_.versions(),

@@ -209,7 +209,8 @@ bool Recipe::suits_any_machine() const {
          !may_change_driver;
 }
 
-Recipe read_recipe(const YamlNode& document, const fs::path& file, Os os, const Catalog& catalog) {
+Recipe read_recipe(const YamlNode& document, const fs::path& file, Os os, const Catalog& catalog,
+                   const std::string& default_name) {
   const Strings versioned = versioned_keys(catalog);
   const Fields fields = fields_for(document, os, versioned);
   Recipe recipe;
@@ -223,7 +224,7 @@ Recipe read_recipe(const YamlNode& document, const fs::path& file, Os os, const 
     read_wheel(fields.at("wheel"), fs::absolute(file).parent_path(), recipe);
   }
   check_keys_together(document, fields, os, catalog, recipe);
-  if (recipe.name.empty()) recipe.name = name_from(file);
+  if (recipe.name.empty()) recipe.name = default_name.empty() ? name_from(file) : default_name;
   return recipe;
 }
 
@@ -240,9 +241,10 @@ Strings built_in_recipes() {
   return names;
 }
 
-Recipe load_recipe(const std::string& reference, Os os, const Catalog& catalog) {
+Recipe load_recipe(const std::string& reference, Os os, const Catalog& catalog,
+                   const std::string& default_name) {
   if (is_recipe_file(reference)) {
-    return read_recipe(load_yaml(reference), reference, os, catalog);
+    return read_recipe(load_yaml(reference), reference, os, catalog, default_name);
   }
   const Strings names = built_in_recipes();
   if (contains(names, reference)) {

@@ -77,10 +77,14 @@ struct Recipe {
 
 /// `file` gives the default name, and the folder that relative paths start from.
 [[nodiscard]] Recipe read_recipe(const YamlNode& document, const std::filesystem::path& file, Os os,
-                                 const Catalog& catalog);
+                                 const Catalog& catalog, const std::string& default_name = "");
+/// The recipe of the folder that it lies in.
+constexpr const char* folder_recipe = "gpusetup.yaml";
+
 [[nodiscard]] bool is_recipe_file(const std::string& reference);
 /// `reference` is a path, or the name of a built-in recipe.
-[[nodiscard]] Recipe load_recipe(const std::string& reference, Os os, const Catalog& catalog);
+[[nodiscard]] Recipe load_recipe(const std::string& reference, Os os, const Catalog& catalog,
+                                 const std::string& default_name = "");
 
 [[nodiscard]] Strings built_in_recipes();
 

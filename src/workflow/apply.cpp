@@ -6,6 +6,7 @@
 #include "machine/machine_file.h"
 #include "workflow/apply.h"
 #include "workflow/consent.h"
+#include "workflow/find_recipe.h"
 #include "workflow/install_state.h"
 #include "workflow/offline.h"
 #include "workflow/prepare.h"
@@ -35,9 +36,10 @@ std::optional<LockFile> lock_of_recipe(Context& context) {
 }
 
 Recipe load_named_recipe(Context& context) {
+  find_recipe(context);
   const Settings& settings = context.settings;
   const Os os = settings.machine.empty() ? platform::os() : context.machine().package_os();
-  return load_recipe(settings.recipe, os, context.catalog());
+  return load_recipe(settings.recipe, os, context.catalog(), settings.default_name);
 }
 
 Plan make_plan(Context& context, std::unique_ptr<Prepared> prepared, bool is_dry_run) {
@@ -74,7 +76,7 @@ InstallResult carry_out(Context& context, const Plan& plan) {
                   .host = context.host(),
                   .machine = prepared.machine,
                   .catalog = prepared.catalog,
-                  .recipe = recipe_origin(settings),
+                  .recipe = recipe_origin(settings.recipe),
                   .is_shared = is_for_all_users(settings, prepared.recipe),
                   .time_limit = settings.time_limit,
                   .strict = settings.strict},

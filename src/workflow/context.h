@@ -27,7 +27,7 @@ class Context {
         ask_consent(std::move(ask)),
         progress_(progress) {}
 
-  const Settings settings;
+  Settings settings;
   const Variables environment;
   const AskConsent ask_consent;
 

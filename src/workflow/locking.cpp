@@ -9,12 +9,14 @@
 #include "base/files.h"
 #include "draft/portable_addresses.h"
 #include "machine/machine_file.h"
+#include "workflow/find_recipe.h"
 
 namespace gpusetup {
 namespace {
 
 /// A lock lies beside a file, so a built-in recipe is copied to the current folder.
 fs::path recipe_file(Context& context) {
+  find_recipe(context);
   const std::string& reference = context.settings.recipe;
   if (is_recipe_file(reference)) return reference;
   (void)load_recipe(reference, Os::linux, context.catalog());

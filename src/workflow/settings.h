@@ -17,6 +17,7 @@ struct Settings {
   std::string catalog;
 
   std::string recipe;
+  std::string default_name;  ///< No option: the stack's name, if the recipe itself gives none.
   bool strict = false;
   bool no_verify = false;
   std::optional<std::chrono::seconds> time_limit;

@@ -7,6 +7,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/secrets.h"
+#include "workflow/find_recipe.h"
 
 namespace gpusetup {
 namespace {
@@ -53,40 +54,30 @@ Findings warn_of_variables(const Lock& lock, bool is_shared) {
   return findings;
 }
 
-/// Warns if the stack came from another recipe. Not if that recipe is in the same folder, where it
-/// may be another version of this one, or is gone, since it may have moved here.
-Findings warn_of_other_recipe(const Context& context, const Lock& lock) {
+/// A recipe that is gone gets no warning, since it may have moved here.
+Findings warn_of_other_recipe(const Context& context, const Lock& lock, const InstallState& state) {
   const auto current = Stacks(context.home_on(lock.platform.os)).current(lock.name);
   if (!current || !fs::exists(current->record_file())) return {};
   const fs::path earlier = current->record().recipe;
-  const fs::path now = recipe_origin(context.settings);
+  const fs::path now = recipe_origin(context.settings.recipe);
   std::error_code unreadable;
-  if (earlier.empty() || earlier.parent_path() == now.parent_path() ||
+  if (earlier.empty() || earlier == now ||
       (earlier.is_absolute() && !fs::exists(earlier, unreadable))) {
     return {};
   }
-  return {{.code = "stack-replaced",
-           .severity = Severity::warning,
-           .summary = fmt::format("this replaces the stack `{}` of another recipe", lock.name),
-           .cause = fmt::format("it was made from {}`{}`",
-                                earlier.is_absolute() ? "" : "the built-in ", earlier.string()),
-           .remedy = fmt::format("to keep both, run `gpusetup rollback {}` and give this recipe a "
-                                 "`name` of its own",
-                                 lock.name)}};
+  const std::string undo = state.installed == InstallState::Installed::no
+                               ? fmt::format("run `gpusetup rollback {}`", lock.name)
+                               : "apply that recipe again";
+  return {
+      {.code = "stack-replaced",
+       .severity = Severity::warning,
+       .summary = fmt::format("this replaces the stack `{}` of another recipe", lock.name),
+       .cause = fmt::format("it was made from {}`{}`", earlier.is_absolute() ? "" : "the built-in ",
+                            earlier.string()),
+       .remedy = fmt::format("to keep both, {} and give this recipe a `name` of its own", undo)}};
 }
 
 }  // namespace
-
-std::string recipe_origin(const Settings& settings) {
-  if (!is_recipe_file(settings.recipe)) return settings.recipe;
-  std::error_code error;
-  const fs::path origin = fs::weakly_canonical(fs::absolute(settings.recipe), error);
-  // A pipe's name leads to no file, so such a recipe has no origin.
-  if (error && error != std::errc::no_such_file_or_directory) {
-    throw fs::filesystem_error("cannot follow the path", settings.recipe, error);
-  }
-  return origin.string();
-}
 
 bool is_for_all_users(const Settings& settings, const Recipe& recipe) {
   return settings.system || settings.activate == to_string(Scope::system) ||
@@ -118,9 +109,7 @@ Findings collect_warnings(const Context& context, const Recipe& recipe, const Pr
                         .remedy = "name `components`, such as `[nvcc]`, to have one"});
   }
   append(findings, warn_of_variables(proposal.lock, is_for_all_users(settings, recipe)));
-  if (state.installed == InstallState::Installed::no) {
-    append(findings, warn_of_other_recipe(context, proposal.lock));
-  }
+  append(findings, warn_of_other_recipe(context, proposal.lock, state));
   if (!state.beyond_repair.empty()) {
     findings.push_back({.code = "stack-rebuilt",
                         .severity = Severity::warning,

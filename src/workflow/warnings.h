@@ -6,8 +6,6 @@
 
 namespace gpusetup {
 
-/// The recipe's absolute path, or the name of a built-in one.
-[[nodiscard]] std::string recipe_origin(const Settings& settings);
 /// Whether the stack is meant for every user of the machine.
 [[nodiscard]] bool is_for_all_users(const Settings& settings, const Recipe& recipe);
 
