@@ -20,11 +20,14 @@ std::string first_command(const Lock& lock) {
 Reply apply(Context& context, const Options& options) {
   if (options.dry_run) return plan_reply(plan_recipe(context));
   Findings shown;
-  const ApplyResult result =
-      apply_recipe(context, /*needs_machine=*/options.json, [&](const Plan& plan) {
-        if (!options.quiet) shown = plan.findings;
-        context.progress().say(std::string(trim(describe_choices(plan) + to_text(plan.findings))));
-      });
+  const auto announce = [&](const Plan& plan) {
+    if (!options.quiet) shown = plan.findings;
+    context.progress().say(std::string(trim(describe_choices(plan) + to_text(plan.findings))));
+  };
+  const PackageChange change = options.command == "add" ? PackageChange::add : PackageChange::drop;
+  const ApplyResult result = options.packages.empty()
+                                 ? apply_recipe(context, /*needs_machine=*/options.json, announce)
+                                 : change_packages(context, change, options.packages, announce);
   Reply reply = result_reply(result.installed, result.lock, result.machine, result.driver);
   reply.shown = shown;
   if (reply.exit == Exit::done) {

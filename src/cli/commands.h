@@ -6,7 +6,7 @@
 
 namespace gpusetup::commands {
 
-[[nodiscard]] Reply apply(Context& context, const Options& options);  ///< Also runs `plan`.
+[[nodiscard]] Reply apply(Context& context, const Options& options);  ///< And its variants.
 [[nodiscard]] Reply verify(Context& context, const Options& options);
 
 [[nodiscard]] Reply doctor(Context& context, const Options& options);

@@ -50,6 +50,8 @@ Reply dispatch(const Strings& arguments, Options& options) {
   static const std::map<std::string, Reply (*)(Context&, const Options&)> handlers = {
       {"apply", commands::apply},
       {"plan", commands::apply},
+      {"add", commands::apply},
+      {"drop", commands::apply},
       {"verify", commands::verify},
       {"doctor", commands::doctor},
       {"check", commands::check},
@@ -80,7 +82,7 @@ Reply dispatch(const Strings& arguments, Options& options) {
 }
 
 Exit exit_of_fault(const Options& options) {
-  return options.command == "apply" ? Exit::install : Exit::unexpected;
+  return options.command == "apply" || !options.packages.empty() ? Exit::install : Exit::unexpected;
 }
 
 Reply limit_reached(const Options& options, const std::string& cause) {

@@ -64,6 +64,17 @@ CLI::Option* add_check_options(CLI::App& command, Options& options) {
   return command.add_flag("--strict", options.strict, "Fail if a check is skipped");
 }
 
+void add_allow_option(CLI::App& command, Options& options) {
+  command.add_option("--allow", options.allowed, "Treat this finding as a warning")
+      ->type_name("CODE")
+      ->allow_extra_args(false);
+}
+
+void add_verifying_options(CLI::App& command, Options& options) {
+  CLI::Option* strict = add_check_options(command, options);
+  command.add_flag("--no-verify", options.no_verify, "Run no checks")->excludes(strict);
+}
+
 void add_choosing_options(CLI::App& command, Options& options) {
   command.add_option("RECIPE", options.recipe,
                      "A YAML file, a built-in recipe, an installed stack, or a\nfolder with a "
@@ -72,9 +83,7 @@ void add_choosing_options(CLI::App& command, Options& options) {
   command
       .add_flag("--locked", options.locked, "Fail if the recipe's lock is missing or out of date")
       ->excludes(upgrade);
-  command.add_option("--allow", options.allowed, "Treat this finding as a warning")
-      ->type_name("CODE")
-      ->allow_extra_args(false);
+  add_allow_option(command, options);
 }
 
 void add_lab_commands(CLI::App& app, Options& options) {
@@ -103,9 +112,8 @@ void add_lab_commands(CLI::App& app, Options& options) {
 
 void add_apply_options(CLI::App& command, Options& options) {
   command.add_flag("--dry-run", options.dry_run, "Only show what would be done");
+  add_verifying_options(command, options);
 
-  CLI::Option* strict = add_check_options(command, options);
-  command.add_flag("--no-verify", options.no_verify, "Run no checks")->excludes(strict);
   add_choosing_options(command, options);
   command.add_option("--machine", options.machine, "Choose versions for the machine in this file")
       ->type_name("FILE");
@@ -152,6 +160,16 @@ void add_commands(CLI::App& app, Options& options) {
                     options);
   add_apply_options(
       add_command(app, "plan", "Show what apply would do, offline", "plan tf2-cuda10"), options);
+  const auto on_packages = [&](const std::string& name, const std::string& description,
+                               const std::string& example) {
+    CLI::App& command = add_command(app, name, description, name + " " + example);
+    command.add_option("PACKAGE", options.packages, "As pip takes it")->required();
+    add_verifying_options(command, options);
+    add_allow_option(command, options);
+  };
+  on_packages("add", "Add packages to this folder's gpusetup.yaml, and apply it",
+              "einops \"pandas>=2\"");
+  on_packages("drop", "Take packages out of this folder's gpusetup.yaml, and apply it", "einops");
   CLI::App& verify = on_stack("verify", "Check a stack again, or with no name this environment");
   verify.get_option("NAME")->required(false);
   add_check_options(verify, options);

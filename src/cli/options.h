@@ -20,7 +20,8 @@ struct Options : Settings {
   bool driver = false;
   std::string log;
   std::string shell;
-  Strings facts;  ///< KEY=VALUE arguments, or the files of `report`.
+  Strings facts;     ///< KEY=VALUE arguments, or the files of `report`.
+  Strings packages;  ///< For `add` and `drop`.
   std::string output;
   Strings program;  ///< What `run` starts.
 };

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "machine/machine_file.h"
+#include "recipe/edit_packages.h"
 #include "workflow/apply.h"
 #include "workflow/consent.h"
 #include "workflow/find_recipe.h"
@@ -83,33 +84,9 @@ InstallResult carry_out(Context& context, const Plan& plan) {
                  context.tools());
 }
 
-}  // namespace
-
-Environment Plan::environment() const {
-  const Lock& lock = prepared->proposal.lock;
-  const Environment own = state.installed == InstallState::Installed::no
-                              ? stack_environment(lock, generation.root)
-                              : renewed(generation.record().environment, lock, generation.root);
-  return in_use(own, {generation.root, lock.platform.os}, state.all_copies());
-}
-
-Plan plan_recipe(Context& context) {
-  const Recipe recipe = load_named_recipe(context);
-  const Machine machine = context.machine();
-  const std::optional<LockFile> lock_file = lock_of_recipe(context);
-  if (recipe.needs_python() && machine.package_os() == platform::os()) {
-    require_place_for_python(context.home());
-  }
-  Plan plan = make_plan(context, prepare(context, Purpose::plan, recipe, machine, lock_file),
-                        /*is_dry_run=*/true);
-  plan.findings = collect_warnings(context, recipe, plan.prepared->proposal, plan.state);
-  return plan;
-}
-
-ApplyResult apply_recipe(Context& context, bool needs_machine,
+ApplyResult apply_loaded(Context& context, const Recipe& recipe, bool needs_machine,
                          const std::function<void(const Plan&)>& announce) {
   const Settings& settings = context.settings;
-  const Recipe recipe = load_named_recipe(context);
   // Apart from the caller, only the checks and a lock's choice of stack would look at the machine.
   if (recipe.suits_any_machine() && settings.no_verify && !needs_machine &&
       !lock_of_recipe(context)) {
@@ -149,6 +126,57 @@ ApplyResult apply_recipe(Context& context, bool needs_machine,
   result.findings = findings;
   if (plan.state.driver.empty()) return {result, lock, machine, proposal.resolution.driver};
   return {result, lock, context.host(), context.host().driver};
+}
+
+}  // namespace
+
+Environment Plan::environment() const {
+  const Lock& lock = prepared->proposal.lock;
+  const Environment own = state.installed == InstallState::Installed::no
+                              ? stack_environment(lock, generation.root)
+                              : renewed(generation.record().environment, lock, generation.root);
+  return in_use(own, {generation.root, lock.platform.os}, state.all_copies());
+}
+
+Plan plan_recipe(Context& context) {
+  const Recipe recipe = load_named_recipe(context);
+  const Machine machine = context.machine();
+  const std::optional<LockFile> lock_file = lock_of_recipe(context);
+  if (recipe.needs_python() && machine.package_os() == platform::os()) {
+    require_place_for_python(context.home());
+  }
+  Plan plan = make_plan(context, prepare(context, Purpose::plan, recipe, machine, lock_file),
+                        /*is_dry_run=*/true);
+  plan.findings = collect_warnings(context, recipe, plan.prepared->proposal, plan.state);
+  return plan;
+}
+
+ApplyResult apply_recipe(Context& context, bool needs_machine,
+                         const std::function<void(const Plan&)>& announce) {
+  return apply_loaded(context, load_named_recipe(context), needs_machine, announce);
+}
+
+ApplyResult change_packages(Context& context, PackageChange change, const Strings& packages,
+                            const std::function<void(const Plan&)>& announce) {
+  find_recipe(context);
+  const std::string& file = context.settings.recipe;
+  (void)load_yaml(file);  // Refuses a file that is too large, before it is read whole.
+  const std::string before = read_file(file);
+  const std::string after =
+      (change == PackageChange::add ? with_packages : without_packages)(before, file, packages);
+  const Recipe recipe = read_recipe(parse_yaml(after, file), file, platform::os(),
+                                    context.catalog(), context.settings.default_name);
+  ApplyResult result = apply_loaded(context, recipe, /*needs_machine=*/true, announce);
+  if (count(result.installed.findings, Severity::error) > 0 || after == before) return result;
+  if (read_file(file) != before) {
+    fail(Exit::bad_input,
+         {.code = "cannot-edit",
+          .summary = fmt::format("the stack is installed, but `{}` is not written", file),
+          .cause = "the file was changed while gpusetup worked",
+          .remedy = "run the same command again"});
+  }
+  replace_file(file, after);
+  return result;
 }
 
 }  // namespace gpusetup

@@ -33,4 +33,12 @@ struct ApplyResult {
 [[nodiscard]] ApplyResult apply_recipe(Context& context, bool needs_machine,
                                        const std::function<void(const Plan&)>& announce);
 
+enum class PackageChange { add, drop };
+
+/// Applies the current folder's recipe with these packages added or dropped. The file is written
+/// only afterwards, and only if the stack is accepted, so no failure or kill can leave it changed.
+[[nodiscard]] ApplyResult change_packages(Context& context, PackageChange change,
+                                          const Strings& packages,
+                                          const std::function<void(const Plan&)>& announce);
+
 }  // namespace gpusetup

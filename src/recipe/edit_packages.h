@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include "base/text.h"
+
+namespace gpusetup {
+
+// Changes to the `packages` of a recipe, made in its text so that comments and layout stay. Both
+// fail with exit code 2 if the file is written in a way that they cannot edit.
+
+/// A requirement takes the place of any that names the same package.
+[[nodiscard]] std::string with_packages(const std::string& text, const std::string& file,
+                                        const Strings& requirements);
+/// Fails if one of the packages is not there.
+[[nodiscard]] std::string without_packages(const std::string& text, const std::string& file,
+                                           const Strings& names);
+
+}  // namespace gpusetup
