@@ -15,7 +15,7 @@ class Progress {
   virtual ~Progress() = default;
 
   virtual void say(const std::string& /*line*/) {}
-  /// For a line per file, which on a terminal would push warnings off the screen.
+  /// For what a terminal has already shown as a progress bar.
   virtual void log(const std::string& /*line*/) {}
   /// Starts or updates the task with this label, whose work is measured in bytes.
   virtual void advance(const std::string& /*label*/, std::uint64_t /*done*/,

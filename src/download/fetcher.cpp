@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/finding.h"
+#include "base/log.h"
 #include "base/parallel.h"
 #include "base/url.h"
 #include "download/streaming_unpacker.h"
@@ -222,8 +223,8 @@ fs::path Fetcher::fetch(const Artifact& artifact, StreamingUnpacker& unpacker) {
     HttpResult result = download(address, artifact, partial_of(file), received, unpacker);
     if (result.ok() && received == artifact.digest) {
       unpacker.move_verified(partial_of(file), file);
-      progress_.log(fmt::format("{} {} ({})", local_path(address) ? "copied" : "downloaded",
-                                artifact.file_name, format_size(fs::file_size(file))));
+      add_to_log(fmt::format("{} {} ({})", local_path(address) ? "copied" : "downloaded",
+                             artifact.file_name, format_size(fs::file_size(file))));
       return file;
     }
     if (result.ok()) {

@@ -79,7 +79,7 @@ Findings Stacks::keep(const Generation& generation, const Strings& paths) const 
            .remedy = fmt::format("see `{}`, which gpusetup never deletes", folder.string())}};
 }
 
-Findings Stacks::discard(const Generation& generation, Usage& usage) const {
+Findings Stacks::discard(const Generation& generation, Usage& usage, Progress& progress) const {
   Findings findings;
   try {
     if (const std::string user = usage.user_of(generation); !user.empty()) {
@@ -89,6 +89,7 @@ Findings Stacks::discard(const Generation& generation, Usage& usage) const {
                .cause = "it is used by " + user,
                .remedy = "run `gpusetup gc` once that has ended"}};
     }
+    progress.say("deleting " + generation.root.string());
     if (!is_unfinished(generation)) findings = keep(generation, find_foreign_files(generation));
     delete_files(generation);
   } catch (const fs::filesystem_error& error) {
@@ -117,13 +118,13 @@ void Stacks::abandon(const Generation& generation) const {
   }
 }
 
-Findings Stacks::discard_old() const {
+Findings Stacks::discard_old(Progress& progress) const {
   Findings findings = find_lost_states();
   Usage usage;
   for (const Generation& each : all()) {
     const State kept = state(each.name);
     if (each.number != kept.current && each.number != kept.previous && !has_lost_state(each.name)) {
-      append(findings, discard(each, usage));
+      append(findings, discard(each, usage, progress));
     }
   }
   return findings;

@@ -157,7 +157,7 @@ bool Stacks::has_traces(const std::string& name) const {
   return fs::exists(folder_ / name / state_name) || !generations(name).empty();
 }
 
-Findings Stacks::remove(const std::string& name) const {
+Findings Stacks::remove(const std::string& name, Progress& progress) const {
   const std::vector<Generation> found = generations(name);
   int highest = std::max(highest_removed(name), found.empty() ? 0 : found.back().number);
   try {
@@ -171,7 +171,7 @@ Findings Stacks::remove(const std::string& name) const {
   fs::remove(folder_ / name / state_name);
   Findings findings;
   Usage usage;
-  for (const Generation& each : found) append(findings, discard(each, usage));
+  for (const Generation& each : found) append(findings, discard(each, usage, progress));
   return findings;
 }
 

@@ -44,8 +44,8 @@ class Stacks {
   // spare a generation that a running program uses. Their findings report both.
 
   /// Deletes the generations that are neither current nor previous, unfinished ones included.
-  [[nodiscard]] Findings discard_old() const;
-  [[nodiscard]] Findings remove(const std::string& name) const;
+  [[nodiscard]] Findings discard_old(Progress& progress) const;
+  [[nodiscard]] Findings remove(const std::string& name, Progress& progress) const;
   /// Moves aside files that are about to be restored. `paths` are relative to the generation.
   [[nodiscard]] Findings keep(const Generation& generation, const Strings& paths) const;
 
@@ -68,7 +68,8 @@ class Stacks {
   /// The highest number that a removed stack of this name had reached.
   [[nodiscard]] int highest_removed(const std::string& name) const;
   void save_state(const std::string& name, const State& state) const;
-  [[nodiscard]] Findings discard(const Generation& generation, Usage& usage) const;
+  [[nodiscard]] Findings discard(const Generation& generation, Usage& usage,
+                                 Progress& progress) const;
 
   std::filesystem::path folder_;
   std::filesystem::path kept_;

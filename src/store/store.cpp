@@ -4,8 +4,10 @@
 #include <semaphore>
 #include <set>
 
+#include <fmt/core.h>
 #include "archive/unpack.h"
 #include "base/files.h"
+#include "base/log.h"
 #include "base/parallel.h"
 #include "download/streaming_unpacker.h"
 
@@ -108,7 +110,7 @@ void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
   });
   const fs::path file = fetcher_.fetch(artifact, unpacker);
   if (!unpacker.wait()) unpack_afresh(file);
-  progress_.log("unpacked " + artifact.file_name);
+  add_to_log("unpacked " + artifact.file_name);
 }
 
 /// Moves all the unpacked trees into the store together, so that the disk is flushed only once.
@@ -131,6 +133,10 @@ void Store::publish(const fs::path& drafts) {
 void Store::acquire(const std::vector<Artifact>& artifacts, IntegrityCheck integrity) {
   if (artifacts.empty()) return;
   const auto groups = largest_first(artifacts);
+  std::vector<fs::path> missing;
+  for (const auto& group : groups) {
+    if (!has(group.front())) missing.push_back(file_of(group.front()));
+  }
   const ScratchFolder drafts(home_.scratch_for(home_.store()));
   const auto acquire_group = [&](std::size_t index) {
     for (const Artifact& artifact : groups[index]) {
@@ -144,6 +150,12 @@ void Store::acquire(const std::vector<Artifact>& artifacts, IntegrityCheck integ
   };
   parallel_for(groups.size(), parallel_downloads, acquire_group, [&] { fetcher_.cancel(); });
   publish(drafts.path());
+  if (missing.empty()) return;
+  std::uint64_t bytes = 0;
+  for (const fs::path& file : missing) bytes += fs::file_size(file);
+  const std::string what =
+      missing.size() == 1 ? missing.front().filename().string() : counted(missing.size(), "file");
+  progress_.log(fmt::format("downloaded {} ({})", what, format_size(bytes)));
 }
 
 bool Store::was_damaged(const Artifact& artifact) const {

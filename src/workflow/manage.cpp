@@ -146,7 +146,7 @@ Findings remove_stack(Context& context, const std::string& name) {
   Claims claims(context.home());
   claims.disregard(name);
   Findings findings = claims.reconcile().all();
-  append(findings, stacks.remove(name));
+  append(findings, stacks.remove(name, context.progress()));
   return findings;
 }
 
@@ -158,7 +158,8 @@ HomeChange collect_garbage(Context& context) {
     const auto home_lock = context.lock_home();
     const std::uint64_t before = space_held(home);
     const Stacks stacks(home);
-    findings = stacks.discard_old();
+    findings = stacks.discard_old(context.progress());
+    context.progress().say("deleting downloads and caches that no stack needs");
     append(findings, clear_store(stacks, context.tools().store));
     for (const char* name : {"uv", "uv-cache", "micromamba"}) home.drop_tool(name);
     freed = before - std::min(before, space_held(home));
