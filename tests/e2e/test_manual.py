@@ -8,7 +8,7 @@ from support.manual import PAGES, blocks, run_lines
 from support.user import BINARY, REPOSITORY, User, served
 
 # The README's first block is run by test_packages.py, Ansible by test_fleet.py and `--system` by
-# test_many_users.py. A profiler needs a GPU.
+# test_many_users.py, and working.md by test_folders.py. A profiler needs a GPU.
 RUN_ELSEWHERE = re.compile(r"sudo |ansible|\./dev |cmake |CUDA_VISIBLE_DEVICES=|.*tf2-cuda10")
 NEED_PACKAGES = ("opencl.md", "profiling.md")
 PLACES = {
@@ -41,7 +41,11 @@ def follow(user, page):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if commands_of(page) and page.name not in NEED_PACKAGES],
+    [
+        page
+        for page in PAGES
+        if commands_of(page) and page.name not in (*NEED_PACKAGES, "working.md")
+    ],
     ids=lambda page: page.name,
 )
 def test_the_commands_of_a_page_work(user, server, page):
