@@ -80,7 +80,9 @@ std::string write_starter_recipe(const Recipe& recipe, const Resolution& resolut
       "# Written by `gpusetup init` for {}.\n"
       "# A version stands for its newest patch; write `latest` for the newest release that fits.\n",
       describe_machine(machine));
-  text += line("name: " + yaml_scalar(recipe.name), "as in `gpusetup run NAME -- COMMAND`");
+  if (!recipe.name.empty()) {
+    text += line("name: " + yaml_scalar(recipe.name), "as in `gpusetup run NAME -- COMMAND`");
+  }
   for (const std::string& framework : recipe.frameworks()) {
     text += line(framework + ": " + versions.at(framework), "works on this machine");
   }

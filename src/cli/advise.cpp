@@ -102,7 +102,9 @@ Reply init(Context& context, const Options& options) {
                            .cause = query.findings.front().summary,
                            .remedy = query.findings.front().remedy});
   }
-  const Recipe recipe = choose_starter_recipe(topic, query, catalog);
+  Recipe recipe = choose_starter_recipe(topic, query, catalog);
+  const std::string usual_file = options.here ? folder_recipe : recipe.name + ".yaml";
+  if (options.here) recipe.name.clear();
   const Resolution resolution = propose({recipe, query.machine, catalog}).resolution;
   const std::string text = write_starter_recipe(recipe, resolution, query.machine);
 
@@ -112,7 +114,7 @@ Reply init(Context& context, const Options& options) {
                          {"path", nullptr}},
               .findings = resolution.findings};
   if (options.output == "-") return reply;
-  const fs::path file = options.output.empty() ? recipe.name + ".yaml" : options.output;
+  const fs::path file = options.output.empty() ? usual_file : options.output;
   if (fs::exists(fs::symlink_status(file))) {
     fail(Exit::bad_input, {.code = "file-exists",
                            .summary = fmt::format("will not overwrite `{}`", file.string()),
@@ -123,7 +125,8 @@ Reply init(Context& context, const Options& options) {
   reply.text = fmt::format("wrote {}:\n\n{}\n", file.string(), text);
   const bool reads_as_path =
       file.has_parent_path() || file.extension() == ".yaml" || file.extension() == ".yml";
-  reply.next = command_line(context, "apply " + as_typed(reads_as_path ? file : "." / file));
+  reply.next = command_line(
+      context, options.here ? "apply" : "apply " + as_typed(reads_as_path ? file : "." / file));
   return reply;
 }
 

@@ -141,11 +141,15 @@ void add_advice_commands(CLI::App& app, Options& options) {
       "tensorflow, pytorch, jax, cuda, cudnn, nccl, driver or gpu;\nthen KEY=VALUE as for check, "
       "to show "
       "only what works with that");
-  add("init", "Write a commented recipe that suits this machine", "tensorflow python=3.11",
-      "pytorch (the default), tensorflow, jax or cuda;\nthen KEY=VALUE as for check")
-      .add_option("-o,--output", options.output,
-                  "Default: pytorch.yaml or the like; - for standard output")
-      ->type_name("FILE");
+  CLI::App& init =
+      add("init", "Write a commented recipe that suits this machine", "tensorflow python=3.11",
+          "pytorch (the default), tensorflow, jax or cuda;\nthen KEY=VALUE as for check");
+  CLI::Option* output = init.add_option("-o,--output", options.output,
+                                        "Default: pytorch.yaml or the like; - for standard output")
+                            ->type_name("FILE");
+  init.add_flag("--here", options.here,
+                "Write gpusetup.yaml, whose stack is named after this folder")
+      ->excludes(output);
 }
 
 void add_commands(CLI::App& app, Options& options) {

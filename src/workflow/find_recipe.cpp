@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 #include "base/collections.h"
 #include "base/files.h"
-#include "environment/shell.h"
 #include "recipe/recipe.h"
 
 namespace gpusetup {
@@ -65,7 +64,7 @@ void take_recipe_of_folder(Context& context, const Stacks& stacks) {
          {.code = "bad-usage",
           .summary = fmt::format("there is no `{}`", fs::absolute(file).string()),
           .cause = "without a RECIPE, or with a folder as RECIPE, gpusetup reads that file",
-          .remedy = fmt::format("write one with `gpusetup init --output {}`", as_typed(file))});
+          .remedy = "write one with `gpusetup init --here` in that folder"});
   }
   settings.recipe = file.string();
   settings.default_name = earlier_name(file, stacks);

@@ -40,6 +40,14 @@ def test_a_folders_stack_is_named_after_it_and_serves_its_subfolders(user):
     assert "no stack is named" in user.run("run", "--", "tool", code=125).stderr
 
 
+def test_init_here_writes_a_recipe_whose_stack_is_named_after_the_folder(user):
+    (user.folder / "paper").mkdir()
+
+    assert within(user, user.folder / "paper", "init", "--here").stdout.endswith(" apply\n")
+
+    assert user.json("plan", "paper")["name"] == "paper"
+
+
 def test_folders_of_one_name_keep_stacks_of_their_own(user):
     first, second = project(user, "a/app", "one"), project(user, "b/app", "two")
 
