@@ -66,8 +66,9 @@ VersionConstraint read_reported_version(YamlNode node, const Catalog& catalog) {
   }
   VersionConstraint constraint = read_constraint(node);
   if (node.key != "pytorch" && node.key != "jax") constraint.build.clear();
-  if (!constraint.build.starts_with("cu") && constraint.build != "cpu")
+  if (!constraint.build.starts_with("cu") && constraint.build != "cpu") {
     constraint.build.clear();  // A git hash, say.
+  }
   return constraint;
 }
 

@@ -57,8 +57,9 @@ std::string command_line(const Context& context, const std::string& arguments) {
   const auto on_path = find_program("gpusetup", context.environment);
   std::string line = on_path && fs::equivalent(*on_path, self) ? "gpusetup" : as_typed(self);
   // PowerShell takes a quoted path for mere text.
-  if (line.starts_with('"') && users_shell(context.environment) == Shell::powershell)
+  if (line.starts_with('"') && users_shell(context.environment) == Shell::powershell) {
     line = "& " + line;
+  }
   if (context.settings.home != value_of(context.environment, "GPUSETUP_HOME")) {
     line += " --home " + as_typed(context.home().root());
   }

@@ -16,9 +16,9 @@ namespace gpusetup::commands {
 
 namespace {
 
-Generation stack_to_use(Context& context, const std::string& name) {
-  return context.stack_to_use(name.empty() ? stack_of_current_folder(context) : name,
-                              context.readable_homes());
+Generation stack_to_enter(Context& context, const std::string& name) {
+  return stack_to_use(name.empty() ? stack_of_current_folder(context) : name,
+                      context.readable_homes());
 }
 
 Environment entered(const Generation& generation) {
@@ -39,7 +39,7 @@ std::string script_to_enter(const Generation& generation, Shell shell, const Var
 }  // namespace
 
 Reply run(Context& context, const Options& options) {
-  const Generation generation = stack_to_use(context, options.name);
+  const Generation generation = stack_to_enter(context, options.name);
   platform::Command command{
       .arguments = options.program,
       .environment = entered(generation).applied_to(outside_stacks(context.environment))};
@@ -58,7 +58,7 @@ Reply run(Context& context, const Options& options) {
 }
 
 Reply env(Context& context, const Options& options) {
-  const Generation generation = stack_to_use(context, options.name);
+  const Generation generation = stack_to_enter(context, options.name);
   const Environment environment = generation.environment();
   const std::string& named = options.shell;
   const Shell shell = named.empty() ? users_shell(context.environment) : shell_named(named);

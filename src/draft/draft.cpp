@@ -63,10 +63,11 @@ bool wheels_still_suit(const Part& installed, const Part& draft, const Recipe& r
            if (!installed.versions.contains(component)) return false;
            const Version version = version_in(installed, component);
            const auto accepted = stack.bundled(component);
-           if (!accepted)
+           if (!accepted) {
              return stack.find(component)
                  ->versions.intersection(recipe.range(component))
                  .admits(version);
+           }
            // If the wheels accept a range of versions, the resolver's choice is the upper limit.
            return !accepted->spans_lines() ||
                   (recipe.range(component).admits(version) &&
@@ -147,6 +148,13 @@ void require_installable_python(const StackRequest& request, const Stack& stack)
                         {"python: " + other.stack.python->version.text()}};
   findings.push_back(nearest.advice());
   throw Conflict(findings, nearest.stack);
+}
+
+std::string explain_driver(const StackRequest& request, const Proposal& proposal) {
+  if (request.recipe.driver) return "the recipe asks for " + request.recipe.driver->text();
+  return proposal.resolution.driver == request.machine.driver
+             ? "the machine's own, kept"
+             : "the newest that can be installed and that drives every card";
 }
 
 }  // namespace
@@ -264,14 +272,8 @@ std::string explain_choice(const std::string& component, const StackRequest& req
                            const Proposal& proposal) {
   const Lock& lock = proposal.lock;
   const Stack& stack = proposal.resolution.stack;
-  if (component == "driver" && request.recipe.driver) {
-    return "the recipe asks for " + request.recipe.driver->text();
-  }
-  if (component == "driver") {
-    return proposal.resolution.driver == request.machine.driver
-               ? "the machine's own, kept"
-               : "the newest that can be installed and that drives every card";
-  }
+
+  if (component == "driver") return explain_driver(request, proposal);
   if (component == "gcc") return "the newest that this nvcc accepts";
   if (component == "java") return "for nvvp alone, which needs it";
   if (component == "opencl") return "leads to the machine's own platforms";

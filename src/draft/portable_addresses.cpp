@@ -77,8 +77,9 @@ Lock strip_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
       file.url = portable_address(file, part.name == Part::wheels, recipe, catalog);
     }
   }
-  if (!recipe.pip_index.empty())
+  if (!recipe.pip_index.empty()) {
     replace_index(lock, without_credentials(recipe.pip_index), in_index);
+  }
   // These fields come from the recipe each time, and may hold secrets or local paths.
   lock.name.clear();
   lock.env.clear();

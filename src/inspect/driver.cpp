@@ -17,8 +17,9 @@ std::string explain_driver_error(const Api& driver, int error) {
 }
 
 Api load_driver() {
-  if (platform::os() == Os::macos)
+  if (platform::os() == Os::macos) {
     return {"/usr/local/cuda/lib/libcuda.dylib", explain_driver_error};
+  }
   return {platform::is_windows() ? "nvcuda.dll" : "libcuda.so.1", explain_driver_error};
 }
 

@@ -37,8 +37,9 @@ class Linker {
     for (const Artifact& artifact : lock_[Part::samples].artifacts) {
       add_whole(artifact, folders_.sample_sources());
     }
-    for (const Artifact& artifact : lock_[Part::files].artifacts)
+    for (const Artifact& artifact : lock_[Part::files].artifacts) {
       add_whole(artifact, artifact.into);
+    }
     return tree_.finish();
   }
 

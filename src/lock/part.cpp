@@ -24,8 +24,9 @@ std::string text_of(const Archives& archives, Part::Name name) {
   }
   Strings pieces = {join(archives.components)};
   if (archives.with_samples) pieces.emplace_back("samples");
-  for (const auto& [component, digest] : archives.supplied)
+  for (const auto& [component, digest] : archives.supplied) {
     pieces.push_back(join({component, digest}, " "));
+  }
   return join(pieces, "; ");
 }
 
@@ -96,8 +97,9 @@ Request read_request(Part::Name name, const std::string& text, std::size_t frame
     case Part::toolkit:
       return read_toolkit(text);
     case Part::samples:
-      if (text.starts_with(samples_prefix))
+      if (text.starts_with(samples_prefix)) {
         return Archives{.for_cuda = after(samples_prefix, text)};
+      }
       return Archives{.supplied = {{"samples", text}}};
     case Part::files:
       return Archives();

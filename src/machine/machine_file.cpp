@@ -120,6 +120,12 @@ void read_plain_field(const YamlNode& node, Machine& machine) {
   }
 }
 
+std::string text_of(const Field<std::string>& field, const Machine& machine) {
+  if (field.member != nullptr) return machine.*field.member;
+  if (std::string_view(field.key) == "os") return machine.os_name();
+  return machine.arch ? to_string(*machine.arch) : "";
+}
+
 void read_field(const YamlNode& node, Machine& machine) {
   if (node.key == "os") {
     const std::string name = node.one_of({"linux", "wsl2", "windows", "macos"});
@@ -174,12 +180,7 @@ Machine read_machine(const YamlNode& document, const Catalog& catalog, Machine m
 void to_json(Json& json, const Machine& machine) {
   json = Json::object();
   for (const auto& field : text_fields) {
-    const std::string_view key = field.key;
-    if (key == "os" && machine.os) json[field.key] = machine.os_name();
-    if (key == "arch" && machine.arch) json[field.key] = *machine.arch;
-    if (field.member != nullptr && !(machine.*field.member).empty()) {
-      json[field.key] = machine.*field.member;
-    }
+    if (const std::string text = text_of(field, machine); !text.empty()) json[field.key] = text;
   }
   for (const auto& field : flag_fields) {
     if (const auto& flag = machine.*field.member) json[field.key] = *flag;

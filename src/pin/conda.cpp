@@ -47,8 +47,9 @@ Strings toolkit_specs(const StackRequest& request, const CudaRelease& cuda, cons
     if (component == nullptr || request.recipe.artifacts.contains("cuda")) continue;
     for (const std::string& package : component->conda) {
       const Strings name_and_os = split(package, ":");
-      if (name_and_os.size() > 1 && os_named(name_and_os[1]) != request.machine.package_os())
+      if (name_and_os.size() > 1 && os_named(name_and_os[1]) != request.machine.package_os()) {
         continue;
+      }
       specs.push_back(replace_all(name_and_os[0], "{subdir}", subdir));
     }
     if (name == "nvcc" && names_update && cuda.nvcc) {

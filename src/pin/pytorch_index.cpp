@@ -47,8 +47,9 @@ Solution solve_wheels(WheelQuery query, const Release* build, const Machine& mac
   if (build == nullptr || build->build == custom_build) {
     return sources.solve_wheels(query, machine);
   }
-  if (!build->index.empty())
+  if (!build->index.empty()) {
     return solve_with_pytorch_index(query, build->package, machine, sources);
+  }
   Solution solution = sources.solve_wheels(query, machine);
   const Artifact* main = solution.find(build->package);
   if (main == nullptr || !is_other_build(main->version, *build)) return solution;

@@ -63,16 +63,18 @@ void note_what_wheels_bring(const Solution& solution, const StackRequest& reques
       const Artifact* package = solution.find(name);
       if (package == nullptr) continue;
       wheels.provides.push_back(component);
-      if (request.catalog.library(component) != nullptr)
+      if (request.catalog.library(component) != nullptr) {
         wheels.versions[component] = package->version;
+      }
       if (const auto version = Version::leading(package->version);
           version && component == "cudart") {
         wheels.versions["cuda"] = version->line().text();
       }
     }
   };
-  for (const ToolkitComponent& component : request.catalog.components)
+  for (const ToolkitComponent& component : request.catalog.components) {
     note(component.name, component.wheel);
+  }
   for (const Library& library : request.catalog.libraries) {
     if (library.for_frameworks || stack.find(library.name) != nullptr) {
       note(library.name, library.wheel);

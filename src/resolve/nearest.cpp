@@ -119,8 +119,9 @@ std::optional<Nearest> fewest_changes(const Problem& problem) {
 Finding Nearest::advice() const {
   Strings actions;
   if (driver) actions.push_back("change the driver: install " + driver->text());
-  if (!deleted_key.empty())
+  if (!deleted_key.empty()) {
     actions.push_back(fmt::format("take `{}` out of the recipe", deleted_key));
+  }
   if (!changed_lines.empty()) actions.push_back("put in the recipe:\n" + join(changed_lines, "\n"));
   return {.code = "nearest-stack",
           .severity = Severity::note,

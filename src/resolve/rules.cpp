@@ -123,8 +123,9 @@ const VersionRange& usable_cuda(const Release& framework) {
 Findings judge_dependencies(const Release& framework, const Stack& stack, const Machine& machine) {
   Findings findings;
   if (stack.cuda != nullptr) findings = judge(framework, *stack.cuda, machine);
-  for (const Release* library : stack.libraries)
+  for (const Release* library : stack.libraries) {
     append(findings, judge_library(framework, *library));
+  }
   if (stack.python != nullptr) append(findings, judge(framework, *stack.python));
   return findings;
 }
@@ -210,8 +211,9 @@ Findings judge_library(const Release& framework, const Release& library) {
 Findings judge_patch(const Release& framework, const std::string& library,
                      const VersionRange& asked) {
   const VersionRange& accepted = framework.accepts(library);
-  if (accepted.overlaps(asked) || !asked.from() || !accepted.admits(asked.from()->line()))
+  if (accepted.overlaps(asked) || !asked.from() || !accepted.admits(asked.from()->line())) {
     return {};
+  }
   return {
       mismatch(library + "-framework", title(framework), library, accepted.text(), asked.text())};
 }

@@ -153,8 +153,9 @@ class Search {
     std::string key;
     for (const Release* build : stack.frameworks) {
       key += build->accepts("cuda").text() + " ";
-      if (!build->bundles("cuda") && build->cuda_untested)
+      if (!build->bundles("cuda") && build->cuda_untested) {
         key += "or " + build->cuda_untested->text();
+      }
     }
     const auto [entry, is_new] = cuda_by_range_.try_emplace(key);
     if (is_new) {
@@ -180,8 +181,9 @@ class Search {
   Cost library_cost(const Stack& stack, const Release& library) {
     Cost cost =
         own_cost(library.component, library) + cost_of(judge(library, *stack.cuda, machine_));
-    for (const Release* build : stack.frameworks)
+    for (const Release* build : stack.frameworks) {
       cost = cost + cost_of(judge_library(*build, library));
+    }
     return cost;
   }
 

@@ -16,10 +16,12 @@ namespace {
 
 /// uv has names for glibc 2.17, 2.28, and 2.31 to 2.40.
 std::string wheel_platform(const Machine& machine) {
-  if (machine.package_os() == Os::windows)
+  if (machine.package_os() == Os::windows) {
     return to_string(machine.platform().arch) + "-pc-windows-msvc";
-  if (machine.package_os() == Os::macos)
+  }
+  if (machine.package_os() == Os::macos) {
     return to_string(machine.platform().arch) + "-apple-darwin";
+  }
   const int glibc = machine.glibc ? machine.glibc->part(1) : 28;
   int named = std::min(glibc, 40);
   if (glibc < 31) named = glibc < 28 ? 17 : 28;

@@ -63,8 +63,9 @@ void apply_needs(const CudaNeeds& needs, const Release& official, const Catalog&
   build.dependencies = {{"cuda", cuda, needs.brings_cuda}};
   if (!needs.brings_cuda) build.cuda_untested = VersionRange(toolkits.back(), toolkits.front());
   build.needs.sass = needs.machine_code;
-  if (!build.needs.sass.empty())
+  if (!build.needs.sass.empty()) {
     build.needs.ptx = build.needs.sass;  // TensorFlow's default, and not on record.
+  }
   // Only the major is in the name; the newest minor serves a build made with any of them.
   for (const Library& library : catalog.libraries) {
     Dependency dependency{.component = library.name,
@@ -75,8 +76,9 @@ void apply_needs(const CudaNeeds& needs, const Release& official, const Catalog&
     } else if (needs.brings_cuda && official.accepts("cuda").overlaps(cuda)) {
       dependency.versions = official.accepts(library.name);
     }
-    if (library.for_frameworks || official.bundles(library.name))
+    if (library.for_frameworks || official.bundles(library.name)) {
       build.dependencies.push_back(dependency);
+    }
   }
 }
 

@@ -76,7 +76,7 @@ Toolbox& Context::tools() {
                         catalog(), progress());
 }
 
-Generation Context::named_stack(const std::string& name, const std::vector<Home>& homes) const {
+Generation named_stack(const std::string& name, const std::vector<Home>& homes) {
   for (const Home& place : homes) {
     if (!is_stack_name(name)) break;
     if (auto generation = Stacks(place).current(name)) return *generation;
@@ -87,7 +87,7 @@ Generation Context::named_stack(const std::string& name, const std::vector<Home>
   refuse_unknown_stack(name, homes);
 }
 
-Generation Context::stack_to_use(const std::string& name, const std::vector<Home>& homes) const {
+Generation stack_to_use(const std::string& name, const std::vector<Home>& homes) {
   Generation generation = named_stack(name, homes);
   // Another gpusetup may have replaced it, and seen no lock on it, just before this one took hold.
   for (fs::path held; held != generation.root; generation = named_stack(name, homes)) {
@@ -98,7 +98,7 @@ Generation Context::stack_to_use(const std::string& name, const std::vector<Home
   return generation;
 }
 
-void Context::refuse_unknown_stack(const std::string& name, const std::vector<Home>& homes) const {
+void refuse_unknown_stack(const std::string& name, const std::vector<Home>& homes) {
   Strings names;
   for (const Home& place : homes) append(names, Stacks(place).names());
   fail(Exit::bad_input, {.code = "unknown-stack",

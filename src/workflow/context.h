@@ -57,16 +57,6 @@ class Context {
   void set_sources(Sources& sources) { sources_ = &sources; }
   [[nodiscard]] StudioPlan studio_plan(const Lock& lock, const Machine& machine);
 
-  /// The current generation of the named stack, in the first home that has it.
-  [[nodiscard]] Generation named_stack(const std::string& name,
-                                       const std::vector<Home>& homes) const;
-  /// Like `named_stack`, for running a program. Fails if the home was moved. Keeps `gc` and
-  /// `remove` from deleting the generation while this process or a child of it is running.
-  [[nodiscard]] Generation stack_to_use(const std::string& name,
-                                        const std::vector<Home>& homes) const;
-  [[noreturn]] void refuse_unknown_stack(const std::string& name,
-                                         const std::vector<Home>& homes) const;
-
  private:
   Progress& progress_;
   std::optional<Catalog> catalog_;
@@ -74,5 +64,12 @@ class Context {
   std::optional<Toolbox> tools_;
   Sources* sources_ = nullptr;
 };
+
+/// The current generation of the named stack, in the first home that has it.
+[[nodiscard]] Generation named_stack(const std::string& name, const std::vector<Home>& homes);
+/// Like `named_stack`, for running a program. Fails if the home was moved. Keeps `gc` and
+/// `remove` from deleting the generation while this process or a child of it is running.
+[[nodiscard]] Generation stack_to_use(const std::string& name, const std::vector<Home>& homes);
+[[noreturn]] void refuse_unknown_stack(const std::string& name, const std::vector<Home>& homes);
 
 }  // namespace gpusetup

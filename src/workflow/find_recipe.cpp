@@ -75,7 +75,7 @@ void take_recipe_of_folder(Context& context, const Stacks& stacks) {
 void take_recipe_of_stack(Context& context, const Stacks& stacks) {
   Settings& settings = context.settings;
   const std::string name = settings.recipe;
-  const std::string origin = context.named_stack(name, {context.home()}).record().recipe;
+  const std::string origin = named_stack(name, {context.home()}).record().recipe;
   if (origin.empty() || (is_recipe_file(origin) && !fs::exists(origin))) {
     fail(Exit::bad_input, {.code = "unknown-recipe",
                            .summary = fmt::format("cannot find the recipe of the stack `{}`", name),
@@ -84,8 +84,9 @@ void take_recipe_of_stack(Context& context, const Stacks& stacks) {
                            .remedy = "give the recipe's path in place of the stack's name"});
   }
   settings.recipe = origin;
-  if (fs::path(origin).filename() == folder_recipe)
+  if (fs::path(origin).filename() == folder_recipe) {
     settings.default_name = earlier_name(origin, stacks);
+  }
   context.progress().say(fmt::format("using `{}`", origin));
 }
 

@@ -18,7 +18,7 @@ std::unique_ptr<platform::FileLock> lock_for_named_stack(Context& context,
   const Home home = context.home();
 
   if (!is_stack_name(name) || !Stacks(home).has_traces(name)) {
-    context.refuse_unknown_stack(name, {home});
+    refuse_unknown_stack(name, {home});
   }
   return context.lock_home();
 }
@@ -86,7 +86,7 @@ HomeChange activate_stack(Context& context, const std::string& name) {
   const Scope scope = context.settings.system ? Scope::system : Scope::user;
   const std::string place = activation_place(scope, platform::os(), context.environment);
   const auto home_lock = lock_for_named_stack(context, name);
-  const Generation generation = context.stack_to_use(name, {context.home()});
+  const Generation generation = stack_to_use(name, {context.home()});
   if (generation.record().status == Status::failed) {
     fail(Exit::verification,
          {.code = "stack-failed",

@@ -50,9 +50,9 @@ VerifiedEnvironment verify_environment(Context& context) {
 
 VerifiedStack verify_named_stack(Context& context, const std::string& name) {
   const Home home = context.home();
-  (void)context.named_stack(name, {home});  // A misspelt name must not create a home.
+  (void)named_stack(name, {home});  // A misspelt name must not create a home.
   const auto home_lock = lock_if_writable(context);
-  const Generation generation = context.named_stack(name, {home});
+  const Generation generation = named_stack(name, {home});
   const auto lock = load_lock(generation.lock_file());
   if (!lock) fail(Exit::verification, generation.missing(generation.lock_file()));
   const Record record = generation.record();

@@ -127,8 +127,9 @@ Catalog thinned_catalog(unsigned seed) {
   const auto keep_one_in = [&](auto& releases, unsigned count) {
     std::erase_if(releases, [&](const auto& /*release*/) { return random() % count != 0; });
   };
-  for (auto& [name, releases] : small.releases)
+  for (auto& [name, releases] : small.releases) {
     keep_one_in(releases.edit(), name == "cudnn" ? 7 : 5);
+  }
   keep_one_in(small.cuda.edit(), 5);
 
   keep_one_in(small.pythons, 3);
