@@ -23,6 +23,12 @@ Strings model_words(const std::string& name) {
   return words;
 }
 
+std::string_view first_number(std::string_view text) {
+  constexpr const char* digits = "0123456789";
+  text.remove_prefix(std::min(text.find_first_of(digits), text.size()));
+  return text.substr(0, text.find_first_not_of(digits));
+}
+
 }  // namespace
 
 const std::vector<Release>& Catalog::releases_of(const std::string& name) const {
@@ -48,7 +54,10 @@ std::vector<const GpuModel*> Catalog::models_named(const std::string& gpu_name) 
   std::size_t longest = 1;
   std::vector<const GpuModel*> models;
   for (const GpuModel& model : gpus) {
-    const Strings words = model_words(model.name.empty() ? model.chip : model.name);
+    const std::string& name = model.name.empty() ? model.chip : model.name;
+    // Splitting every name into words is slow, and most cards differ in their number.
+    if (!has(gpu_name, first_number(name))) continue;
+    const Strings words = model_words(name);
     if (words.size() > typed.size() || words.size() < longest ||
         !std::equal(words.begin(), words.end(), typed.begin())) {
       continue;

@@ -27,14 +27,14 @@ void judge_gpu(const GpuCode& code, const Gpu& gpu, Findings& findings) {
     return target.part(0) == capability.part(0) && target <= capability;
   };
   const auto is_reachable = [&](const Version& target) { return target <= capability; };
-  const std::string card = gpu.title();
-  const std::string fact = fmt::format("{} has compute capability {}", card, capability.text());
 
   const bool below_floor = code.lowest && capability < *code.lowest;
   if (!below_floor &&
       (code.machine_code.empty() || std::ranges::any_of(code.machine_code, runs_natively))) {
     return;
   }
+  const std::string card = gpu.title();
+  const std::string fact = fmt::format("{} has compute capability {}", card, capability.text());
   if (!below_floor && std::ranges::any_of(code.ptx, is_reachable)) {
     add_once(
         findings,

@@ -142,7 +142,7 @@ Findings judge(const CudaRelease& cuda, CudaUse use, const Machine& machine) {
   Findings findings = judge_system(cuda, machine);
   append(findings, judge_gpus(cuda, machine));
   append(findings, judge_driver(cuda, use, machine));
-  append(findings, judge_glibc(title(cuda), cuda.glibc, machine));
+  if (machine.glibc) append(findings, judge_glibc(title(cuda), cuda.glibc, machine));
   append(findings, judge_compilers(cuda, use, machine));
   return findings;
 }
