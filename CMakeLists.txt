@@ -34,6 +34,9 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
+# ISA-L comes with no file for find_package.
+find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h REQUIRED)
+find_library(ISAL_LIBRARY NAMES isal isa-l isa-l_static REQUIRED)
 
 if(GPUSETUP_LIBRARIES)
   # Those of cmake/libraries.sh are static, and do not name what they need themselves.
@@ -86,14 +89,14 @@ foreach(subject IN LISTS subjects)
   endif()
 endforeach()
 add_library(gpusetup_core STATIC ${sources} embedded.cpp)
-target_include_directories(gpusetup_core PUBLIC src platform)
+target_include_directories(gpusetup_core PUBLIC src platform PRIVATE "${ISAL_INCLUDE_DIR}")
 target_compile_definitions(gpusetup_core PRIVATE GPUSETUP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpusetup_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 CURL::libcurl LibArchive::LibArchive BZip2::BZip2 LibLZMA::LibLZMA
           ${static_dependencies} OpenSSL::Crypto Threads::Threads tomlplusplus::tomlplusplus
           $<TARGET_NAME_IF_EXISTS:yaml-cpp> $<TARGET_NAME_IF_EXISTS:yaml-cpp::yaml-cpp> ZLIB::ZLIB
-          ${CMAKE_DL_LIBS} ${windows_libraries})
+          "${ISAL_LIBRARY}" ${CMAKE_DL_LIBS} ${windows_libraries})
 
 add_executable(gpusetup src/cli/main.cpp ${windows_manifest})
 target_link_libraries(gpusetup PRIVATE gpusetup_core)

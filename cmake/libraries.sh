@@ -63,6 +63,14 @@ build_libzstd() {
   install_with_cmake build/cmake -DZSTD_{BUILD_SHARED,BUILD_PROGRAMS,LEGACY_SUPPORT}=OFF
 }
 
+build_libisal() {
+  make -f Makefile.unx lib units=igzip CC="$compiler" AR="$target-ar" AS=nasm DEBUG= DEBUG_nasm= \
+    "${isal_settings[@]}"
+  cp bin/isa-l.a "$prefix/lib/libisal.a"
+  mkdir -p "$prefix/include/isa-l"
+  cp include/*.h "$prefix/include/isa-l"
+}
+
 build_libarchive() {
   prepare_libarchive
   with_cmake . -DENABLE_{TEST,TAR,CPIO,CAT,OPENSSL,LIBXML2,EXPAT,ICONV,ACL,XATTR,WERROR}=OFF

@@ -60,6 +60,8 @@ struct Command {
   std::chrono::seconds time_limit = std::chrono::hours(1);
   /// Stopping the program could break the system, so a first interrupt waits for it. POSIX only.
   bool must_finish = false;
+  std::string
+      name;  ///< What the program sees as its own name, if not its path. For `become` on POSIX.
 };
 
 struct Outcome {

@@ -40,6 +40,9 @@ void remove_tree(const std::filesystem::path& path);
 /// Renames `from` to `to`, replacing any file that is there.
 void move(const std::filesystem::path& from, const std::filesystem::path& to);
 
+/// Creates an empty file. Returns false, and does nothing, if the name is taken.
+[[nodiscard]] bool create_new_file(const std::filesystem::path& file);
+
 /// Creates a folder that no other user can read or write. It must not exist yet.
 void create_private_folder(const std::filesystem::path& folder);
 /// Gives `to` the owner and the group of `from`, as far as this process has the right to. On
@@ -67,6 +70,9 @@ void share_new_files();
 
 /// Asks the system to start writing the file to disk, where that is supported. It does not wait.
 void start_flush(std::FILE* file);
+/// Says that the file's first `bytes` will not be read again, so that the system may reuse their
+/// memory in place of memory that holds something of use. Only on Linux.
+void release_cache(std::FILE* file, std::uint64_t bytes);
 /// Waits until a file or a folder's entries are on the disk.
 void sync_file(const std::filesystem::path& path);
 /// Waits until everything under a folder is on the disk.

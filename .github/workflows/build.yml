@@ -50,8 +50,8 @@ jobs:
       - uses: actions/checkout@v4
       - name: Build the libraries
         run: >
-          vcpkg install --triplet ${{ matrix.vcpkg }} bzip2 cli11 curl fmt gtest libarchive liblzma
-          nlohmann-json openssl tomlplusplus yaml-cpp zlib
+          vcpkg install --triplet ${{ matrix.vcpkg }} bzip2 cli11 curl fmt gtest isal libarchive
+          liblzma nlohmann-json openssl tomlplusplus yaml-cpp zlib
       - name: Build
         run: |
           cmake -S . -B build/native -DCMAKE_BUILD_TYPE=Release -DGPUSETUP_TESTS=ON \

@@ -36,6 +36,10 @@ std::chrono::seconds uptime() {
 
 void start_flush(std::FILE* file) { sync_file_range(fileno(file), 0, 0, SYNC_FILE_RANGE_WRITE); }
 
+void release_cache(std::FILE* file, std::uint64_t bytes) {
+  posix_fadvise(fileno(file), 0, static_cast<off_t>(bytes), POSIX_FADV_DONTNEED);
+}
+
 std::chrono::nanoseconds change_time(const struct stat& facts) {
   return std::chrono::seconds(facts.st_ctim.tv_sec) +
          std::chrono::nanoseconds(facts.st_ctim.tv_nsec);

@@ -50,6 +50,8 @@ std::chrono::seconds uptime() {
 
 void start_flush(std::FILE* /*file*/) {}
 
+void release_cache(std::FILE* /*file*/, std::uint64_t /*bytes*/) {}
+
 std::chrono::nanoseconds change_time(const struct stat& facts) {
   return std::chrono::seconds(facts.st_ctimespec.tv_sec) +
          std::chrono::nanoseconds(facts.st_ctimespec.tv_nsec);

@@ -46,6 +46,13 @@ void remove_tree(const fs::path& path) { fs::remove_all(path); }
 
 void move(const fs::path& from, const fs::path& to) { fs::rename(from, to); }
 
+bool create_new_file(const fs::path& file) {
+  const int created = open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (created < 0 && errno == EEXIST) return false;
+  if (created < 0 || close(created) != 0) throw_file_error("cannot create", file, errno);
+  return true;
+}
+
 void create_private_folder(const fs::path& folder) {
   if (mkdir(folder.c_str(), S_IRWXU) != 0) throw_file_error("cannot create", folder, errno);
 }

@@ -192,7 +192,9 @@ Outcome run(const Command& command) {
 }
 
 std::string become(const Command& command) {
-  const CStrings arguments(command.arguments);
+  std::vector<std::string> named = command.arguments;
+  if (!command.name.empty()) named.front() = command.name;
+  const CStrings arguments(named);
   const CStrings variables(assignments(command.environment));
   if (caller_ignores_children) (void)std::signal(SIGCHLD, SIG_IGN);
   execve(command.arguments.front().c_str(), arguments.get(), variables.get());

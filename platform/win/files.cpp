@@ -184,6 +184,14 @@ void move(const fs::path& from, const fs::path& to) {
   if (error != 0) throw_file_error("cannot replace", to, error);
 }
 
+bool create_new_file(const fs::path& file) {
+  const Handle created = own(CreateFileW(file.c_str(), GENERIC_WRITE, 0, nullptr, CREATE_NEW,
+                                         FILE_ATTRIBUTE_NORMAL, nullptr));
+  if (!created && GetLastError() == ERROR_FILE_EXISTS) return false;
+  if (!created) throw_file_error("cannot create", file);
+  return true;
+}
+
 void create_private_folder(const fs::path& folder) {
   SECURITY_ATTRIBUTES security{sizeof security, nullptr, FALSE};
   // Nothing inherited; all rights to the owner, the system and administrators.
@@ -225,6 +233,8 @@ fs::path short_path(const fs::path& path) {
 void share_new_files() {}  // New files inherit their folder's permissions.
 
 void start_flush(std::FILE* /*file*/) {}
+
+void release_cache(std::FILE* /*file*/, std::uint64_t /*bytes*/) {}
 
 void sync_file(const fs::path& path) {
   // NTFS journals a folder's entries, and `move` waits for the journal.

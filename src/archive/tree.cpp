@@ -56,7 +56,9 @@ bool looks_untouched(const fs::path& file, const TreeEntry& entry) {
          has_rights(*facts, entry);
 }
 
-TreeWriter::TreeWriter(fs::path root) : root_(std::move(root)) { fs::create_directories(root_); }
+TreeWriter::TreeWriter(fs::path root, Files files) : root_(std::move(root)), files_(files) {
+  fs::create_directories(root_);
+}
 
 std::optional<std::string> TreeWriter::follow(const std::string& path) const {
   if (fs::path(path).has_root_path()) return std::nullopt;
@@ -134,6 +136,18 @@ std::string TreeWriter::make_room(const std::string& path) {
   return place;
 }
 
+void TreeWriter::set_mode(const std::string& place, bool executable) const {
+  const auto mode = static_cast<fs::perms>(executable ? 0555 : 0444);
+  fs::permissions(root_ / place, files_ == Files::writable ? mode | fs::perms::owner_write : mode);
+}
+
+void TreeWriter::make_executable(const std::string& path) {
+  const auto entry = contents_.find(spelling_of(path));
+  if (entry == contents_.end() || entry->second.kind != TreeEntry::Kind::file) return;
+  entry->second.executable = true;
+  set_mode(entry->first, true);
+}
+
 void TreeWriter::add_file(const std::string& path, bool executable, const ByteSource& content) {
   const std::string place = make_room(path);
   const fs::path file = root_ / place;
@@ -149,7 +163,7 @@ void TreeWriter::add_file(const std::string& path, bool executable, const ByteSo
   }
   output.close();
   mark_untouched(file);
-  fs::permissions(file, static_cast<fs::perms>(executable ? 0555 : 0444));
+  set_mode(place, executable);
   entry.sha256 = hasher.finish().hex;
   contents_[place] = entry;
 }
@@ -157,12 +171,7 @@ void TreeWriter::add_file(const std::string& path, bool executable, const ByteSo
 void TreeWriter::add_shared_file(const std::string& path, const fs::path& source,
                                  const TreeEntry& entry) {
   const std::string place = make_room(path);
-  std::error_code cannot_link;
-  fs::create_hard_link(source, root_ / place, cannot_link);
-  if (cannot_link) {
-    fs::copy_file(source, root_ / place);
-    mark_untouched(root_ / place);
-  }
+  link_or_copy(source, root_ / place);
   contents_[place] = entry;
 }
 

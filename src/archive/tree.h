@@ -37,10 +37,14 @@ void mark_untouched(const std::filesystem::path& file);
 /// (libarchive's own writer is not thread-safe, and allows links that lead out.)
 class TreeWriter {
  public:
-  explicit TreeWriter(std::filesystem::path root);
+  /// A Python package's files are writable, as pip makes them: programs copy their templates and
+  /// their data with the mode, and on Windows pip cannot uninstall a read-only file.
+  enum class Files { read_only, writable };
+  explicit TreeWriter(std::filesystem::path root, Files files = Files::read_only);
 
-  /// Writes a read-only file.
   void add_file(const std::string& path, bool executable, const ByteSource& content);
+  /// For an archive that gives the modes after the files.
+  void make_executable(const std::string& path);
   /// Adds a hard link to `source`, or a copy where a hard link is not possible.
   void add_shared_file(const std::string& path, const std::filesystem::path& source,
                        const TreeEntry& entry);
@@ -59,6 +63,7 @@ class TreeWriter {
   /// The path with the links in it followed; nothing if it leads out of the root.
   [[nodiscard]] std::optional<std::string> follow(const std::string& path) const;
   void count_entry(const std::string& path);
+  void set_mode(const std::string& place, bool executable) const;
   /// The spelling of an earlier entry that differs only in case, if this system ignores case.
   [[nodiscard]] std::string spelling_of(const std::string& place) const;
   void make_folder(const std::string& place);
@@ -67,6 +72,7 @@ class TreeWriter {
   [[nodiscard]] std::string make_room(const std::string& path);
 
   std::filesystem::path root_;
+  Files files_;
   Contents contents_;
   std::set<std::string> made_folders_;
   std::map<std::string, std::string> spellings_;  ///< By lower-case path; empty on Linux.

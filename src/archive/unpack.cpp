@@ -1,11 +1,13 @@
 #include "archive/unpack.h"
 
 #include <fmt/core.h>
+#include <vector>
 
 #include "archive/disk_image.h"
 #include "archive/installer_layouts.h"
 #include "archive/makeself.h"
 #include "archive/self_extractor.h"
+#include "archive/zip_stream.h"
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/text.h"
@@ -43,7 +45,8 @@ class Unpacker {
         layout_(layout),
         is_nested_(name.ends_with(".conda")),
         scratch_(folder.parent_path()),
-        tree_(folder),
+        tree_(folder,
+              layout == Layout::wheel ? TreeWriter::Files::writable : TreeWriter::Files::read_only),
         task_(progress, "unpacking " + name) {}
 
   Contents run(const fs::path& file) {
@@ -63,6 +66,8 @@ class Unpacker {
     using Stream = ArchiveReader::Stream;
     if (is_installer(layout_)) {
       unpack_makeself(bytes);
+    } else if (layout_ == Layout::wheel) {
+      unpack_wheel(ZipStream(bytes));
     } else {
       unpack_archive(ArchiveReader(bytes, is_nested_ ? Stream::conda_package : Stream::tar));
     }
@@ -73,7 +78,7 @@ class Unpacker {
   Contents finish() {
     Contents contents = tree_.finish();
     // A conda package may be empty, and exist only for what it depends on.
-    if (contents.empty() && layout_ != Layout::plain) {
+    if (contents.empty() && layout_ != Layout::plain && layout_ != Layout::wheel) {
       throw BadArchive("it holds nothing in the layout of NVIDIA's files");
     }
     return contents;
@@ -88,7 +93,33 @@ class Unpacker {
         add_all(reader.content(), as_it_is);
       }
     }
+    if (layout_ == Layout::wheel) return;
     if (is_nested_ || tree_.holds("info/index.json")) tree_.remove_folder("info");
+  }
+
+  /// Other tools go by the index alone, so a wheel whose index differs is left to libarchive.
+  void unpack_wheel(ZipStream&& zip) {
+    std::vector<std::pair<std::uint64_t, std::size_t>> members;  // Offsets, and hashes of paths.
+    const std::hash<std::string> hash;
+    while (const auto path = zip.next()) {
+      members.emplace_back(zip.member_offset(), hash(*path));
+      if (path->ends_with('/')) {
+        tree_.add_folder(checked(*path));
+        continue;
+      }
+      tree_.add_file(checked(*path), false, [&] {
+        task_.advance(zip.bytes_read(), size_);
+        return zip.read();
+      });
+    }
+    std::vector<std::pair<std::uint64_t, std::size_t>> listed;
+    while (const auto entry = zip.next_in_index()) {
+      listed.emplace_back(entry->offset, hash(entry->path));
+      if (listed.size() > members.size()) break;
+      if (entry->executable) tree_.make_executable(checked(entry->path));
+    }
+    std::ranges::sort(listed);
+    if (listed != members) throw BadArchive("its index does not list its members");
   }
 
   void unpack_self_extractor(const fs::path& file) {
@@ -169,7 +200,11 @@ class Unpacker {
         tree_.add_folder(*path);
         break;
       case Member::Kind::symbolic_link:
-        tree_.add_link(*path, member.target);
+        if (layout_ == Layout::wheel) {  // A wheel has no links: pip writes the target as text.
+          tree_.add_file(*path, member.executable, text_source(member.target));
+        } else {
+          tree_.add_link(*path, member.target);
+        }
         break;
       case Member::Kind::hard_link:
         // A link to a member that was left out is left out with it.

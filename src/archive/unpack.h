@@ -18,7 +18,7 @@ struct ArrivingFile {
   std::optional<std::uint64_t> size;
   ByteSource bytes;
 };
-/// Unpacks a tar, conda or `.run` file during its download. Other formats throw BadArchive.
+/// Unpacks a tar, conda, wheel or `.run` file during its download. Others throw BadArchive.
 [[nodiscard]] Contents unpack(const ArrivingFile& file, Layout layout,
                               const std::filesystem::path& folder, Progress& progress);
 

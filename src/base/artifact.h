@@ -10,11 +10,12 @@ namespace gpusetup {
 
 /// How a downloaded file is unpacked.
 enum class Layout {
-  none,       ///< Not unpacked: another tool installs the file.
+  none,       ///< It belongs to a Python or conda environment; see `unpacked_as`.
   plain,      ///< As it is, except that a conda package loses its `info/`.
   rooted,     ///< Without the one folder that holds everything, as NVIDIA's archives have.
   installer,  ///< A CUDA `.run`, `.exe` or `.dmg` file, as `toolkit/<package>/` and `samples/`.
   installer_with_profilers,  ///< And with nvvp and Nsight, which are gigabytes.
+  wheel,  ///< As it is, with files that can be written. A lock says `none` for it.
 };
 
 [[nodiscard]] inline bool is_installer(Layout layout) {
@@ -42,6 +43,11 @@ struct Artifact {
 
 [[nodiscard]] inline bool is_wheel(const Artifact& file) {
   return file.file_name.ends_with(".whl");
+}
+
+/// How the store unpacks the file; `none` if another program installs from the file itself.
+[[nodiscard]] inline Layout unpacked_as(const Artifact& file) {
+  return file.layout == Layout::none && is_wheel(file) ? Layout::wheel : file.layout;
 }
 
 }  // namespace gpusetup

@@ -125,6 +125,25 @@ void copy_writable(const fs::path& from, const fs::path& to) {
   output.close();
 }
 
+bool link_or_copy(const fs::path& from, const fs::path& to) {
+  std::error_code cannot_link;
+  fs::create_hard_link(from, to, cannot_link);
+  if (!cannot_link) return true;
+  if (fs::exists(fs::symlink_status(to))) return false;
+  fs::copy_file(from, to);
+  if (const auto facts = platform::file_facts(from)) platform::set_modified(to, facts->modified);
+  return true;
+}
+
+void remove_with_empty_folders(const fs::path& file, const fs::path& top) {
+  platform::remove_tree(file);
+  std::error_code not_empty;
+  for (fs::path folder = file.parent_path();
+       is_within(folder.parent_path(), top) && fs::remove(folder, not_empty);) {
+    folder = folder.parent_path();
+  }
+}
+
 std::string try_remove_tree(const fs::path& path) {
   try {
     platform::remove_tree(path);
@@ -213,6 +232,10 @@ std::int64_t InputFile::seek(std::int64_t offset, int from) {
 
 ByteSource file_source(const fs::path& file) {
   return [input = std::make_shared<InputFile>(file)] { return input->read(); };
+}
+
+ByteSource text_source(std::string text) {
+  return joined(std::move(text), [] { return std::string_view(); });
 }
 
 ByteSource joined(std::string start, ByteSource rest) {

@@ -41,6 +41,13 @@ void move_to_any_disk(const fs::path& from, const fs::path& to);
 
 /// Copies `from` to `to` and lets the owner write the copy. An existing `to` must be writable.
 void copy_writable(const fs::path& from, const fs::path& to);
+/// Makes a hard link or, where the system refuses that, a copy with the same date. Returns false,
+/// and does nothing, if `to` exists.
+bool link_or_copy(const fs::path& from, const fs::path& to);
+
+/// Deletes a file, and then each folder between it and `top` that this leaves empty.
+void remove_with_empty_folders(const fs::path& file, const fs::path& top);
+
 /// Deletes as much of a tree as it can. Returns the first fault, in words; empty if there was none.
 std::string try_remove_tree(const fs::path& path);
 
@@ -72,6 +79,8 @@ class InputFile {
   /// The block that `read` last returned stays valid.
   void close() { file_.reset(); }
   [[nodiscard]] bool is_open() const { return file_ != nullptr; }
+  /// As platform::release_cache.
+  void release_cache(std::uint64_t bytes) { platform::release_cache(file_.get(), bytes); }
   /// As fseek. Returns the new position, or -1.
   std::int64_t seek(std::int64_t offset, int from);
 
@@ -85,6 +94,7 @@ class InputFile {
 using ByteSource = std::function<std::string_view()>;
 
 [[nodiscard]] ByteSource file_source(const fs::path& file);
+[[nodiscard]] ByteSource text_source(std::string text);
 /// A source that yields `start`, and then the bytes of `rest`.
 [[nodiscard]] ByteSource joined(std::string start, ByteSource rest);
 

@@ -13,6 +13,9 @@ constexpr int removed_stack = 1;
 constexpr int generation_record = 1;
 constexpr int generation_lock = 2;  ///< `lock_format` says which stacks need 2.
 constexpr int contents = 1;
+constexpr int environment_files = 1;
+constexpr int check_results = 1;
+constexpr int kernel_record = 1;
 constexpr int claims_journal = 1;
 constexpr int driver_record = 1;
 

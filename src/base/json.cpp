@@ -1,6 +1,8 @@
 #include "base/json.h"
 
 #include <fmt/core.h>
+#include <iterator>
+#include <utility>
 
 #include "base/files.h"
 #include "base/url.h"
@@ -18,11 +20,40 @@ void check_format(const fs::path& file, int format, int newest) {
         .remedy = "use the newer gpusetup that wrote it, or another `--home`"});
 }
 
+/// Gives the parser a file's bytes a block at a time. One with no file marks the end.
+class FileIterator {
+ public:
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  FileIterator() = default;
+  explicit FileIterator(InputFile& input) : input_(&input), block_(input.read()) {}
+
+  reference operator*() const { return block_.front(); }
+  FileIterator& operator++() {
+    block_.remove_prefix(1);
+    if (block_.empty()) block_ = input_->read();
+    return *this;
+  }
+  bool operator==(const FileIterator& other) const {
+    return block_.empty() == other.block_.empty();
+  }
+
+ private:
+  InputFile* input_ = nullptr;
+  std::string_view block_;
+};
+
 bool load(const fs::path& file, int newest, const Json::parser_callback_t& filter,
           const std::function<void(const Json&)>& read) {
   if (!fs::exists(file)) return false;
   try {
-    const Json json = Json::parse(read_file(file), filter);
+    InputFile input(file);
+    const Json json = Json::parse(FileIterator(input), FileIterator(), filter);
+    input.close();
     check_format(file, json.at("format"), newest);
     read(json);
   } catch (const Json::exception& error) {
@@ -75,12 +106,18 @@ bool load_json(const fs::path& file, int newest, const std::function<void(const 
   return load(file, newest, nullptr, read);
 }
 
-std::string list_as_text(int format, const std::string& key,
-                         const std::function<void(const EachItem&)>& give_items) {
+void write_json_list(const fs::path& file, int format, const std::string& key,
+                     const std::function<void(const EachItem&)>& give_items) {
+  constexpr std::size_t batch = std::size_t{128} << 10;
+  OutputFile output(file);
   std::string text = fmt::format(R"({{"format": {}, "{}": [)", format, key);
-  give_items([&](const Json& item) { text += (text.ends_with('[') ? "\n" : ",\n") + item.dump(); });
-  text += "\n]}\n";
-  return text;
+  const char* separator = "\n";
+  give_items([&](const Json& item) {
+    text += std::exchange(separator, ",\n") + item.dump();
+    if (text.size() > batch) output.write(std::exchange(text, {}));
+  });
+  output.write(text + "\n]}\n");
+  output.close();
 }
 
 bool load_json_list(const fs::path& file, int newest, const char* key, const EachItem& read) {

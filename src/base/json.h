@@ -43,8 +43,8 @@ bool load_json(const std::filesystem::path& file, int newest,
 // The same for a file of one list of objects, which is too long to hold as a document.
 
 using EachItem = std::function<void(const Json&)>;
-[[nodiscard]] std::string list_as_text(int format, const std::string& key,
-                                       const std::function<void(const EachItem&)>& give_items);
+void write_json_list(const std::filesystem::path& file, int format, const std::string& key,
+                     const std::function<void(const EachItem&)>& give_items);
 bool load_json_list(const std::filesystem::path& file, int newest, const char* key,
                     const EachItem& read);
 

@@ -181,4 +181,12 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::uint64_t little_endian(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (std::size_t left = bytes.size(); left > 0; --left) {
+    number = number << 8U | static_cast<unsigned char>(bytes[left - 1]);
+  }
+  return number;
+}
+
 }  // namespace gpusetup

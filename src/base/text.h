@@ -35,6 +35,9 @@ using Strings = std::vector<std::string>;
 
 [[nodiscard]] std::optional<std::uint64_t> parse_number(std::string_view text, int base = 10);
 
+/// The number in up to eight bytes, the lowest first.
+[[nodiscard]] std::uint64_t little_endian(std::string_view bytes);
+
 /// The choice that `typed` is most likely a misspelling of. Ties go to the earlier choice.
 [[nodiscard]] std::string nearest_spelling(std::string_view typed, const Strings& choices);
 

@@ -31,6 +31,9 @@ Reply apply(Context& context, const Options& options) {
   Reply reply = result_reply(result.installed, result.lock, result.machine, result.driver);
   reply.shown = shown;
   if (reply.exit == Exit::done) {
+    if (const Json python = lasting_python(result.installed.generation); !python.is_null()) {
+      reply.text += fmt::format("for editors and scripts: {}\n", python.get<std::string>());
+    }
     reply.next = command_line(
         context, fmt::format("run {} -- {}", result.lock.name, first_command(result.lock)));
   }

@@ -20,6 +20,7 @@ namespace gpusetup::commands {
 
 [[nodiscard]] Reply run(Context& context, const Options& options);
 [[nodiscard]] Reply env(Context& context, const Options& options);
+[[nodiscard]] Reply kernel(Context& context, const Options& options);
 [[nodiscard]] Reply list(Context& context, const Options& options);
 [[nodiscard]] Reply probe(Context& context, const Options& options);
 

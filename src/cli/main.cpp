@@ -12,6 +12,7 @@
 #include "cli/wrap.h"
 #include "draft/draft.h"
 #include "inspect/inspect.h"
+#include "workflow/enter.h"
 
 namespace gpusetup {
 namespace {
@@ -62,6 +63,7 @@ Reply dispatch(const Strings& arguments, Options& options) {
       {"report", commands::report},
       {"run", commands::run},
       {"env", commands::env},
+      {"kernel", commands::kernel},
       {"list", commands::list},
       {"probe", commands::probe},
       {"activate", commands::activate},
@@ -94,8 +96,9 @@ Reply limit_reached(const Options& options, const std::string& cause) {
       .exit = exit_of_fault(options)};
 }
 
-Reply reply_to(const Strings& arguments, Options& options) {
+Reply reply_to(const std::string& called_as, const Strings& arguments, Options& options) {
   try {
+    if (options.command == "run") launch_python(called_as, arguments);
     return dispatch(arguments, options);
   } catch (const Conflict& conflict) {
     return {.fields = {{"nearest", or_null(conflict.nearest())}},
@@ -137,19 +140,21 @@ Exit checked_for_lost_output(Exit exit) {
   return exit == Exit::done ? Exit::unexpected : exit;
 }
 
-int run_program(const Strings& arguments) {
+int run_program(const std::string& called_as, const Strings& arguments) {
   platform::prepare_process();
-  if (!arguments.empty() && arguments.front() == elevated_command) {
+  Options options;
+  if (is_python_launcher()) options.command = "run";
+  const std::string first = arguments.empty() || !options.command.empty() ? "" : arguments.front();
+  if (first == elevated_command) {
     return carry_out_as_elevated({arguments.begin() + 1, arguments.end()}) ? 0 : 1;
   }
-  if (!arguments.empty() && arguments.front() == inspect_command) {
+  if (first == inspect_command) {
     const Inspection inspection = inspect({arguments.begin() + 1, arguments.end()});
     print({.text = inspection.detail + "\n"}, false);
     return inspection.passed ? 0 : 1;
   }
 
-  Options options;
-  const Reply reply = reply_to(arguments, options);
+  const Reply reply = reply_to(called_as, arguments, options);
   print(reply, options.json);
   const Exit exit = checked_for_lost_output(reply.exit);
   // `run` passes on its command's exit code, so its own failures all share one code.
@@ -161,7 +166,8 @@ int run_program(const Strings& arguments) {
 
 int main(int argc, char** argv) {
   try {
-    return gpusetup::run_program(gpusetup::platform::arguments(argc, argv));
+    return gpusetup::run_program(argc > 0 ? argv[0] : "",
+                                 gpusetup::platform::arguments(argc, argv));
   } catch (...) {  // Not even the reply could be made.
     return static_cast<int>(gpusetup::Exit::unexpected);
   }

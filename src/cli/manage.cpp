@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include "cli/commands.h"
 #include "workflow/driver_change.h"
+#include "workflow/find_recipe.h"
+#include "workflow/kernel.h"
 
 namespace gpusetup::commands {
 namespace {
@@ -27,6 +29,19 @@ Reply deactivate(Context& context, const Options& /*options*/) {
   return changed(change.changed, "no stack is the default for new shells", change.findings);
 }
 
+Reply kernel(Context& context, const Options& options) {
+  const std::string name = options.name.empty() ? stack_of_current_folder(context) : options.name;
+  const Kernel made = add_kernel(context, name);
+  Reply reply = changed(made.changed,
+                        fmt::format("Jupyter has the kernel `{}`, in {}",
+                                    made.folder.filename().string(), made.folder.string()),
+                        made.findings);
+  reply.fields.update({{"name", name},
+                       {"kernel", made.folder.filename().string()},
+                       {"path", made.folder.string()}});
+  return reply;
+}
+
 Reply rollback(Context& context, const Options& options) {
   if (options.driver) return changed(roll_driver_back(context), "the driver is as it was");
   const Rollback done = roll_back(context, options.name);
@@ -44,8 +59,8 @@ Reply remove(Context& context, const Options& options) {
                  remove_stack(context, options.name));
 }
 
-Reply gc(Context& context, const Options& /*options*/) {
-  const HomeChange change = collect_garbage(context);
+Reply gc(Context& context, const Options& options) {
+  const HomeChange change = collect_garbage(context, options.downloads);
   Reply reply = changed(change.changed, "freed " + format_size(change.freed), change.findings);
   reply.fields["freed"] = change.freed;
   return reply;

@@ -190,6 +190,7 @@ void add_commands(CLI::App& app, Options& options) {
       .add_option("--shell", options.shell, "Default: the one that you seem to be using")
       ->check(
           CLI::IsMember({"bash", "zsh", "sh", "fish", "powershell", "pwsh", "cmd", "modulefile"}));
+  on_any_stack("kernel", "Give Jupyter a kernel for a stack", "");
   on_stack("activate", "Make a stack the default for new shells");
   add_command(app, "deactivate", "Make no stack the default", "deactivate");
   add_command(app, "list", "List the installed stacks", "list");
@@ -197,7 +198,9 @@ void add_commands(CLI::App& app, Options& options) {
   rollback.add_flag("--driver", options.driver, "Undo the last change of driver instead");
   rollback.get_option("NAME")->required(false);
   on_stack("remove", "Delete a stack");
-  add_command(app, "gc", "Delete downloads and generations that no stack needs", "gc");
+  add_command(app, "gc", "Delete downloads and generations that no stack needs", "gc")
+      .add_flag("--downloads", options.downloads,
+                "Also delete the archives that are unpacked already");
   add_command(app, "doctor", "Say what is wrong with this machine, or in an error log",
               "doctor\n  python train.py 2>&1 | gpusetup doctor --log -")
       .add_option("--log", options.log, "Read this instead; - for standard input")

@@ -18,6 +18,7 @@ struct Options : Settings {
 
   std::string name;
   bool driver = false;
+  bool downloads = false;
   std::string log;
   std::string shell;
   Strings facts;     ///< KEY=VALUE arguments, or the files of `report`.

@@ -5,6 +5,7 @@
 #include "base/url.h"
 #include "cli/plan_view.h"
 #include "machine/machine_file.h"
+#include "store/lasting_folder.h"
 
 namespace gpusetup {
 namespace {
@@ -22,9 +23,15 @@ std::string describe_checks(const std::vector<Check>& checks) {
     // What went wrong is told in full by the check's finding.
     rows.push_back({stage == check.stage ? "" : heading(check.stage), to_string(check.result),
                     check.name, check.result == Result::failed ? "see below" : check.detail});
+    if (check.is_reused && check.result == Result::passed) rows.back().back() += " (not run again)";
     stage = check.stage;
   }
   return without_credentials(to_columns(rows, "  "));
+}
+
+Json path_or_null(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return std::filesystem::exists(path, unreadable) ? Json(path.string()) : Json();
 }
 
 Reply checks_reply(const std::string& headline, Json fields, const InstallResult& result) {
@@ -36,6 +43,7 @@ Reply checks_reply(const std::string& headline, Json fields, const InstallResult
                                 {"result", to_string(check.result)},
                                 {"detail", without_credentials(check.detail)},
                                 {"stage", replace_all(lower(heading(check.stage)), " ", "-")}});
+    if (check.is_reused) fields["checks"].back()["reused"] = true;
   }
   return {.text = headline + describe_checks(result.checks),
           .fields = fields,
@@ -44,6 +52,14 @@ Reply checks_reply(const std::string& headline, Json fields, const InstallResult
 }
 
 }  // namespace
+
+Json lasting_python(const Generation& generation) {
+  return path_or_null(LastingFolder::of(generation).python());
+}
+
+Json lasting_toolkit(const Generation& generation) {
+  return path_or_null(LastingFolder::of(generation).toolkit());
+}
 
 Reply external_stack_reply(const InstallResult& result, const Versions& versions,
                            const Machine& machine) {
@@ -69,6 +85,8 @@ Reply result_reply(const InstallResult& result, const Lock& lock, const Machine&
   return checks_reply(headline,
                       {{"name", lock.name},
                        {"path", path},
+                       {"python", lasting_python(result.generation)},
+                       {"toolkit", lasting_toolkit(result.generation)},
                        {"stack", stack_versions(lock, driver)},
                        {"machine", machine}},
                       result);

@@ -12,4 +12,8 @@ namespace gpusetup {
 [[nodiscard]] Reply external_stack_reply(const InstallResult& result, const Versions& versions,
                                          const Machine& machine);
 
+// A stack's lasting paths as JSON fields: null for one that it does not have.
+[[nodiscard]] Json lasting_python(const Generation& generation);
+[[nodiscard]] Json lasting_toolkit(const Generation& generation);
+
 }  // namespace gpusetup

@@ -6,10 +6,12 @@
 #include "base/programs.h"
 #include "claims/claims.h"
 #include "cli/commands.h"
+#include "cli/result_view.h"
 #include "environment/modulefile.h"
 #include "environment/shell.h"
 #include "machine/machine_file.h"
 #include "store/outer_stacks.h"
+#include "workflow/enter.h"
 #include "workflow/find_recipe.h"
 
 namespace gpusetup::commands {
@@ -19,12 +21,6 @@ namespace {
 Generation stack_to_enter(Context& context, const std::string& name) {
   return stack_to_use(name.empty() ? stack_of_current_folder(context) : name,
                       context.readable_homes());
-}
-
-Environment entered(const Generation& generation) {
-  Environment environment = generation.environment();
-  if (!platform::is_windows()) environment.variables[entered_variable] = generation.root.string();
-  return environment;
 }
 
 std::string script_to_enter(const Generation& generation, Shell shell, const Variables& callers) {
@@ -68,6 +64,8 @@ Reply env(Context& context, const Options& options) {
                       : script_to_enter(generation, shell, context.environment),
           .fields = {{"name", generation.name},
                      {"path", generation.root.string()},
+                     {"python", lasting_python(generation)},
+                     {"toolkit", lasting_toolkit(generation)},
                      {"environment", environment.flattened(platform::os())}}};
 }
 
@@ -87,6 +85,8 @@ Reply list(Context& context, const Options& /*options*/) {
         }
         reply.fields["stacks"].push_back({{"name", name},
                                           {"path", generation.root.string()},
+                                          {"python", lasting_python(generation)},
+                                          {"toolkit", lasting_toolkit(generation)},
                                           {"stack", record.versions},
                                           {"status", to_string(record.status)},
                                           {"active", claims.is_active(name)}});

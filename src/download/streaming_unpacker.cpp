@@ -46,6 +46,9 @@ std::string_view StreamingUnpacker::read() {
     input_.emplace(file_).seek(static_cast<std::int64_t>(position_), SEEK_SET);
   }
   const std::string_view block = input_->read(size_ - position_);
+  // An archive is read only once, and would push the files that come out of it from memory.
+  constexpr std::uint64_t batch = std::uint64_t{16} << 20;
+  if (position_ / batch != (position_ + block.size()) / batch) input_->release_cache(position_);
   position_ += block.size();
   return block;
 }

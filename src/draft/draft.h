@@ -1,6 +1,7 @@
 // From resolved versions to a Lock, as far as the catalog and the installed stack can say. Pure.
 #pragma once
 
+#include <functional>
 #include "lock/lock.h"
 #include "resolve/nearest.h"
 
@@ -23,6 +24,8 @@ struct StackRequest {
   bool is_locked = false;  ///< `installed` comes from the lock file, not from the home.
   /// Whether to try again to download unreachable samples. A lock file is followed as it is.
   bool retries_samples = false;
+  /// The Pythons of the home's stacks. One that fits is taken, so that the stacks share its files.
+  std::function<std::vector<Part>()> installed_pythons;
 
   [[nodiscard]] Preferences preferences() const {
     return {.keep = installed ? installed->versions() : Versions(),

@@ -11,11 +11,12 @@ BackgroundDownloads::~BackgroundDownloads() {
   if (archives_.valid()) tools_.fetcher.cancel();
 }
 
-void BackgroundDownloads::start(const std::vector<Artifact>& files, IntegrityCheck integrity) {
+void BackgroundDownloads::start(const std::vector<Artifact>& files,
+                                const Store::ChooseCheck& integrity) {
   // By hash, so that a file of both kinds is not fetched twice at once.
   std::set<std::string> for_tools;
   for (const Artifact& file : files) {
-    if (file.layout == Layout::none) for_tools.insert(file.digest.hex);
+    if (unpacked_as(file) == Layout::none) for_tools.insert(file.digest.hex);
   }
   std::vector<Artifact> first;
   std::vector<Artifact> later;
@@ -24,7 +25,7 @@ void BackgroundDownloads::start(const std::vector<Artifact>& files, IntegrityChe
   }
   if (first.empty() || later.empty()) return tools_.store.acquire(files, integrity);
   archives_ = std::async(in_background, [this, later, integrity] {
-    // Decoders fill every core, and would starve micromamba and pip, which run one after another.
+    // Decoders fill every core, and would starve micromamba, which the later steps wait for.
     platform::lower_thread_priority();
     tools_.store.acquire(later, integrity);
   });

@@ -14,16 +14,21 @@
 #include "install/background_downloads.h"
 #include "install/dll_folders.h"
 #include "install/host_compiler.h"
+#include "install/lasting_paths.h"
 #include "install/linker.h"
 #include "install/opencl.h"
 #include "install/repair.h"
+#include "install/users_packages.h"
+#include "install/wheels.h"
 #include "packages/condition.h"
 #include "packages/damage.h"
 #include "packages/drift.h"
 #include "packages/executable_stack.h"
 #include "recipe/recipe.h"
+#include "store/environments.h"
 #include "store/outer_stacks.h"
 #include "studio/installer.h"
+#include "verify/inputs.h"
 
 namespace gpusetup {
 namespace {
@@ -105,11 +110,7 @@ class Installer {
 
  private:
   void begin_generation() {
-    if (before_ && !job_.state.beyond_repair.empty()) {
-      before_->set_status(Status::failed);
-      // Its packages are hard links into this cache, which would pass the damage on.
-      tools_.home.drop_tool("micromamba");
-    }
+    if (before_ && !job_.state.beyond_repair.empty()) before_->set_status(Status::failed);
     has_begun_ = true;
     Stacks::begin(job_.generation);
   }
@@ -123,6 +124,7 @@ class Installer {
     result_.status = job_.generation.record().status;
     result_.findings = find_drift(lock_, job_.generation);
     expose_platforms();
+    tell_python_of_lasting_path(lock_, job_.generation);
     if (job_.state.installed == InstallState::Installed::intact) result_.changed = suit_glibc();
   }
 
@@ -143,18 +145,38 @@ class Installer {
     result_.changed = result_.changed || studio_.toolchain;
   }
 
+  /// The generation whose results a new one may reuse.
+  [[nodiscard]] std::optional<Generation> checked_before() const {
+    const bool is_sound = unfinished_ && before_ && fs::exists(before_->record_file()) &&
+                          before_->record().status != Status::failed;
+    return is_sound ? before_ : std::nullopt;
+  }
+
   void carry_out(const step::Download& /*step*/) {
-    // A damaged tree would fail the checks of every generation that is made from it.
-    downloads_.start(lock_.artifacts(),
-                     job_.state.verify ? IntegrityCheck::hashes : IntegrityCheck::dates);
+    // The `files` check goes by hashes, and a damaged tree would fail it in every generation.
+    const auto earlier = checked_before();
+    const bool checks_files =
+        job_.state.verify && (!earlier || value_of(load_check_groups(*earlier), "files").inputs !=
+                                              inputs_of_files(lock_));
+    downloads_.start(lock_.artifacts(), [checks_files](const Artifact& file) {
+      return checks_files && file.layout != Layout::none ? IntegrityCheck::hashes
+                                                         : IntegrityCheck::dates;
+    });
   }
 
   void carry_out(const step::InstallPart& install) {
     const Part& part = lock_[install.part];
     if (std::holds_alternative<Wheels>(part.request)) return install_wheels();
     const fs::path prefix = folders_.prefix_of(part.name);
-    tools_.micromamba.create(prefix, part.artifacts);
-    settle_conda_lists(prefix);
+    const Environments environments(tools_.home);
+    // Whatever broke the current generation may have broken the store through a link.
+    const bool is_suspect = !job_.state.beyond_repair.empty();
+    if (!environments.link(part.artifacts, prefix,
+                           is_suspect ? IntegrityCheck::hashes : IntegrityCheck::dates)) {
+      tools_.micromamba.create(prefix, part.artifacts);
+      settle_conda_lists(prefix);
+      environments.add(part.artifacts, prefix);
+    }
     if (part.name == Part::compiler) finish_compiler(folders_, lock_.platform.arch);
     if (part.name == Part::opencl) expose_platforms();
   }
@@ -191,21 +213,29 @@ class Installer {
     finish_opencl(folders_, job_.host, find_computer(user_variables()));
   }
 
+  void wait_for_store() {
+    downloads_.wait_for_archives();
+    if (std::exchange(has_whole_store_, true)) return;
+    append(result_.findings, repair_sharing_generations(job_.generation, job_.host, tools_));
+  }
+
   void carry_out(const step::Link& /*step*/) {
     if (std::exchange(is_linked_, true)) return;
-    downloads_.wait_for_archives();
+    wait_for_store();
     save_contents(job_.generation, link_files(lock_, tools_.store, folders_.root));
-    append(result_.findings, repair_sharing_generations(job_.generation, tools_));
     tell_python_of_dlls(lock_, folders_.root, find_extra_folders(lock_, folders_.root));
   }
 
   void install_wheels() {
+    wait_for_store();
     // A package with no wheel may be built against the toolkit.
     if (!std::ranges::all_of(lock_[Part::wheels].artifacts, is_wheel) && lock_.links_files()) {
       carry_out(step::Link());
     }
-    tools_.uv.install(lock_, folders_.root, lock_[Part::wheels].artifacts,
-                      record().environment.applied_to(outside_stacks(user_variables())));
+    const auto variables = [&] {
+      return record().environment.applied_to(outside_stacks(user_variables()));
+    };
+    install_packages(lock_, folders_.root, lock_[Part::wheels].artifacts, variables, tools_);
     for (const InstalledPackage& package : list_packages(site_packages(lock_, folders_.root))) {
       settle_wheel_list(package);
     }
@@ -226,7 +256,9 @@ class Installer {
                                                     .generation = job_.generation,
                                                     .catalog = job_.catalog,
                                                     .studio = studio_,
-                                                    .python_packages = built.python_packages},
+                                                    .python_packages = built.python_packages,
+                                                    .package_integrity = IntegrityCheck::dates,
+                                                    .earlier = checked_before()},
                                                    {.host = job_.host,
                                                     .variables = result_.variables,
                                                     .scratch = tools_.home.scratch(),
@@ -237,6 +269,7 @@ class Installer {
     append(result_.findings, verification.findings(job_.strict));
     rejected_ = verification.is_rejected(job_.strict);
     if (!unfinished_) job_.generation.set_status(result_.status);
+    save_check_groups(job_.generation, verification.groups);
   }
 
   void carry_out(const step::Switch& /*step*/) {
@@ -251,7 +284,14 @@ class Installer {
     built.copies_are_intact = built.copies.empty();
     save_lock(job_.generation.lock_file(), lock_);
     job_.generation.save(built);
-    if (old_lock) append(result_.findings, find_left_behind(*old_lock, *before_, built));
+    tell_python_of_lasting_path(lock_, job_.generation);
+    // After the checks, which judge the recipe's stack and not what the user has added to it.
+    if (old_lock) {
+      append(result_.findings,
+             carry_users_packages({*old_lock, *before_}, {lock_, job_.generation},
+                                  built.environment.applied_to(outside_stacks(user_variables())),
+                                  tools_.progress));
+    }
     stacks_.make_current(job_.generation);
     unfinished_ = false;
     result_.changed = true;
@@ -262,6 +302,7 @@ class Installer {
   /// Everything outside the home is changed in one go, so that rights are asked for only once.
   void claim() {
     if (std::exchange(claimed_, true)) return;
+    append(result_.findings, update_lasting_paths(tools_.home, lock_.name));
     Claims claims(tools_.home);
     if (!is_accepted()) return append(result_.findings, claims.reconcile().all());
     Record held = record();
@@ -317,6 +358,7 @@ class Installer {
   StudioPlan studio_;
   bool unfinished_;
   BackgroundDownloads downloads_{tools_};
+  bool has_whole_store_ = false;
   bool is_linked_ = false;
   bool has_begun_ = false;
   bool claimed_ = false;

@@ -31,8 +31,7 @@ class Linker {
     }
     for (const Artifact& artifact : lock_[Part::toolkit].artifacts) add_to_toolkit(artifact);
     for (const auto& [path, text] : profiler_scripts(lock_, toolkit_files_)) {
-      tree_.add_file(path, true,
-                     [rest = std::string_view(text)]() mutable { return std::exchange(rest, {}); });
+      tree_.add_file(path, true, text_source(text));
     }
     for (const Artifact& artifact : lock_[Part::samples].artifacts) {
       add_whole(artifact, folders_.sample_sources());
@@ -132,7 +131,10 @@ Contents link_files(const Lock& lock, const Store& store, const fs::path& root) 
 }
 
 void save_contents(const Generation& generation, const Contents& contents) {
-  replace_file(generation.contents_file(), to_text(contents));
+  const fs::path draft = generation.contents_file().string() + ".gpusetup-new";
+  write_contents(draft, contents);
+  platform::sync_file(draft);
+  platform::move(draft, generation.contents_file());
   write_file(generation.outline_file(), to_outline(contents));
 }
 

@@ -5,6 +5,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "install/linker.h"
+#include "install/wheels.h"
 #include "packages/condition.h"
 #include "packages/damage.h"
 #include "packages/executable_stack.h"
@@ -72,22 +73,23 @@ bool is_same_file(const fs::path& left, const fs::path& right) {
   return facts && facts->is_readable && facts->size == fs::file_size(left) &&
          has_rights(right,
                     {.executable = platform::file_facts(left).value_or(*facts).is_executable}) &&
-         hash_file(left) == hash_file(right);
+         (fs::equivalent(left, right) || hash_file(left) == hash_file(right));
 }
 
-/// An installer would first uninstall the whole package, so it is given a prefix of its own.
+/// Installs the wheels in a scratch folder, and takes from there the files that differ.
 Findings repair_wheels(const Generation& generation, const Lock& lock, const Machine& host,
                        Toolbox& tools) {
   const Record record = generation.record();
   const PackageDamage damage =
       find_package_damage(lock, generation.root, record.python_packages, IntegrityCheck::hashes);
   if (damage.wheels.empty()) return {};
-  tools.store.acquire(damage.wheels);
+  tools.store.acquire(damage.wheels, IntegrityCheck::hashes);
   const ScratchFolder draft(generation.own_folder());
   const fs::path prefix = StackFolders{draft.path()}.python().root;
-  tools.uv.install(
-      lock, generation.root, damage.wheels,
-      record.environment.applied_to(outside_stacks(tools.fetcher.settings().environment)), prefix);
+  const auto variables = [&] {
+    return record.environment.applied_to(outside_stacks(tools.fetcher.settings().environment));
+  };
+  install_packages(lock, generation.root, damage.wheels, variables, tools, draft.path());
   if (refuses_executable_stacks(host)) clear_executable_stacks(site_packages(lock, draft.path()));
 
   Strings edited;
@@ -97,8 +99,7 @@ Findings repair_wheels(const Generation& generation, const Lock& lock, const Mac
   Findings findings = Stacks(tools.home).keep(generation, edited);
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(prefix)) {
-    // uv leaves the file that it locked.
-    if (entry.is_regular_file() && entry.path() != prefix / ".lock") files.push_back(entry.path());
+    if (entry.is_regular_file()) files.push_back(entry.path());
   }
   // A package counts as installed once its metadata is there, so that goes last.
   move_to_front(files, [](const fs::path& file) { return !has(file.string(), ".dist-info"); });
@@ -107,10 +108,22 @@ Findings repair_wheels(const Generation& generation, const Lock& lock, const Mac
     if (!is_same_file(file, place)) put_in_place(file, place);
   }
   for (const InstalledPackage& package : list_packages(site_packages(lock, draft.path()))) {
-    settle_wheel_list(
-        {.metadata = site_packages(lock, generation.root) / package.metadata.filename()});
+    const InstalledPackage placed{.metadata = site_packages(lock, generation.root) /
+                                              package.metadata.filename()};
+    // uv, which installed for earlier releases, left files that the new RECORD does not list.
+    for (const char* name : {"direct_url.json", "REQUESTED", "uv_cache.json"}) {
+      if (placed.installer() == own_installer) fs::remove(placed.metadata / name);
+    }
+    settle_wheel_list(placed);
   }
   return findings;
+}
+
+/// The lock with fewer wheels, so that the others are not hashed.
+Lock with_only_wheels(Lock lock, const std::function<bool(const Artifact&)>& is_kept) {
+  if (Part* wheels = lock.find(Part::wheels))
+    std::erase_if(wheels->artifacts, std::not_fn(is_kept));
+  return lock;
 }
 
 }  // namespace
@@ -121,11 +134,11 @@ Findings repair(const Generation& generation, const Lock& lock, const Machine& h
   Findings findings = repair_links(generation, lock, tools);
   append(findings, repair_wheels(generation, lock, host, tools));
   platform::sync_tree(generation.root);
-  append(findings, repair_sharing_generations(generation, tools));
+  append(findings, repair_sharing_generations(generation, host, tools));
   return findings;
 }
 
-Findings repair_sharing_generations(const Generation& done, Toolbox& tools) {
+Findings repair_sharing_generations(const Generation& done, const Machine& host, Toolbox& tools) {
   if (!tools.store.has_found_damage()) return {};
   const auto was_damaged = [&](const Artifact& file) { return tools.store.was_damaged(file); };
   Findings findings;
@@ -137,6 +150,7 @@ Findings repair_sharing_generations(const Generation& done, Toolbox& tools) {
       const Status status = other.record().status;
       other.set_status(Status::failed);
       append(findings, repair_links(other, *lock, tools));
+      append(findings, repair_wheels(other, with_only_wheels(*lock, was_damaged), host, tools));
       platform::sync_tree(other.root);
       other.set_status(status);
     } catch (const Failure& failure) {  // Another stack's trouble must not stop this one.

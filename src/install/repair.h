@@ -14,6 +14,7 @@ namespace gpusetup {
 
 /// Generations share their files with the store, so damage to a tree there affects them all. This
 /// repairs every generation, other than `done`, that uses a tree which the store has replaced.
-[[nodiscard]] Findings repair_sharing_generations(const Generation& done, Toolbox& tools);
+[[nodiscard]] Findings repair_sharing_generations(const Generation& done, const Machine& host,
+                                                  Toolbox& tools);
 
 }  // namespace gpusetup

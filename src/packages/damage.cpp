@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/parallel.h"
 #include "environment/folders.h"
+#include "store/environments.h"
 
 namespace gpusetup {
 namespace {
@@ -61,6 +63,16 @@ Harm find_defect(const fs::path& file, const std::string& hash, const FileFacts&
   return has_lost_rights(file, *facts, list) ? Harm::lost_rights : Harm::none;
 }
 
+/// For a file that may be shared. Its ctime shows nothing, since every new link changes that.
+Harm find_shared_defect(const fs::path& file, const std::string& hash, const TreeEntry& entry) {
+  const auto facts = platform::file_facts(file);
+  if (!facts) return fs::exists(file) ? Harm::none : Harm::missing;
+  if (facts->is_readable && !hash.empty() && hash_file(file).record_text() != hash) {
+    return Harm::edited;
+  }
+  return has_rights(file, entry) ? Harm::none : Harm::lost_rights;
+}
+
 /// Packages may hold the same path, and the one that was installed last wins.
 bool is_of_another(const fs::path& file, const std::vector<InstalledPackage>& packages) {
   const std::string hash = hash_file(file).record_text();
@@ -79,10 +91,20 @@ void check_wheel(const InstalledPackage& package, const std::vector<InstalledPac
     return damage.of_wheels.push_back(describe(Harm::missing, package.record_file(), root));
   }
   std::erase_if(files, [](const RecordedFile& file) { return is_bytecode(file.path); });
+  const bool is_own = package.installer() == own_installer;
+  const Strings lines = split(try_read_file(package.metadata / programs_file).value_or(""), "\n");
+  const std::set<std::string> programs(lines.begin(), lines.end());
+  const fs::path site = package.metadata.parent_path();
   std::vector<Harm> defects(files.size());
   parallel_for(files.size(), processor_count(), [&](std::size_t index) {
-    defects[index] =
-        find_defect(package.place_of(files[index]), files[index].hash, *list, integrity);
+    const RecordedFile& file = files[index];
+    const TreeEntry entry{.size = parse_number(file.size).value_or(0),
+                          .executable = programs.contains(file.path)};
+    if (!is_own) {
+      defects[index] = find_defect(package.place_of(file), file.hash, *list, integrity);
+    } else if (integrity == IntegrityCheck::hashes || !looks_untouched(site / file.path, entry)) {
+      defects[index] = find_shared_defect(package.place_of(file), file.hash, entry);
+    }
   });
   damage.files_checked += files.size();
   for (std::size_t index = 0; index < files.size(); ++index) {
@@ -134,7 +156,8 @@ bool is_taken_over_by_pip(const fs::path& prefix, const Strings& files) {
     if (!is_metadata(path)) return false;
     const std::string installer =
         path.ends_with("/INSTALLER") ? try_read_file(prefix / path).value_or("") : "";
-    return !is_present(prefix / path) || trim(installer) == "pip" || trim(installer) == "uv";
+    return !is_present(prefix / path) ||
+           contains(Strings{"pip", "uv", own_installer}, trim(installer));
   });
 }
 
@@ -149,8 +172,19 @@ Harm find_conda_defect(const fs::path& file, const FileFacts& list) {
   return is_in_cache ? Harm::missing : Harm::none;
 }
 
-void check_conda(const fs::path& prefix, const Part& part, const fs::path& root,
+/// A file that names its prefix is the generation's own, and may have been adjusted to it.
+Harm find_listed_defect(const fs::path& file, const EnvironmentFile& listed,
+                        IntegrityCheck integrity) {
+  if (!listed.prefix.empty()) return find_shared_defect(file, "", listed.entry);
+  if (listed.matches(file, integrity)) return Harm::none;
+  return find_shared_defect(file, Digest{"sha256", listed.entry.sha256}.record_text(),
+                            listed.entry);
+}
+
+void check_conda(const Lock& lock, const Part& part, const fs::path& root, IntegrityCheck integrity,
                  PackageDamage& damage) {
+  const fs::path prefix = StackFolders{root}.prefix_of(part.name);
+  const std::map<std::string, EnvironmentFile> listed = listed_files_of(prefix);
   for (const Artifact& package : part.artifacts) {
     const std::string stem =
         fs::path(replace_all(package.file_name, ".tar.bz2", ".conda")).stem().string();
@@ -166,10 +200,21 @@ void check_conda(const fs::path& prefix, const Part& part, const fs::path& root,
     std::erase_if(files, is_bytecode);
     if (is_taken_over_by_pip(prefix, files)) continue;
     damage.files_checked += files.size();
-    for (const std::string& path : files) {
-      if (const Harm defect = find_conda_defect(prefix / path, *list); defect != Harm::none) {
-        damage.of_conda.push_back(describe(defect, prefix / path, root));
+    std::vector<Harm> defects(files.size());
+    parallel_for(files.size(), processor_count(), [&](std::size_t index) {
+      const auto own = listed.find(files[index]);
+      const fs::path file = prefix / files[index];
+      defects[index] = own == listed.end() ? find_conda_defect(file, *list)
+                                           : find_listed_defect(file, own->second, integrity);
+    });
+    for (std::size_t index = 0; index < files.size(); ++index) {
+      if (defects[index] == Harm::none) continue;
+      const fs::path file = (prefix / files[index]).lexically_normal();
+      if (defects[index] == Harm::edited &&
+          is_of_another(file, list_packages(site_packages(lock, root)))) {
+        continue;
       }
+      damage.of_conda.push_back(describe(defects[index], file, root));
     }
   }
 }
@@ -178,17 +223,16 @@ void check_conda(const fs::path& prefix, const Part& part, const fs::path& root,
 
 PackageDamage find_package_damage(const Lock& lock, const fs::path& root, const Versions& built,
                                   IntegrityCheck integrity) {
-  const StackFolders folders{root};
   PackageDamage damage;
   for (const Part& part : lock.parts) {
-    if (part.has_conda_packages()) check_conda(folders.prefix_of(part.name), part, root, damage);
+    if (part.has_conda_packages()) check_conda(lock, part, root, integrity, damage);
   }
   check_wheels(lock, root, built, integrity, damage);
   return damage;
 }
 
 void settle_wheel_list(const InstalledPackage& package) {
-  if (!package.is_from_wheel()) return;
+  if (!package.is_from_wheel() || package.installer() == own_installer) return;
   std::vector<RecordedFile> files = package.files();
   std::erase_if(files,
                 [&](const RecordedFile& file) { return !is_present(package.place_of(file)); });
@@ -207,6 +251,29 @@ void settle_conda_lists(const fs::path& prefix) {
     whole["files"] = files;
     write_file(file, to_text(whole));
   }
+}
+
+Strings conda_files_of(const fs::path& prefix, const InstalledPackage& package) {
+  const std::string metadata = package.metadata.filename().string();
+  for (const fs::path& file : list_folder(prefix / "conda-meta")) {
+    if (file.extension() != ".json" || !has(read_file(file), metadata)) continue;
+    const Json list = read_conda_list(file);
+    Strings files = list.is_object() ? list.value("files", Strings()) : Strings();
+    const auto is_its = [&](const std::string& path) {
+      return has(path, "site-packages/" + metadata);
+    };
+    if (std::ranges::any_of(files, is_its)) return files;
+  }
+  return {};
+}
+
+Strings all_conda_files(const fs::path& prefix) {
+  Strings files;
+  for (const fs::path& file : list_folder(prefix / "conda-meta")) {
+    const Json list = file.extension() == ".json" ? read_conda_list(file) : Json();
+    if (list.is_object()) append(files, list.value("files", Strings()));
+  }
+  return files;
 }
 
 }  // namespace gpusetup

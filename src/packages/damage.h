@@ -1,5 +1,5 @@
-// Whether the packages that micromamba, uv and pip installed still have their files. Each is
-// compared with the list that its installer wrote, so no record of gpusetup's own is needed.
+// Whether a stack's Python and conda packages still have their files. Each is compared with the
+// list that its installer wrote, so this works for stacks of any release.
 #pragma once
 
 #include <filesystem>
@@ -18,8 +18,8 @@ struct PackageDamage {
 };
 
 /// `built` lists the Python packages as they were installed. A package that the user has since
-/// replaced with another version is not checked. A wheel's file is hashed only if it has changed
-/// since the install: by its modification time or, with `IntegrityCheck::hashes`, by its ctime.
+/// replaced with another version is not checked. A file is hashed if its date has changed. With
+/// `IntegrityCheck::hashes` every shared file is hashed, and any other whose ctime has changed.
 [[nodiscard]] PackageDamage find_package_damage(const Lock& lock, const std::filesystem::path& root,
                                                 const Versions& built, IntegrityCheck integrity);
 
@@ -28,5 +28,11 @@ struct PackageDamage {
 
 void settle_wheel_list(const InstalledPackage& package);
 void settle_conda_lists(const std::filesystem::path& prefix);
+
+/// The files, relative to `prefix`, of the conda package that brought this Python package.
+[[nodiscard]] Strings conda_files_of(const std::filesystem::path& prefix,
+                                     const InstalledPackage& package);
+
+[[nodiscard]] Strings all_conda_files(const std::filesystem::path& prefix);
 
 }  // namespace gpusetup

@@ -1,5 +1,6 @@
 #include "packages/executable_stack.h"
 
+#include "archive/tree.h"
 #include "base/digest.h"
 #include "base/files.h"
 #include "packages/installed.h"
@@ -8,14 +9,6 @@ namespace gpusetup {
 namespace {
 
 constexpr char executable_flag = 1;  // PF_X
-
-std::uint64_t little_endian(std::string_view bytes) {
-  std::uint64_t number = 0;
-  for (std::size_t left = bytes.size(); left > 0; --left) {
-    number = number << 8U | static_cast<unsigned char>(bytes[left - 1]);
-  }
-  return number;
-}
 
 /// Where the flags of a 64-bit ELF file's PT_GNU_STACK are, if they ask for an executable stack.
 std::optional<std::uint64_t> find_stack_request(const fs::path& library) {
@@ -55,6 +48,7 @@ Digest clear_flag(const fs::path& library, std::uint64_t offset) {
   });
   output.close();
   fs::permissions(draft, fs::status(library).permissions());
+  mark_untouched(draft);
   platform::sync_file(draft);
   platform::move(draft, library);
   return hasher.finish();

@@ -13,20 +13,31 @@ fs::path site_packages(const Lock& lock, const fs::path& root) {
   return python ? StackFolders{root}.python().site_packages(python->line().text()) : fs::path();
 }
 
-std::string normalized_name(std::string_view name) { return join(split(lower(name), "-_."), "-"); }
+std::string RecordedFile::line() const {
+  const bool is_plain = path.find_first_of(",\"") == std::string::npos;
+  return fmt::format("{},{},{}\n", is_plain ? path : '"' + replace_all(path, "\"", "\"\"") + '"',
+                     hash, size);
+}
 
 fs::path InstalledPackage::place_of(const RecordedFile& file) const {
   return (metadata.parent_path() / file.path).lexically_normal();
 }
 
+std::string InstalledPackage::installer() const {
+  return std::string(trim(try_read_file(metadata / "INSTALLER").value_or("")));
+}
+
 bool InstalledPackage::is_from_wheel() const {
-  return metadata.extension() == ".dist-info" &&
-         trim(try_read_file(metadata / "INSTALLER").value_or("")) != "conda";
+  return metadata.extension() == ".dist-info" && installer() != "conda";
 }
 
 // Of the three fields of this CSV file, only the first can hold a comma or a quote.
 std::vector<RecordedFile> InstalledPackage::files() const {
   std::vector<RecordedFile> recorded;
+  for (const std::string& line :
+       split(try_read_file(metadata / "installed-files.txt").value_or(""), "\r\n")) {
+    recorded.push_back({(metadata.filename() / line).lexically_normal().generic_string()});
+  }
   for (const std::string& line : split(try_read_file(record_file()).value_or(""), "\r\n")) {
     const std::size_t second = line.rfind(',');
     const std::size_t first = line.substr(0, second).rfind(',');
@@ -40,13 +51,35 @@ std::vector<RecordedFile> InstalledPackage::files() const {
   return recorded;
 }
 
+std::set<std::string> InstalledPackage::top_level_names() const {
+  std::set<std::string> names = {metadata.filename().string()};
+  for (const RecordedFile& file : files())
+    names.insert(file.path.substr(0, file.path.find_first_of("/\\")));
+  names.erase("..");
+  names.erase("__pycache__");
+  return names;
+}
+
+Strings InstalledPackage::header(const std::string& file, const std::string& key) const {
+  const std::string text = replace_all(try_read_file(metadata / file).value_or(""), "\r", "");
+  Strings values;
+  for (const std::string& line : split(std::string_view(text).substr(0, text.find("\n\n")), "\n")) {
+    if (lower(line).starts_with(lower(key) + ":"))
+      values.emplace_back(trim(line.substr(key.size() + 1)));
+  }
+  return values;
+}
+
+Strings InstalledPackage::requirements() const {
+  Strings names = header("METADATA", "Requires-Dist");
+  append(names, split(try_read_file(metadata / "requires.txt").value_or(""), "\r\n"));
+  for (std::string& each : names) each = package_of(each);
+  return names;
+}
+
 void InstalledPackage::save_files(const std::vector<RecordedFile>& files) const {
   std::string text;
-  for (const auto& [path, hash, size] : files) {
-    const bool is_plain = path.find_first_of(",\"") == std::string::npos;
-    text += fmt::format("{},{},{}\n", is_plain ? path : '"' + replace_all(path, "\"", "\"\"") + '"',
-                        hash, size);
-  }
+  for (const RecordedFile& file : files) text += file.line();
   // By a rename, since the old file may be a hard link into a cache.
   const fs::path draft = metadata / "RECORD.gpusetup-new";
   write_file(draft, text);

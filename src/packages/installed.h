@@ -3,8 +3,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
 #include <vector>
 
+#include "base/package_name.h"
 #include "lock/lock.h"
 
 namespace gpusetup {
@@ -13,14 +15,19 @@ namespace gpusetup {
 [[nodiscard]] std::filesystem::path site_packages(const Lock& lock,
                                                   const std::filesystem::path& root);
 
-/// The spelling by which Python's indexes compare names: "zope-interface" for "Zope.Interface".
-[[nodiscard]] std::string normalized_name(std::string_view name);
+/// The INSTALLER of a package whose files are links into the store.
+constexpr const char* own_installer = "gpusetup";
+/// In the metadata of such a package: the files that can be run, which RECORD does not say.
+constexpr const char* programs_file = "gpusetup-programs";
 
 /// A line of a package's RECORD.
 struct RecordedFile {
   std::string path;  ///< Relative to `site-packages`.
   std::string hash;  ///< As "sha256=..."; may be empty.
   std::string size;
+
+  /// As RECORD spells it, with its line break.
+  [[nodiscard]] std::string line() const;
 };
 
 struct InstalledPackage {
@@ -30,9 +37,18 @@ struct InstalledPackage {
 
   [[nodiscard]] std::filesystem::path record_file() const { return metadata / "RECORD"; }
   [[nodiscard]] std::filesystem::path place_of(const RecordedFile& file) const;
-  /// Whether pip or uv installed it from a wheel, and so wrote a RECORD that can be relied on.
+  /// The program that installed it, such as "pip"; empty if it left no name.
+  [[nodiscard]] std::string installer() const;
+  /// Whether it was installed from a wheel, and so has a RECORD that can be relied on.
   [[nodiscard]] bool is_from_wheel() const;
+  /// From its RECORD or, for an `.egg-info`, from the list that older pips wrote.
   [[nodiscard]] std::vector<RecordedFile> files() const;
+  /// The first part of each of its paths: the modules and folders that it has in `site-packages`.
+  [[nodiscard]] std::set<std::string> top_level_names() const;
+  /// The values of a header, such as "Requires-Python", in a file of its metadata.
+  [[nodiscard]] Strings header(const std::string& file, const std::string& key) const;
+  /// The normalized names of all that it may require, with any extra and on any system.
+  [[nodiscard]] Strings requirements() const;
   void save_files(const std::vector<RecordedFile>& files) const;
 };
 

@@ -168,6 +168,16 @@ void pin_environment(const Machine& machine, Sources& sources, Part& part,
 }
 
 void pin_python(const StackRequest& request, const Stack& stack, Sources& sources, Part& python) {
+  for (const Part& other :
+       request.installed_pythons ? request.installed_pythons() : std::vector<Part>()) {
+    const Version version =
+        Version::leading(value_of(other.versions, "python")).value_or(Version());
+    if (other.request == python.request && version.line() == stack.python->version &&
+        request.recipe.range("python").admits(version)) {
+      python = other;
+      return;
+    }
+  }
   Strings specs = std::get<CondaEnvironment>(python.request).specs;
   specs.front() +=
       VersionRange(stack.python->version).intersection(request.recipe.range("python")).bounds();

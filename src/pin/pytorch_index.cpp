@@ -1,5 +1,5 @@
 // Makes sure that the PyTorch wheel is the chosen build, whichever index has it.
-#include "packages/installed.h"
+#include "base/package_name.h"
 #include "pin/parts.h"
 
 namespace gpusetup {
@@ -27,8 +27,7 @@ Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, con
     return true;
   };
   for (const std::string& requirement : query.requirements) {
-    const std::string name =
-        normalized_name(requirement.substr(0, requirement.find_first_of(" [(<>=!~;@")));
+    const std::string name = package_of(requirement);
     if (has(requirement, "@")) std::erase(undecided, name);  // It has an address of its own.
     if (!has(requirement, ";")) takes_from_index(name);      // A marker may leave it out.
   }

@@ -107,16 +107,10 @@ std::uint64_t unpacked_size(const Artifact& file) {
 
 }  // namespace
 
-std::uint64_t disk_needed(const Lock& lock, const InstallState& state) {
+std::uint64_t disk_needed(const InstallState& state) {
   std::uint64_t bytes = 0;
   for (const Artifact& file : state.missing) {
     bytes += file.size.value_or(0) + unpacked_size(file);
-  }
-  // Other files are unpacked once for all stacks, but each stack has its own copy of its wheels.
-  for (const Artifact& wheel : lock[Part::wheels].artifacts) {
-    if (std::ranges::count(state.missing, wheel.digest, &Artifact::digest) == 0) {
-      bytes += unpacked_size(wheel);
-    }
   }
   return bytes;
 }

@@ -87,7 +87,7 @@ struct InstallState {
                                               const Activation& activation);
 
 /// Estimates the disk space, in bytes, that a new generation needs.
-[[nodiscard]] std::uint64_t disk_needed(const Lock& lock, const InstallState& state);
+[[nodiscard]] std::uint64_t disk_needed(const InstallState& state);
 
 /// "1.2 GB", or "at least 1.2 GB" while some sizes are unknown.
 [[nodiscard]] std::string describe_size(const std::vector<Artifact>& artifacts);

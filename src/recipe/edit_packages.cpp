@@ -3,18 +3,13 @@
 #include <algorithm>
 #include "base/collections.h"
 #include "base/finding.h"
+#include "base/package_name.h"
 #include "recipe/values.h"
 
 namespace gpusetup {
 namespace {
 
 constexpr const char* packages_key = "packages";
-
-/// As pip compares names: `Foo_Bar[extra]>=1` is `foo-bar`.
-std::string package_of(const std::string& requirement) {
-  return join(split(lower(requirement.substr(0, requirement.find_first_of(" [(<>=!~;@"))), "-_."),
-              "-");
-}
 
 bool is_packages(const YamlNode& field) { return lower(trim(field.key)) == packages_key; }
 

@@ -29,33 +29,41 @@ bool has_content(const fs::path& path, const TreeEntry& entry) {
   return fs::is_regular_file(status) && is_readable && hash_file(path).hex == entry.sha256;
 }
 
-std::string to_text(const Contents& contents) {
-  return list_as_text(formats::contents, "entries", [&](const EachItem& add) {
-    for (const auto& [path, entry] : contents) {
-      Json item = {{"path", path}};
-      if (entry.kind == TreeEntry::Kind::link) item["target"] = entry.target;
-      if (entry.kind == TreeEntry::Kind::file) {
-        item["sha256"] = entry.sha256;
-        item["size"] = entry.size;
-        if (entry.executable) item["executable"] = true;
-      }
-      add(item);
-    }
+Json entry_json(const std::string& path, const TreeEntry& entry) {
+  Json item = {{"path", path}};
+  if (entry.kind == TreeEntry::Kind::link) item["target"] = entry.target;
+  if (entry.kind == TreeEntry::Kind::file) {
+    item["sha256"] = entry.sha256;
+    item["size"] = entry.size;
+    if (entry.executable) item["executable"] = true;
+  }
+  return item;
+}
+
+TreeEntry read_entry(const Json& item) {
+  TreeEntry entry;
+  if (item.contains("target")) {
+    entry.kind = TreeEntry::Kind::link;
+    entry.target = item.at("target");
+  } else if (item.contains("sha256")) {
+    entry.sha256 = item.at("sha256");
+    entry.size = item.at("size");
+    entry.executable = item.value("executable", false);
+  } else {
+    entry.kind = TreeEntry::Kind::folder;
+  }
+  return entry;
+}
+
+void write_contents(const fs::path& file, const Contents& contents) {
+  write_json_list(file, formats::contents, "entries", [&](const EachItem& add) {
+    for (const auto& [path, entry] : contents) add(entry_json(path, entry));
   });
 }
 
 bool read_entries(const fs::path& file, const EachEntry& visit) {
-  return load_json_list(file, formats::contents, "entries", [&](const Json& item) {
-    TreeEntry entry{.kind = TreeEntry::Kind::folder};
-    if (item.contains("target")) {
-      entry = {.kind = TreeEntry::Kind::link, .target = item.at("target")};
-    } else if (item.contains("sha256")) {
-      entry = {.sha256 = item.at("sha256"),
-               .size = item.at("size"),
-               .executable = item.value("executable", false)};
-    }
-    visit(item.at("path"), entry);
-  });
+  return load_json_list(file, formats::contents, "entries",
+                        [&](const Json& item) { visit(item.at("path"), read_entry(item)); });
 }
 
 std::optional<Contents> load_contents(const fs::path& file) {

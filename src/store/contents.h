@@ -3,12 +3,17 @@
 
 #include <filesystem>
 #include <functional>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
 #include "archive/tree.h"
 #include "base/text.h"
 
 namespace gpusetup {
+
+// Each folder of the store holds these two.
+constexpr const char* tree_name = "tree";
+constexpr const char* contents_name = "contents.json";
 
 enum class IntegrityCheck {
   dates,  ///< Sizes and dates: instant, and enough to notice an ordinary edit.
@@ -17,7 +22,10 @@ enum class IntegrityCheck {
 
 using EachEntry = std::function<void(const std::string& path, const TreeEntry& entry)>;
 
-[[nodiscard]] std::string to_text(const Contents& contents);
+[[nodiscard]] nlohmann::ordered_json entry_json(const std::string& path, const TreeEntry& entry);
+[[nodiscard]] TreeEntry read_entry(const nlohmann::ordered_json& item);
+
+void write_contents(const std::filesystem::path& file, const Contents& contents);
 /// One at a time, in order of path. False if there is no such file.
 bool read_entries(const std::filesystem::path& file, const EachEntry& visit);
 [[nodiscard]] std::optional<Contents> load_contents(const std::filesystem::path& file);

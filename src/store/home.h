@@ -23,6 +23,8 @@ class Home {
   [[nodiscard]] std::filesystem::path downloads() const { return root_ / "downloads"; }
   [[nodiscard]] std::filesystem::path store() const { return root_ / "store"; }
   [[nodiscard]] std::filesystem::path stacks() const { return root_ / "stacks"; }
+  /// Holds the paths that follow each stack's current generation.
+  [[nodiscard]] std::filesystem::path current() const { return root_ / "current"; }
   [[nodiscard]] std::filesystem::path tools() const { return root_ / "tools"; }
   [[nodiscard]] std::filesystem::path claims() const { return root_ / "claims"; }
   [[nodiscard]] std::filesystem::path kept() const { return root_ / "kept"; }

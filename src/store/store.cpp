@@ -14,9 +14,6 @@
 namespace gpusetup {
 namespace {
 
-constexpr const char* tree_name = "tree";
-constexpr const char* contents_name = "contents.json";
-
 constexpr std::size_t parallel_downloads = 6;
 /// Each unpacker holds its archive's dictionary in memory.
 constexpr std::ptrdiff_t most_unpackers = 4;
@@ -72,18 +69,21 @@ fs::path Store::folder_of(const Artifact& artifact) const {
   const char* suffix = artifact.layout == Layout::rooted ? "-rooted" : "";
   if (artifact.layout == Layout::installer) suffix = "-installer";
   if (artifact.layout == Layout::installer_with_profilers) suffix = "-profilers";
+  if (unpacked_as(artifact) == Layout::wheel) suffix = "-wheel";
   return home_.store() / (artifact.digest.hex + suffix);
 }
 
 bool Store::has(const Artifact& artifact) const {
   return artifact.is_known() &&
          (fs::exists(file_of(artifact)) ||
-          (artifact.layout != Layout::none && fs::exists(folder_of(artifact))));
+          (unpacked_as(artifact) != Layout::none && fs::exists(folder_of(artifact))));
 }
 
 bool Store::can_have(Artifact artifact) const {
   artifact.url.clear();
-  return has(artifact) || fetcher_.locate(artifact).ok();
+  const bool is_here = has(artifact) && (fs::exists(file_of(artifact)) ||
+                                         has_intact_tree(artifact, IntegrityCheck::dates));
+  return is_here || fetcher_.locate(artifact).ok();
 }
 
 fs::path Store::tree_of(const Artifact& artifact) const { return folder_of(artifact) / tree_name; }
@@ -94,22 +94,51 @@ void Store::for_each_entry(const Artifact& artifact, const EachEntry& visit) con
 
 bool Store::has_intact_tree(const Artifact& artifact, IntegrityCheck integrity) const {
   const fs::path folder = folder_of(artifact);
-  const auto contents = try_load_contents(folder / contents_name);
-  return contents && find_damage(folder / tree_name, *contents, integrity).empty();
+  if (integrity == IntegrityCheck::hashes) {
+    const auto contents = try_load_contents(folder / contents_name);
+    return contents && find_damage(folder / tree_name, *contents, integrity).empty();
+  }
+  const fs::path tree = folder / tree_name;
+  bool all_intact = true;
+  const auto check = [&](const std::string& path, const TreeEntry& entry) {
+    // A new date alone is no reason to unpack again, which may take a download.
+    all_intact = all_intact && (is_intact(tree / path, entry, integrity) ||
+                                is_intact(tree / path, entry, IntegrityCheck::hashes));
+  };
+  try {
+    return read_entries(folder / contents_name, check) && all_intact;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
+/// Generations hold the old tree's files, so new copies of the intact ones would double the disk.
+void Store::share_intact_files(const Artifact& artifact, const fs::path& draft) const {
+  const fs::path old_tree = tree_of(artifact);
+  if (!fs::exists(old_tree)) return;
+  read_entries(draft / contents_name, [&](const std::string& path, const TreeEntry& entry) {
+    const fs::path old = old_tree / path;
+    if (entry.kind == TreeEntry::Kind::file && looks_untouched(old, entry) &&
+        is_intact(old, entry, IntegrityCheck::hashes)) {
+      platform::remove_tree(draft / tree_name / path);
+      link_or_copy(old, draft / tree_name / path);
+    }
+  });
 }
 
 void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
   const auto unpack_afresh = [&](const auto& file) {
     const UnpackingTurn turn;
     platform::remove_tree(draft);
-    write_file(draft / contents_name,
-               to_text(unpack(file, artifact.layout, draft / tree_name, progress_)));
+    write_contents(draft / contents_name,
+                   unpack(file, unpacked_as(artifact), draft / tree_name, progress_));
   };
   StreamingUnpacker unpacker([&](const ByteSource& bytes) {
     unpack_afresh(ArrivingFile{artifact.file_name, artifact.size, bytes});
   });
   const fs::path file = fetcher_.fetch(artifact, unpacker);
   if (!unpacker.wait()) unpack_afresh(file);
+  share_intact_files(artifact, draft);
   add_to_log("unpacked " + artifact.file_name);
 }
 
@@ -131,6 +160,10 @@ void Store::publish(const fs::path& drafts) {
 }
 
 void Store::acquire(const std::vector<Artifact>& artifacts, IntegrityCheck integrity) {
+  acquire(artifacts, [&](const Artifact& /*artifact*/) { return integrity; });
+}
+
+void Store::acquire(const std::vector<Artifact>& artifacts, const ChooseCheck& integrity_of) {
   if (artifacts.empty()) return;
   const auto groups = largest_first(artifacts);
   std::vector<fs::path> missing;
@@ -141,9 +174,9 @@ void Store::acquire(const std::vector<Artifact>& artifacts, IntegrityCheck integ
   const auto acquire_group = [&](std::size_t index) {
     for (const Artifact& artifact : groups[index]) {
       const fs::path draft = drafts.path() / folder_of(artifact).filename();
-      if (artifact.layout == Layout::none) {
+      if (unpacked_as(artifact) == Layout::none) {
         fetcher_.fetch(artifact);
-      } else if (!has_intact_tree(artifact, integrity) && !fs::exists(draft)) {
+      } else if (!has_intact_tree(artifact, integrity_of(artifact)) && !fs::exists(draft)) {
         draft_tree(artifact, draft);
       }
     }
@@ -160,7 +193,7 @@ void Store::acquire(const std::vector<Artifact>& artifacts, IntegrityCheck integ
 
 bool Store::was_damaged(const Artifact& artifact) const {
   const std::lock_guard lock(mutex_);
-  return artifact.layout != Layout::none && replaced_.contains(folder_of(artifact));
+  return unpacked_as(artifact) != Layout::none && replaced_.contains(folder_of(artifact));
 }
 
 bool Store::has_found_damage() const {
@@ -168,8 +201,40 @@ bool Store::has_found_damage() const {
   return !replaced_.empty();
 }
 
-void Store::keep_only(const std::vector<Artifact>& artifacts) const {
-  std::set<fs::path> kept;
+std::uint64_t Store::size_of_unpacked_downloads() const {
+  std::set<std::string> unpacked;
+  for (const fs::path& folder : list_folder(home_.store())) {
+    if (const auto digest = digest_in_name(folder)) unpacked.insert(digest->hex);
+  }
+  std::uint64_t bytes = 0;
+  for (const std::string& hex : unpacked) {
+    for (const fs::path& file : list_folder(home_.downloads() / hex)) {
+      bytes += platform::file_facts(file).value_or(platform::FileFacts()).size;
+    }
+  }
+  return bytes;
+}
+
+void Store::delete_unpacked_downloads(const std::vector<Artifact>& artifacts) const {
+  for (const std::vector<Artifact>& uses : largest_first(artifacts)) {
+    const fs::path folder = file_of(uses.front()).parent_path();
+    std::set<fs::path> checked;
+    const auto is_unpacked = [&](const Artifact& use) {
+      return unpacked_as(use) != Layout::none && (!checked.insert(folder_of(use)).second ||
+                                                  has_intact_tree(use, IntegrityCheck::hashes));
+    };
+    if (!uses.front().is_known() || !fs::is_directory(fs::symlink_status(folder)) ||
+        !std::ranges::all_of(uses, is_unpacked)) {
+      continue;
+    }
+    for (const Artifact& use : uses) platform::remove_tree(file_of(use));
+    if (fs::is_empty(folder)) platform::remove_tree(folder);
+  }
+}
+
+void Store::keep_only(const std::vector<Artifact>& artifacts,
+                      const std::vector<fs::path>& other_trees) const {
+  std::set<fs::path> kept(other_trees.begin(), other_trees.end());
   for (const Artifact& artifact : artifacts) {
     kept.insert(folder_of(artifact));
     kept.insert(file_of(artifact).parent_path());

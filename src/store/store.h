@@ -21,6 +21,8 @@ class Store {
   /// Calls for different files may run at once.
   void acquire(const std::vector<Artifact>& artifacts,
                IntegrityCheck integrity = IntegrityCheck::dates);
+  using ChooseCheck = std::function<IntegrityCheck(const Artifact&)>;
+  void acquire(const std::vector<Artifact>& artifacts, const ChooseCheck& integrity_of);
 
   /// Whether `acquire` would have nothing to download for the artifact.
   [[nodiscard]] bool has(const Artifact& artifact) const;
@@ -36,13 +38,19 @@ class Store {
   [[nodiscard]] bool was_damaged(const Artifact& artifact) const;
   [[nodiscard]] bool has_found_damage() const;
 
-  /// Deletes every download and tree that does not belong to one of `artifacts`.
-  void keep_only(const std::vector<Artifact>& artifacts) const;
+  /// Deletes every download and tree that is not of one of `artifacts`, or one of `other_trees`.
+  void keep_only(const std::vector<Artifact>& artifacts,
+                 const std::vector<std::filesystem::path>& other_trees) const;
+  /// The bytes of those downloads that are also here unpacked.
+  [[nodiscard]] std::uint64_t size_of_unpacked_downloads() const;
+  /// Deletes each download whose every use, among `artifacts`, has a tree with the right hashes.
+  void delete_unpacked_downloads(const std::vector<Artifact>& artifacts) const;
 
  private:
   [[nodiscard]] std::filesystem::path folder_of(const Artifact& artifact) const;
   [[nodiscard]] bool has_intact_tree(const Artifact& artifact, IntegrityCheck integrity) const;
   void draft_tree(const Artifact& artifact, const std::filesystem::path& draft) const;
+  void share_intact_files(const Artifact& artifact, const std::filesystem::path& draft) const;
   void publish(const std::filesystem::path& drafts);
 
   Home home_;

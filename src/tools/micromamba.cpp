@@ -272,13 +272,15 @@ void Micromamba::create(const fs::path& prefix, const std::vector<Artifact>& pac
   const fs::path list_file = scratch.path() / "packages.txt";
   platform::Command command{
       .arguments = {program().string(), "create", "--yes", "--no-rc", "--offline", "--no-shortcuts",
-                    "--prefix", prefix.string(), "--file", list_file.string()},
+                    "--no-pyc", "--prefix", prefix.string(), "--file", list_file.string()},
       .environment = environment()};
   Variables& variables = command.environment;
   // micromamba lists every environment it makes in ~/.conda, where a stack's do not belong.
   variables["HOME"] = variables["USERPROFILE"] = scratch.path().string();
   variables["MAMBA_ROOT_PREFIX"] = (home_.tools() / "micromamba").string();
 
+  // A lasting cache would pass an edit of its hard links on to every later environment.
+  set_package_cache(scratch.path() / "pkgs", variables);
   // On Windows micromamba unpacks only under an ASCII path within 260 characters, and that path
   // repeats the package's own path. A folder in the user's profile can guarantee neither.
   std::optional<ScratchFolder> workshop;

@@ -23,7 +23,7 @@ struct WheelQuery {
   bool alone = false;               ///< Skip dependencies, like pip's `--no-deps`.
 };
 
-/// Chooses and installs Python packages with uv. It can resolve for a Python that is not
+/// Chooses Python packages with uv. It can resolve for a Python that is not
 /// installed, and reads wheels' metadata without downloading them.
 class Uv {
  public:
@@ -38,15 +38,10 @@ class Uv {
 
   /// Fails with exit code 4 if an index cannot be read.
   [[nodiscard]] Solution solve(const WheelQuery& query, const Machine& machine);
-  /// Installs packages of the store for the Python of the generation at `root`: into that Python,
-  /// or else under `prefix`. Fails with exit code 5.
-  void install(const Lock& lock, const std::filesystem::path& root,
-               const std::vector<Artifact>& packages, const Variables& stack_variables,
-               const std::filesystem::path& prefix = {});
-
- private:
   /// The user's variables, less those that would point an installer at another Python or folder.
   [[nodiscard]] static Variables isolated(const Variables& users);
+
+ private:
   /// An environment with the catalog's uv, and with a Python and pip for it to use; made at first
   /// need, and again when the catalog names another uv.
   [[nodiscard]] CondaFolders programs();

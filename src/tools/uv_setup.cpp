@@ -62,7 +62,7 @@ CondaFolders Uv::programs() {
   const fs::path folder = home_.tools() / "uv";
   if (has_programs()) return {folder};
   require_place_for_python(home_);
-  progress_.say("fetching uv, which chooses and installs Python packages (once)");
+  progress_.say("fetching uv, which chooses Python packages (once)");
   const platform::Host host = platform::host();
   const Machine machine{.os = host.platform.os, .arch = host.platform.arch};
   // Python 3.11 can still run the setup.py of the oldest packages, to learn what they need.

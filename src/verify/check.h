@@ -16,8 +16,9 @@ struct Check {
   std::string name;  ///< Stable across releases.
   Stage stage = Stage::installed;
   Result result = Result::skipped;
-  std::string detail;  ///< What was seen, or why it was not tried.
-  std::string log;     ///< All of the program's output, where it may explain the result.
+  std::string detail;      ///< What was seen, or why it was not tried.
+  std::string log;         ///< All of the program's output, where it may explain the result.
+  bool is_reused = false;  ///< It ran for an earlier generation, with the same inputs.
 
   [[nodiscard]] Check passed(std::string seen) const {
     return {name, stage, Result::passed, std::move(seen)};

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <set>
 
 #include "base/progress.h"
 #include "base/text.h"
@@ -23,8 +24,9 @@ struct CheckRunner {
   std::optional<std::chrono::seconds> time_limit;  ///< The user's limit; overrides each check's.
   Progress& progress;
 
-  Checks checks;                 ///< The results so far.
-  std::size_t cuda_devices = 0;  ///< How many the driver shows, once that is known.
+  Checks checks;                  ///< The results so far.
+  std::size_t cuda_devices = 0;   ///< How many the driver shows, once that is known.
+  std::set<std::string> imports;  ///< The modules that the last framework's checks looked for.
 
   /// Records the result, and reports it as progress unless the check was skipped.
   void add(const Check& check);

@@ -6,6 +6,7 @@
 namespace gpusetup {
 
 void check_files(const StackUnderTest& tested, CheckRunner& runner);
+void check_packages(const StackUnderTest& tested, CheckRunner& runner);
 
 /// The stack's libraries, each as NAME, or as NAME=VERSION if it can report its version.
 [[nodiscard]] Strings libraries_to_load(const Lock& lock);
@@ -30,6 +31,8 @@ struct FrameworkUse {
   bool must_be_cuda_build = true;  ///< Even where there is no GPU.
 };
 void check_framework(const FrameworkUse& use, CheckRunner& runner);
+void check_own_framework(const StackUnderTest& tested, const std::string& framework,
+                         CheckRunner& runner);
 
 void check_opencl(const StackUnderTest& tested, CheckRunner& runner);
 /// Checks the machine's own OpenCL. Adds no result if there is no loader or no device.

@@ -41,10 +41,12 @@ Check compare_hashes(const StackUnderTest& tested) {
 
 void check_files(const StackUnderTest& tested, CheckRunner& runner) {
   if (tested.lock.links_files()) runner.add(compare_hashes(tested));
+}
 
+void check_packages(const StackUnderTest& tested, CheckRunner& runner) {
   const Check check{"packages"};
-  const PackageDamage damage = find_package_damage(tested.lock, tested.generation.root,
-                                                   tested.python_packages, IntegrityCheck::hashes);
+  const PackageDamage damage = find_package_damage(
+      tested.lock, tested.generation.root, tested.python_packages, tested.package_integrity);
   Strings problems = damage.of_conda;
   append(problems, damage.of_wheels);
   if (!problems.empty()) {

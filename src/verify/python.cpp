@@ -18,6 +18,12 @@ std::string write_script(const std::string& name, const ScratchFolder& folder) {
 void check_framework(const FrameworkUse& use, CheckRunner& runner) {
   const ScratchFolder scratch(runner.scratch);
   write_script("sums", scratch);
+  write_script("imports", scratch);
+  const auto note_imports = [&] {
+    const Strings names = split(try_read_file(scratch.path() / "imports.txt").value_or(""), "\n");
+    runner.imports.insert(names.begin(), names.end());
+  };
+  runner.imports = {use.framework == "pytorch" ? "torch" : use.framework};
   const std::string script = write_script("check_" + use.framework, scratch);
 
   const char* mode = use.is_for_gpu && use.must_be_cuda_build ? "cuda-build" : "cpu";
@@ -25,6 +31,7 @@ void check_framework(const FrameworkUse& use, CheckRunner& runner) {
       runner.command({use.python.string(), script, mode, "0"}, scratch.path());
   on_cpu.environment["CUDA_VISIBLE_DEVICES"] = "-1";  // The GPU has a check of its own.
   runner.add(run_check({use.check + ".import"}, on_cpu));
+  note_imports();
   if (!use.is_for_gpu) return;
 
   platform::Command on_gpu =
@@ -35,6 +42,7 @@ void check_framework(const FrameworkUse& use, CheckRunner& runner) {
                              {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
                              {"TF_MIN_GPU_MULTIPROCESSOR_COUNT", "1"}});
   runner.add_on_gpu(use.check + ".gpu", on_gpu);
+  note_imports();
 }
 
 void check_python(const StackUnderTest& tested, CheckRunner& runner) {
@@ -50,10 +58,14 @@ void check_python(const StackUnderTest& tested, CheckRunner& runner) {
     arguments.push_back(split(item, "=").front());
   }
   runner.add(run_check({"python"}, runner.command(arguments, scratch.path())));
-  for (const auto& [framework, uses_gpu] : lock.frameworks) {
-    const std::string check = lock.frameworks.size() == 1 ? "framework" : framework;
-    check_framework({python, framework, check, uses_gpu}, runner);
-  }
+}
+
+void check_own_framework(const StackUnderTest& tested, const std::string& framework,
+                         CheckRunner& runner) {
+  const Lock& lock = tested.lock;
+  const fs::path python = StackFolders{tested.generation.root}.python().interpreter();
+  const std::string check = lock.frameworks.size() == 1 ? "framework" : framework;
+  check_framework({python, framework, check, lock.frameworks.at(framework)}, runner);
 }
 
 }  // namespace gpusetup

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/collections.h"
+#include "base/files.h"
 #include "base/programs.h"
 #include "store/outer_stacks.h"
 #include "verify/checks.h"
+#include "verify/inputs.h"
 
 namespace gpusetup {
 namespace {
@@ -55,6 +58,69 @@ void check_found_libraries(const ExternalStack& found, CheckRunner& runner) {
   compute_with(found.libraries, anywhere, runner);
   runner.variables = own;
 }
+
+/// Runs groups of checks, or takes their results from the earlier generation.
+class GroupRunner {
+ public:
+  GroupRunner(const StackUnderTest& tested, CheckRunner& runner)
+      : tested_(tested),
+        runner_(runner),
+        earlier_(tested.earlier ? load_check_groups(*tested.earlier) : CheckGroups()) {}
+
+  using Inputs = std::function<std::string(const std::set<std::string>& imports)>;
+  void run(const std::string& name, const Inputs& inputs, const std::function<void()>& check) {
+    if (const auto old = earlier_.find(name); old != earlier_.end() &&
+                                              old->second.inputs == inputs(old->second.imports) &&
+                                              reuse(old->second)) {
+      groups[name] = old->second;
+      return;
+    }
+    const auto known = static_cast<std::ptrdiff_t>(runner_.checks.size());
+    runner_.imports.clear();
+    check();
+    CheckGroup group{.cuda_devices = runner_.cuda_devices, .imports = runner_.imports};
+    group.checks.assign(runner_.checks.begin() + known, runner_.checks.end());
+    if (group.checks.empty()) return;
+    group.inputs = inputs(group.imports);
+    groups[name] = group;
+  }
+
+  CheckGroups groups;
+
+ private:
+  /// False if a sample that the group built is gone.
+  bool reuse(CheckGroup& group) {
+    const fs::path old_root = tested_.earlier.value_or(Generation()).root;
+    const fs::path old_samples = StackFolders{old_root}.sample_programs();
+    const auto is_sample = [](const Check& check) {
+      return check.name.starts_with("sample.") && check.stage == Stage::built &&
+             check.result == Result::passed;
+    };
+    if (std::ranges::any_of(group.checks, [&](const Check& check) {
+          return is_sample(check) && !fs::exists(check.detail);
+        })) {
+      return false;
+    }
+    if (std::ranges::any_of(group.checks, is_sample)) {
+      const fs::path samples = StackFolders{tested_.generation.root}.sample_programs();
+      fs::create_directories(samples);
+      for (const fs::path& file : list_folder(old_samples)) {
+        if (fs::is_regular_file(file)) link_or_copy(file, samples / file.filename());
+      }
+    }
+    for (Check& check : group.checks) {
+      check.detail = replace_all(check.detail, old_root.string(), tested_.generation.root.string());
+      check.is_reused = true;
+      runner_.checks.push_back(check);
+    }
+    runner_.cuda_devices = std::max(runner_.cuda_devices, group.cuda_devices);
+    return true;
+  }
+
+  const StackUnderTest& tested_;
+  CheckRunner& runner_;
+  CheckGroups earlier_;
+};
 
 }  // namespace
 
@@ -108,11 +174,33 @@ Variables variables_for_checks(const Environment& environment, const Variables& 
 }
 
 Verification verify_stack(const StackUnderTest& tested, CheckRunner runner) {
-  for (const auto run :
-       {check_files, check_libraries, check_compiler, check_python, check_opencl}) {
-    run(tested, runner);
+  const Lock& lock = tested.lock;
+  GroupRunner groups(tested, runner);
+  const auto run = [&](const char* name, auto inputs, auto check) {
+    groups.run(
+        name, [&](const auto& /*imports*/) { return inputs(tested, runner); },
+        [&] { check(tested, runner); });
+  };
+  const auto of_python = [&](const auto& imports) {
+    return inputs_of_python(tested, runner, imports);
+  };
+
+  groups.run(
+      "files", [&](const auto& /*imports*/) { return inputs_of_files(lock); },
+      [&] { check_files(tested, runner); });
+  check_packages(tested, runner);
+  run("libraries", inputs_of_libraries, check_libraries);
+  run("compiler", inputs_of_compiler, check_compiler);
+  groups.run("python", of_python, [&] { check_python(tested, runner); });
+  for (const auto& framework : lock.frameworks) {
+    groups.run(framework.first, of_python,
+               [&] { check_own_framework(tested, framework.first, runner); });
   }
-  return conclude(runner, tested.lock.name, tested.lock.suits);
+  run("opencl", inputs_of_opencl, check_opencl);
+
+  Verification verification = conclude(runner, lock.name, lock.suits);
+  verification.groups = groups.groups;
+  return verification;
 }
 
 Verification verify_external_stack(const ExternalStack& found, CheckRunner runner) {

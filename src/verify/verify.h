@@ -1,11 +1,14 @@
 #pragma once
 
+#include <optional>
 #include "base/finding.h"
 #include "catalog/catalog.h"
 #include "lock/lock.h"
 #include "plan/visual_studio.h"
+#include "store/contents.h"
 #include "store/stacks.h"
 #include "verify/check_runner.h"
+#include "verify/results.h"
 
 namespace gpusetup {
 
@@ -15,9 +18,13 @@ struct StackUnderTest {
   Generation generation;
   const Catalog& catalog;
   StudioPlan studio;
-  Versions python_packages;    ///< As they were installed.
+  Versions python_packages;  ///< As they were installed.
+  /// Dates are enough in `apply`, which has just installed the packages or hashed them.
+  IntegrityCheck package_integrity = IntegrityCheck::hashes;
   bool may_write = true;       ///< Whether built samples may be left in the stack.
   bool checks_copies = false;  ///< False in `apply`, which is about to renew the copies.
+  /// The generation that this one replaces, whose results stand for checks with the same inputs.
+  std::optional<Generation> earlier;
 };
 
 /// Each library's name or path; empty for a library that is absent.
@@ -41,6 +48,7 @@ struct Verification {
   std::string name;  ///< The stack's name; empty for an external stack.
   std::string suits;
   bool lacked_gpu = false;
+  CheckGroups groups;  ///< To be saved in the generation.
 
   [[nodiscard]] Status status() const;
   /// Whether the command must exit with code 6.

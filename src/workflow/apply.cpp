@@ -84,6 +84,23 @@ InstallResult carry_out(Context& context, const Plan& plan) {
                  context.tools());
 }
 
+/// Not after a small download, or every `add` would say it again.
+Findings mention_unpacked_downloads(const Store& store, const std::vector<Artifact>& downloaded) {
+  constexpr std::uint64_t gigabyte = 1'000'000'000;
+  std::uint64_t added = 0;
+  for (const Artifact& file : downloaded)
+    added += platform::file_facts(store.file_of(file)).value_or(platform::FileFacts()).size;
+  if (added < gigabyte / 10) return {};
+  const std::uint64_t bytes = store.size_of_unpacked_downloads();
+  if (bytes < gigabyte) return {};
+  return {
+      {.code = "downloads-kept",
+       .severity = Severity::note,
+       .summary = fmt::format("{} of downloads are unpacked, and kept as well", format_size(bytes)),
+       .cause = "they let gpusetup repair a stack, or fill a bundle, without the network",
+       .remedy = "`gpusetup gc --downloads` frees them"}};
+}
+
 ApplyResult apply_loaded(Context& context, const Recipe& recipe, bool needs_machine,
                          const std::function<void(const Plan&)>& announce) {
   const Settings& settings = context.settings;
@@ -114,7 +131,7 @@ ApplyResult apply_loaded(Context& context, const Recipe& recipe, bool needs_mach
   announce(plan);
   if (plan.state.installed == InstallState::Installed::no &&
       !contains(settings.allowed, "no-space")) {
-    require_space(home.root(), disk_needed(lock, plan.state), "`" + lock.name + "`",
+    require_space(home.root(), disk_needed(plan.state), "`" + lock.name + "`",
                   ". That is an estimate: to try anyway, pass `--allow no-space`");
   }
   Findings findings = plan.findings;
@@ -123,6 +140,8 @@ ApplyResult apply_loaded(Context& context, const Recipe& recipe, bool needs_mach
   InstallResult result = carry_out(context, plan);
   for (const Finding& finding : result.findings) add_once(findings, finding);
   append(findings, explain_failures(result.checks, context.diagnosis_context(result.variables)));
+  if (!plan.state.missing.empty())
+    append(findings, mention_unpacked_downloads(context.tools().store, plan.state.missing));
   result.findings = findings;
   if (plan.state.driver.empty()) return {result, lock, machine, proposal.resolution.driver};
   return {result, lock, context.host(), context.host().driver};

@@ -3,10 +3,15 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "claims/claims.h"
+#include "environment/folders.h"
+#include "install/lasting_paths.h"
 #include "install/repair.h"
 #include "packages/condition.h"
+#include "packages/drift.h"
 #include "recipe/recipe.h"
+#include "store/environments.h"
 #include "workflow/consent.h"
+#include "workflow/kernel.h"
 #include "workflow/manage.h"
 
 namespace gpusetup {
@@ -34,7 +39,7 @@ void stop_relying_on_copies(const Generation& generation) {
 std::uint64_t space_held(const Home& home) {
   double bytes = 0;
   for (const fs::path& folder :
-       {home.downloads(), home.store(), home.stacks(), home.tools(), home.kept()}) {
+       {home.downloads(), home.store(), home.stacks(), home.current(), home.tools(), home.kept()}) {
     if (!fs::is_directory(folder)) continue;
     for (const fs::directory_entry& entry :
          fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
@@ -47,9 +52,10 @@ std::uint64_t space_held(const Home& home) {
 }
 
 /// Deletes the downloads and trees that no generation uses, unless a generation's lock is missing.
-Findings clear_store(const Stacks& stacks, const Store& store) {
+Findings clear_store(const Home& home, const Store& store, bool with_unpacked_downloads) {
   std::vector<Artifact> needed;
-  for (const Generation& generation : stacks.all()) {
+  std::vector<fs::path> environments;
+  for (const Generation& generation : Stacks(home).all()) {
     const auto lock = load_lock(generation.lock_file());
     if (!lock) {
       Finding finding = as_warning(generation.missing(generation.lock_file()));
@@ -57,9 +63,29 @@ Findings clear_store(const Stacks& stacks, const Store& store) {
       return {finding};
     }
     append(needed, lock->artifacts());
+    for (const Part& part : lock->parts) {
+      if (!part.has_conda_packages()) continue;
+      environments.push_back(Environments(home).folder_of(
+          part.artifacts, StackFolders{generation.root}.prefix_of(part.name)));
+    }
   }
-  store.keep_only(needed);
+  store.keep_only(needed, environments);
+  if (with_unpacked_downloads) store.delete_unpacked_downloads(needed);
   return {};
+}
+
+/// An interrupted command may have left one pointing at a generation that is about to go.
+Findings update_all_lasting_paths(const Home& home) {
+  const Stacks stacks(home);
+  Strings names = stacks.names();
+  for (const fs::path& folder : list_folder(home.current()))
+    add_once(names, folder.filename().string());
+  Findings findings;
+  for (const std::string& name : names) {
+    if (is_stack_name(name) && !stacks.has_lost_state(name))
+      append(findings, update_lasting_paths(home, name));
+  }
+  return findings;
 }
 
 /// Repairs any damage since the generation's last check. File dates reveal any ordinary change.
@@ -129,7 +155,9 @@ Rollback roll_back(Context& context, const std::string& name) {
   stop_relying_on_copies(*previous);
   Claims claims(context.home());
   if (!record.copies.empty()) claims.put_first(name);
+  append(findings, find_rolled_back(named_stack(name, {context.home()}), *previous));
   stacks.make_current(*previous);
+  append(findings, update_lasting_paths(context.home(), name));
   append(findings, claims.reconcile().all());
   return {*previous, record, findings};
 }
@@ -146,11 +174,13 @@ Findings remove_stack(Context& context, const std::string& name) {
   Claims claims(context.home());
   claims.disregard(name);
   Findings findings = claims.reconcile().all();
+  append(findings, remove_kernels(context, name));
   append(findings, stacks.remove(name, context.progress()));
+  append(findings, update_lasting_paths(context.home(), name));
   return findings;
 }
 
-HomeChange collect_garbage(Context& context) {
+HomeChange collect_garbage(Context& context, bool with_unpacked_downloads) {
   const Home home = context.home();
   std::uint64_t freed = 0;
   Findings findings;
@@ -158,9 +188,10 @@ HomeChange collect_garbage(Context& context) {
     const auto home_lock = context.lock_home();
     const std::uint64_t before = space_held(home);
     const Stacks stacks(home);
-    findings = stacks.discard_old(context.progress());
+    findings = update_all_lasting_paths(home);
+    append(findings, stacks.discard_old(context.progress()));
     context.progress().say("deleting downloads and caches that no stack needs");
-    append(findings, clear_store(stacks, context.tools().store));
+    append(findings, clear_store(home, context.tools().store, with_unpacked_downloads));
     for (const char* name : {"uv", "uv-cache", "micromamba"}) home.drop_tool(name);
     freed = before - std::min(before, space_held(home));
     append(findings, Claims(home).reconcile().all());

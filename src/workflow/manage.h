@@ -17,7 +17,7 @@ struct HomeChange {
 [[nodiscard]] HomeChange activate_stack(Context& context, const std::string& name);
 [[nodiscard]] HomeChange deactivate_stacks(Context& context);
 [[nodiscard]] Findings remove_stack(Context& context, const std::string& name);
-[[nodiscard]] HomeChange collect_garbage(Context& context);
+[[nodiscard]] HomeChange collect_garbage(Context& context, bool with_unpacked_downloads);
 
 struct Rollback {
   Generation current;

@@ -51,7 +51,31 @@ Catalog catalog_for(Context& context, Purpose purpose, const Machine& machine,
   return catalog;
 }
 
-StackRequest make_request(const Context& context, Purpose purpose, const Prepared& prepared) {
+/// Newest first, and only those whose packages are still among the downloads.
+std::vector<Part> find_installed_pythons(Context& context) {
+  const Stacks stacks(context.home());
+  const auto is_here = [&](const Artifact& file) { return context.tools().store.has(file); };
+  std::vector<Part> pythons;
+  for (const std::string& name : stacks.names()) {
+    try {
+      const auto current = stacks.current(name);
+      const auto lock = current ? load_lock(current->lock_file()) : std::nullopt;
+      if (lock && (*lock)[Part::python].has_conda_packages() &&
+          std::ranges::all_of((*lock)[Part::python].artifacts, is_here)) {
+        pythons.push_back((*lock)[Part::python]);
+      }
+    } catch (const Failure&) {
+      // A damaged stack must not stop the others.
+    }
+  }
+  std::ranges::stable_sort(pythons, [](const Part& left, const Part& right) {
+    return Version::leading(value_of(left.versions, "python")) >
+           Version::leading(value_of(right.versions, "python"));
+  });
+  return pythons;
+}
+
+StackRequest make_request(Context& context, Purpose purpose, const Prepared& prepared) {
   const Settings& settings = context.settings;
   StackRequest request{.recipe = prepared.recipe,
                        .machine = prepared.machine,
@@ -66,6 +90,8 @@ StackRequest make_request(const Context& context, Purpose purpose, const Prepare
     if (const auto current = stacks.current(prepared.recipe.name)) {
       request.installed = load_lock(current->lock_file());
     }
+    if (settings.machine.empty())
+      request.installed_pythons = [&context] { return find_installed_pythons(context); };
   }
   return request;
 }

@@ -69,7 +69,10 @@ VerifiedStack verify_named_stack(Context& context, const std::string& name) {
                     .checks_copies = true},
                    make_check_runner(context, variables,
                                      home_lock ? home.scratch() : fs::temp_directory_path()));
-  if (home_lock) generation.set_status(verification.status());
+  if (home_lock) {
+    generation.set_status(verification.status());
+    save_check_groups(generation, verification.groups);
+  }
 
   InstallResult result = judged(context, verification, variables);
   result.generation = generation;

@@ -10,7 +10,7 @@ import tempfile
 import pytest
 from support.servers import FileServer, dead_port
 from support.user import BINARY, User, keep_downloads
-from support.vendors import Channel, NvidiaSite
+from support.vendors import Channel, Index, NvidiaSite
 from support.wine import WindowsUser, Wine
 
 # What lets a machine reach the package registries.
@@ -100,6 +100,25 @@ def online_user(tmp_path_factory, cache, online):
 def python_user(tmp_path_factory, cache, online):
     """Their home holds small stacks of Python, which a test may break."""
     yield from user_with_the_registries(tmp_path_factory.mktemp("python") / "user", cache, online)
+
+
+@pytest.fixture
+def index(server):
+    return Index(server)
+
+
+@pytest.fixture
+def index_user(python_user, index):
+    """With an index of their own, and no stack `demo` or `other`."""
+    before = dict(python_user.environment)
+    python_user.environment["PIP_INDEX_URL"] = index.url
+    yield python_user
+    python_user.environment = before
+    for name in ("demo", "other"):
+        if (python_user.home / "stacks" / name).exists():
+            python_user.run("remove", name)
+        (python_user.folder / f"{name}.lock").unlink(missing_ok=True)
+    shutil.rmtree(python_user.home / "kept", ignore_errors=True)
 
 
 @pytest.fixture

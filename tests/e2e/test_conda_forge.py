@@ -136,7 +136,7 @@ def test_the_homes_path_stays_one_path_for_micromamba(user, channel):
     user.run("apply", "cuda12-dev", "--source", "conda-forge", "--home", home)
 
     assert list(home.parent.iterdir()) == [home]
-    assert list(home.glob("tools/micromamba/pkgs/**/sysroot/2.28"))
+    assert list(home.glob("stacks/**/sysroot/2.28"))
 
 
 def test_a_channel_given_by_its_whole_address_is_used(user, channel):

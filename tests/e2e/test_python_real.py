@@ -2,14 +2,14 @@
 
 import json
 import os
-import pathlib
 import subprocess
 import time
 
 import pytest
 from support.archives import sha256, tar, under, wheel
+from support.python_stacks import apply, python_says, site_of
 from support.servers import dead_port
-from support.user import REPOSITORY, codes, detail, finding, results
+from support.user import REPOSITORY, codes, detail, results
 from support.vendors import Index, compiled
 
 pytestmark = pytest.mark.real
@@ -18,33 +18,8 @@ SCRIPT = {"alpha-1.0.data/scripts/alpha": "#!python\nimport alpha\nprint(alpha.V
 
 
 @pytest.fixture
-def user(python_user, server):
-    """With an index of their own, and no stack `demo`."""
-    before = dict(python_user.environment)
-    python_user.environment["PIP_INDEX_URL"] = Index(server).url
-    yield python_user
-    python_user.environment = before
-    if (python_user.home / "stacks/demo").exists():
-        python_user.run("remove", "demo")
-    (python_user.folder / "demo.lock").unlink(missing_ok=True)
-
-
-@pytest.fixture
-def index(server):
-    return Index(server)
-
-
-def apply(user, *packages, code=0, options=(), **keys):
-    recipe = user.recipe(**{"python": "3.12", "packages": packages} | keys)
-    return user.json("apply", recipe, *options, code=code)
-
-
-def site_of(reply):
-    return next(pathlib.Path(reply["path"]).glob("python/lib/python*/site-packages")).resolve()
-
-
-def python_says(user, code, **variables):
-    return user.run("run", "demo", "--", "python", "-c", code, **variables).stdout.strip()
+def user(index_user):
+    return index_user
 
 
 def test_each_kind_of_damage_to_a_package_is_found_and_mended_in_place(user, index):
@@ -137,22 +112,6 @@ def test_a_change_that_gives_the_same_files_is_solved_at_most_once(user, index, 
         assert not apply(user, *packages)["changed"]
 
     assert server.requests == []
-
-
-def test_a_local_project_is_not_taken_for_the_indexs_package_of_that_name(user, index, tmp_path):
-    apply(user)
-    (tmp_path / "my project").mkdir()
-    (tmp_path / "my project/setup.py").write_text("from setuptools import setup; setup(name='lab')")
-    file, content = wheel("built", "1.0")
-    (tmp_path / file).write_bytes(content)
-    install = ["pip", "install", "--no-build-isolation", "-e", tmp_path / "my project"]
-    user.run("run", "demo", "--", *install, tmp_path / file)
-
-    remedy = finding(apply(user, env={"A": "1"}), "packages-left-behind")["remedy"]
-
-    assert "==" not in remedy
-    assert f"  - built @ {(tmp_path / file).as_uri()}" in remedy
-    assert f"gpusetup run demo -- pip install -e '{tmp_path}/my project'" in remedy
 
 
 def test_each_failure_of_uv_and_pip_is_told_as_what_it_is(user, index, server):

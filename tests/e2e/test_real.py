@@ -3,6 +3,7 @@
 import json
 import pathlib
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -302,6 +303,29 @@ def test_a_cmake_project_of_cpp_and_cuda_builds_with_no_flags(online_user, cuda1
     assert f"{cuda12['path']}/cuda/bin/nvcc" in log
     assert f"CUDA_CUDART:FILEPATH={cuda12['path']}" in (tmp_path / "CMakeCache.txt").read_text()
     assert online_user.run(*in_stack, tmp_path / "mixed").stdout.startswith("120")
+
+
+def test_a_cmake_cache_with_the_lasting_paths_outlives_its_generation(online_user, tmp_path):
+    for name, text in CMAKE_PROJECT.items():
+        (tmp_path / name).write_text(text)
+
+    def apply(number):
+        recipe = online_user.recipe("lasting", cuda="12.9", components="nvcc", env={"A": number})
+        return online_user.json("apply", recipe, "--no-verify")
+
+    first = apply("1")
+    toolchain = pathlib.Path(first["toolkit"]).with_name("toolchain.cmake")
+    in_stack = ("run", "lasting", "--")
+    online_user.run(*in_stack, "cmake", "--toolchain", toolchain, "-S", tmp_path, "-B", tmp_path)
+    online_user.run(*in_stack, "cmake", "--build", tmp_path)
+
+    apply("2")
+    shutil.rmtree(first["path"])
+    (tmp_path / "kernel.cu").touch()
+    online_user.run(*in_stack, "cmake", "--build", tmp_path)
+
+    assert online_user.run(*in_stack, tmp_path / "mixed").stdout.startswith("120")
+    online_user.run("remove", "lasting")
 
 
 def test_a_real_nvcc_works_from_archives_in_nvidias_layout(online_user, cuda12, server, tmp_path):

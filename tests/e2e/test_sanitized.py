@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import zipfile
 
 import pytest
 from support.archives import Link, as_bytes, tar, zipped
@@ -49,6 +50,7 @@ ARCHIVES = [
     tar({"a": "b"}, "bz2"),
     tar({"a": "b"}, "xz"),
     zipped({"a/b": "c", "d": "e"}),
+    zipped({"a/b": "c" * 99, "d/": ""}, zipfile.ZIP_DEFLATED),
     b'#!/bin/sh\nskip="2"\n' + tar({"builds/cuda_x/a": "b"})[:2048],
 ]
 # For each parser: how many inputs to try, and some to start from.

@@ -1,8 +1,10 @@
 """gpusetup.exe with the real micromamba, Python, uv and wheels for Windows."""
 
+import shutil
+
 import pytest
 from support import windows_site
-from support.archives import tar, under
+from support.archives import tar, under, wheel
 from support.user import REPOSITORY, detail, results, served
 
 pytestmark = [pytest.mark.windows, pytest.mark.real, pytest.mark.slow]
@@ -52,3 +54,45 @@ def test_a_newer_python_finds_the_dlls_of_cudas_archives_with_no_path(windows, w
     windows.file(rf"{reply['path']}\python\Lib\site-packages\gpusetup-dlls.pth").unlink()
     failed = windows.json("verify", "demo", code=6)
     assert results(failed)["python"] == "failed"
+
+
+def test_python_is_shared_and_its_lasting_path_follows_the_stack(windows, server):
+    def package(name):
+        files = {
+            f"{name}.py": "import sys\ndef main(): print(sys.prefix)",
+            f"{name}-1.0.dist-info/entry_points.txt": f"[console_scripts]\n{name} = {name}:main",
+        }
+        file, content = wheel(name, "1.0", files=files)
+        return server.add(f"/{file}", content)
+
+    def apply(word):
+        packages = [f"alpha @ {package('alpha')}"]
+        return windows.json(
+            "apply", windows.recipe(python="3.12", packages=packages, env={"A": word})
+        )
+
+    def says(python):
+        code = "import alpha, mine, os, sys; print(sys.base_prefix, os.environ['A'])"
+        return windows.command(["wine", python, "-c", code]).stdout.strip()
+
+    first = apply("one")
+    windows.run("run", "demo", "--", "pip", "install", package("mine"))
+    venv = ["-m", "venv", "--system-site-packages", "--without-pip", "venv"]
+    windows.command(["wine", first["python"], *venv])
+    pythons = [first["python"], r"venv\Scripts\python.exe"]
+    assert {says(python) for python in pythons} == {rf"{first['path']}\python one"}
+
+    second = apply("two")
+
+    for path in (r"Lib\os.py", r"Lib\site-packages\alpha.py"):
+        files = [windows.file(rf"{reply['path']}\python\{path}") for reply in (first, second)]
+        assert files[0].samefile(files[1])
+    shutil.rmtree(windows.file(first["path"]))
+    assert {says(python) for python in pythons} == {rf"{second['path']}\python two"}
+    for command in ("alpha", "mine"):
+        assert (
+            windows.run("run", "demo", "--", command).stdout.strip() == rf"{second['path']}\python"
+        )
+    windows.run("run", "demo", "--", "pip", "uninstall", "--yes", "alpha")
+    assert windows.json("verify", "demo", code=6)["status"] == "failed"
+    assert apply("two")["status"] == "verified"

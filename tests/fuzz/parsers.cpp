@@ -74,6 +74,14 @@ void fuzz_archive(const std::string& bytes) {
   const fs::path tree = scratch.path() / "in/tree";
   const bool is_installer = bytes.starts_with("#!") || bytes.starts_with("MZ");
   Progress silent;
+  if (bytes.starts_with("PK")) {
+    try {
+      (void)unpack(ArrivingFile{"a.whl", {}, text_source(bytes)}, Layout::wheel, tree, silent);
+    } catch (const BadArchive&) {
+      // The store then gives the whole file to the reader below.
+    }
+    platform::remove_tree(tree);
+  }
   for (const auto& [path, entry] :
        unpack(scratch.path() / "file", is_installer ? Layout::installer : Layout::plain, tree,
               silent)) {

@@ -3,6 +3,7 @@
 import sys
 from typing import List
 
+import imports  # noqa: F401
 import jax
 import sums
 

@@ -5,6 +5,7 @@ import re
 import sys
 from typing import List
 
+import imports  # noqa: F401
 import sums
 import tensorflow as tf
 from tensorflow.python.client import device_lib

@@ -53,11 +53,14 @@ def tar(members, compression=""):
     return buffer.getvalue()
 
 
-def zipped(members):
+def zipped(members, method=zipfile.ZIP_STORED):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, content in members.items():
-            archive.writestr(zipfile.ZipInfo(path), content)  # With no date, so its hash stays.
+            member = zipfile.ZipInfo(path)  # With no date, so that its hash stays.
+            if isinstance(content, Program):
+                member.external_attr = 0o100755 << 16
+            archive.writestr(member, content, method)
     return buffer.getvalue()
 
 

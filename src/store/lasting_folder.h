@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "base/programs.h"
+#include "store/generation.h"
+
+namespace gpusetup {
+
+/// The paths of a stack that stay the same from one generation to the next.
+struct LastingFolder {
+  std::filesystem::path root;
+
+  [[nodiscard]] static LastingFolder of(const Generation& generation) {
+    return {generation.root.parent_path().parent_path().parent_path() / "current" /
+            generation.name};
+  }
+
+  /// A copy of gpusetup, which by this name starts the current generation's Python.
+  [[nodiscard]] std::filesystem::path python(const std::string& name = "python") const {
+    return root / "bin" / program_file(name);
+  }
+  [[nodiscard]] std::filesystem::path toolkit() const { return root / toolkit_folder; }
+  [[nodiscard]] std::filesystem::path compiler() const { return root / "compiler"; }
+  [[nodiscard]] std::filesystem::path cmake_toolchain() const { return root / "toolchain.cmake"; }
+  /// On Windows, which generation's files `toolkit` holds.
+  [[nodiscard]] std::filesystem::path toolkit_origin() const { return root / "cuda.txt"; }
+  /// Lists the Jupyter kernels that were made for the stack.
+  [[nodiscard]] std::filesystem::path kernels() const { return root / "kernels.json"; }
+};
+
+}  // namespace gpusetup
