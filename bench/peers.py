@@ -3,12 +3,11 @@
 import argparse
 import os
 import pathlib
-import subprocess
 import tempfile
 
 from race.packages import CUDA_10, CUDNN_9, Package, bundled, from_conda_forge, write_index
 from race.server import Server
-from race.timing import Runs, in_turns, run
+from race.timing import Runs, disk_use, in_turns, run, say_lead
 from race.tools import Gpusetup, Micromamba, Pixi, Tool
 
 CAPPED_RATE = 50e6
@@ -18,15 +17,6 @@ RECIPE = pathlib.Path(__file__).parents[1] / "recipes/tf2-cuda10.yaml"
 
 def megabytes(packages: list[Package]) -> str:
     return f"{sum(package.size for package in packages) / 1e6:.0f} MB"
-
-
-def disk_use(folder: pathlib.Path) -> int:
-    return int(subprocess.check_output(["du", "-sB1", folder]).split()[0])
-
-
-def say_lead(results: list[Runs], target: str) -> None:
-    lead = min(runs.median for runs in results[1:]) / results[0].median
-    print(f"  {lead:.2f} times as fast as the faster peer; the target is {target}", flush=True)
 
 
 class Race:

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace gpusetup::platform {
 
@@ -70,9 +71,11 @@ void share_new_files();
 
 /// Asks the system to start writing the file to disk, where that is supported. It does not wait.
 void start_flush(std::FILE* file);
-/// Says that the file's first `bytes` will not be read again, so that the system may reuse their
-/// memory in place of memory that holds something of use. Only on Linux.
-void release_cache(std::FILE* file, std::uint64_t bytes);
+/// What `write_uncached` needs the address, the size and the file's position to be multiples of.
+constexpr std::size_t uncached_alignment = 4096;
+/// Writes straight to the disk, past the system's cache, on Linux's ext4 and XFS. Returns how many
+/// bytes it wrote, which is none on other systems and after a fault.
+[[nodiscard]] std::size_t write_uncached(std::FILE* file, std::string_view bytes);
 /// Waits until a file or a folder's entries are on the disk.
 void sync_file(const std::filesystem::path& path);
 /// Waits until everything under a folder is on the disk.

@@ -40,8 +40,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def send_head(self) -> pathlib.Path | None:
         file = self.server.folder / urllib.parse.unquote(self.path).lstrip("/")
+        file = file / "index.html" if file.is_dir() else file
         found = file.is_file()
         self.send_response(200 if found else 404)
+        if file.suffix == ".html":
+            self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", str(file.stat().st_size if found else 0))
         self.end_headers()
         return file if found else None

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import pathlib
 import resource
 import statistics
 import subprocess
@@ -17,6 +18,7 @@ class Runs:
     seconds: list[float] = dataclasses.field(default_factory=list)
     processor: list[float] = dataclasses.field(default_factory=list)
     megabytes: float = 0
+    disk: int = 0
 
     @property
     def median(self) -> float:
@@ -76,3 +78,12 @@ def in_turns(
     for tool, runs in zip(tools, results, strict=True):
         print(f"  {type(tool).__name__.lower():12}{runs}", flush=True)
     return results
+
+
+def disk_use(folder: pathlib.Path) -> int:
+    return int(subprocess.check_output(["du", "-sB1", folder]).split()[0])
+
+
+def say_lead(results: list[Runs], target: str) -> None:
+    lead = min(runs.median for runs in results[1:]) / results[0].median
+    print(f"  {lead:.2f} times as fast as the faster peer; the target is {target}", flush=True)

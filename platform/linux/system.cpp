@@ -1,7 +1,10 @@
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
+#include <linux/magic.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
@@ -36,8 +39,20 @@ std::chrono::seconds uptime() {
 
 void start_flush(std::FILE* file) { sync_file_range(fileno(file), 0, 0, SYNC_FILE_RANGE_WRITE); }
 
-void release_cache(std::FILE* file, std::uint64_t bytes) {
-  posix_fadvise(fileno(file), 0, static_cast<off_t>(bytes), POSIX_FADV_DONTNEED);
+// On a network's file system each such write would wait for the server.
+std::size_t write_uncached(std::FILE* file, std::string_view bytes) {
+  constexpr long xfs_magic = 0x58465342;
+  const int descriptor = fileno(file);
+  const int flags = fcntl(descriptor, F_GETFL);
+  struct statfs disk {};
+  if (fstatfs(descriptor, &disk) != 0 ||
+      (disk.f_type != EXT4_SUPER_MAGIC && disk.f_type != xfs_magic) ||
+      fcntl(descriptor, F_SETFL, flags | O_DIRECT) != 0) {
+    return 0;
+  }
+  const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+  fcntl(descriptor, F_SETFL, flags);
+  return written < 0 ? 0 : static_cast<std::size_t>(written);
 }
 
 std::chrono::nanoseconds change_time(const struct stat& facts) {

@@ -50,7 +50,7 @@ std::chrono::seconds uptime() {
 
 void start_flush(std::FILE* /*file*/) {}
 
-void release_cache(std::FILE* /*file*/, std::uint64_t /*bytes*/) {}
+std::size_t write_uncached(std::FILE* /*file*/, std::string_view /*bytes*/) { return 0; }
 
 std::chrono::nanoseconds change_time(const struct stat& facts) {
   return std::chrono::seconds(facts.st_ctimespec.tv_sec) +

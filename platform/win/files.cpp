@@ -234,7 +234,7 @@ void share_new_files() {}  // New files inherit their folder's permissions.
 
 void start_flush(std::FILE* /*file*/) {}
 
-void release_cache(std::FILE* /*file*/, std::uint64_t /*bytes*/) {}
+std::size_t write_uncached(std::FILE* /*file*/, std::string_view /*bytes*/) { return 0; }
 
 void sync_file(const fs::path& path) {
   // NTFS journals a folder's entries, and `move` waits for the journal.

@@ -153,7 +153,9 @@ void TreeWriter::add_file(const std::string& path, bool executable, const ByteSo
   const fs::path file = root_ / place;
   TreeEntry entry{.executable = executable};
   Hasher hasher;
-  OutputFile output(file);
+  // Most of a wheel's gigabytes are machine code for other cards. A toolkit is hashed again soon.
+  OutputFile output(
+      file, files_ == Files::writable ? OutputFile::Mode::uncached : OutputFile::Mode::replace);
   for (std::string_view block = content(); !block.empty(); block = content()) {
     expect_bytes(block.size());
     bytes_ += block.size();

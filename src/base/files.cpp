@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 #include <random>
 #include <utility>
 
@@ -21,6 +22,7 @@ const std::string scratch_prefix = "gpusetup-";
 
 constexpr std::size_t block_size = std::size_t{128} << 10;
 constexpr std::size_t first_block_size = std::size_t{8} << 10;
+constexpr std::size_t uncached_block_size = std::size_t{2} << 20;
 
 /// Most files are small, so the buffer starts small and grows with each read.
 std::string_view read_block(std::FILE* input, const fs::path& name, std::string& block,
@@ -247,11 +249,33 @@ ByteSource joined(std::string start, ByteSource rest) {
 
 OutputFile::OutputFile(fs::path path, Mode mode)
     : path_(std::move(path)),
-      file_(platform::open_file(path_, mode == Mode::append ? "ab" : "wb"), std::fclose) {
+      file_(platform::open_file(path_, mode == Mode::append ? "ab" : "wb"), std::fclose),
+      cached_left_(mode == Mode::uncached ? uncached_block_size : UINT64_MAX) {
   if (!file_) throw_errno("cannot create", path_);
 }
 
 void OutputFile::write(std::string_view bytes) {
+  const std::string_view cached = bytes.substr(0, cached_left_);
+  if (!cached.empty()) write_now(cached);
+  cached_left_ -= cached.size();
+  for (bytes.remove_prefix(cached.size()); !bytes.empty();) {
+    if (block_ == nullptr) {
+      std::size_t room = uncached_block_size + platform::uncached_alignment;
+      buffer_.resize(room);
+      void* start = buffer_.data();
+      block_ = static_cast<char*>(
+          std::align(platform::uncached_alignment, uncached_block_size, start, room));
+    }
+    const std::size_t taken = bytes.copy(block_ + buffered_, uncached_block_size - buffered_);
+    bytes.remove_prefix(taken);
+    buffered_ += taken;
+    if (buffered_ < uncached_block_size) continue;
+    const std::string_view block(block_, std::exchange(buffered_, 0));
+    write_now(block.substr(platform::write_uncached(file_.get(), block)));
+  }
+}
+
+void OutputFile::write_now(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
       std::fflush(file_.get()) != 0) {
     throw_errno("cannot write", path_);
@@ -265,6 +289,7 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::close() {
+  if (buffered_ > 0) write_now({block_, std::exchange(buffered_, 0)});
   if (file_ && std::fclose(file_.release()) != 0) throw_errno("cannot write", path_);
 }
 

@@ -79,8 +79,6 @@ class InputFile {
   /// The block that `read` last returned stays valid.
   void close() { file_.reset(); }
   [[nodiscard]] bool is_open() const { return file_ != nullptr; }
-  /// As platform::release_cache.
-  void release_cache(std::uint64_t bytes) { platform::release_cache(file_.get(), bytes); }
   /// As fseek. Returns the new position, or -1.
   std::int64_t seek(std::int64_t offset, int from);
 
@@ -101,17 +99,28 @@ using ByteSource = std::function<std::string_view()>;
 /// A file being written, whose every write and final close is checked.
 class OutputFile {
  public:
-  enum class Mode { replace, append };
+  /// `uncached` is for what is seldom read soon. Past its start, such a file is written in large
+  /// blocks that bypass the system's cache, which takes far less of the processor's time.
+  enum class Mode { replace, append, uncached };
   explicit OutputFile(fs::path path, Mode mode = Mode::replace);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile() = default;
 
-  /// Writes without buffering, so that other readers of the file see the bytes at once.
+  /// Unless the file is `uncached`, other readers of it see the bytes at once.
   void write(std::string_view bytes);
   void close();
 
  private:
+  void write_now(std::string_view bytes);
+
   fs::path path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  std::uint64_t unsent_ = 0;  ///< Bytes written since a flush to disk was last started.
+  std::uint64_t unsent_ = 0;   ///< Bytes written since a flush to disk was last started.
+  std::uint64_t cached_left_;  ///< How much more is written in the ordinary way.
+  std::string buffer_;
+  std::size_t buffered_ = 0;
+  char* block_ = nullptr;  ///< The aligned part of `buffer_`.
 };
 
 /// A new, empty folder that is deleted with its contents when this goes away.

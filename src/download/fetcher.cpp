@@ -142,19 +142,20 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
     if (!resumes && may_be_login_page(head) && done > head.size.value_or(0)) return false;
     fs::create_directories(partial.parent_path());
     if (resumes) hasher.add_file(partial);
-    output.emplace(partial, resumes ? OutputFile::Mode::append : OutputFile::Mode::replace);
     if (!resumes) done = 0;
     require_space(partial.parent_path(), head.size.value_or(done) - done,
                   "`" + artifact.file_name + "`");
-    unpacker.start(partial);
-    unpacker.grew_to(done);
+    const bool is_read_soon =
+        unpacker.start(partial, done) || unpacked_as(artifact) != Layout::wheel;
+    const auto afresh = is_read_soon ? OutputFile::Mode::replace : OutputFile::Mode::uncached;
+    output.emplace(partial, resumes ? OutputFile::Mode::append : afresh);
     return true;
   };
   const auto take = [&](std::string_view bytes) {
     output.value().write(bytes);
     hasher.add(bytes);
     done += bytes.size();
-    unpacker.grew_to(done);
+    unpacker.add(bytes);
     task.advance(done, head.size ? head.size : artifact.size);
     return !cancelled_ && !is_endless();
   };

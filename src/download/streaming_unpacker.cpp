@@ -4,26 +4,51 @@
 
 namespace gpusetup {
 
-void StreamingUnpacker::start(const fs::path& file) {
+bool StreamingUnpacker::start(const fs::path& file, std::uint64_t size) {
   abandon();
-  if (!work_) return;
+  if (!work_) return false;
+  const std::lock_guard lock(mutex_);
   state_ = State::growing;
   file_ = file;
-  size_ = position_ = 0;
-  done_ = std::async(in_background, work_, ByteSource([this] { return read(); }));
+  size_ = size;
+  position_ = 0;
+  has_ended_ = false;
+  waiting_.clear();
+  done_ = std::async(in_background, [this] {
+    const auto end = [this] {
+      const std::lock_guard guard(mutex_);
+      has_ended_ = true;
+      changed_.notify_all();
+    };
+    try {
+      work_([this] { return read(); });
+    } catch (...) {
+      end();
+      throw;
+    }
+    end();
+  });
+  const bool has_thread = done_.wait_for(std::chrono::seconds(0)) != std::future_status::deferred;
+  uses_memory_ = pace_ == Pace::quick && size == 0 && has_thread;
+  return !uses_memory_;
 }
 
-void StreamingUnpacker::grew_to(std::uint64_t size) {
-  const std::lock_guard lock(mutex_);
-  size_ = size;
-  changed_.notify_one();
+void StreamingUnpacker::add(std::string_view bytes) {
+  constexpr std::size_t most_waiting = std::size_t{512} << 10;
+  std::unique_lock lock(mutex_);
+  if (uses_memory_) {
+    changed_.wait(lock, [&] { return waiting_.size() < most_waiting || has_ended_; });
+    if (!has_ended_) waiting_ += bytes;
+  }
+  size_ += bytes.size();
+  changed_.notify_all();
 }
 
 void StreamingUnpacker::abandon() {
   {
     const std::lock_guard lock(mutex_);
     state_ = State::abandoned;
-    changed_.notify_one();
+    changed_.notify_all();
   }
   if (done_.valid()) done_.wait();
   input_.reset();
@@ -35,20 +60,24 @@ void StreamingUnpacker::move_verified(const fs::path& from, const fs::path& to) 
   platform::move(from, to);
   file_ = to;
   if (state_ == State::growing) state_ = State::verified;
-  changed_.notify_one();
+  changed_.notify_all();
 }
 
 std::string_view StreamingUnpacker::read() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return position_ < size_ || state_ != State::growing; });
   if (state_ == State::abandoned) throw Cancelled();
+  if (uses_memory_) {
+    given_.swap(waiting_);
+    waiting_.clear();
+    position_ += given_.size();
+    changed_.notify_all();
+    return given_;
+  }
   if (!input_ || !input_->is_open()) {
     input_.emplace(file_).seek(static_cast<std::int64_t>(position_), SEEK_SET);
   }
   const std::string_view block = input_->read(size_ - position_);
-  // An archive is read only once, and would push the files that come out of it from memory.
-  constexpr std::uint64_t batch = std::uint64_t{16} << 20;
-  if (position_ / batch != (position_ + block.size()) / batch) input_->release_cache(position_);
   position_ += block.size();
   return block;
 }

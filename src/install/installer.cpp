@@ -284,6 +284,9 @@ class Installer {
     built.copies_are_intact = built.copies.empty();
     save_lock(job_.generation.lock_file(), lock_);
     job_.generation.save(built);
+    if (before_ && !job_.state.beyond_repair.empty()) {
+      append(result_.findings, keep_conda_edits(*before_, tools_.home));
+    }
     tell_python_of_lasting_path(lock_, job_.generation);
     // After the checks, which judge the recipe's stack and not what the user has added to it.
     if (old_lock) {

@@ -160,4 +160,14 @@ Findings repair_sharing_generations(const Generation& done, const Machine& host,
   return findings;
 }
 
+Findings keep_conda_edits(const Generation& generation, const Home& home) {
+  const auto lock = lock_of(generation);
+  if (!lock) return {};
+  const Lock without_wheels =
+      with_only_wheels(*lock, [](const Artifact& /*wheel*/) { return false; });
+  const PackageDamage damage =
+      find_package_damage(without_wheels, generation.root, {}, IntegrityCheck::hashes);
+  return Stacks(home).keep(generation, damage.edited_of_conda, Stacks::Keep::by_copying);
+}
+
 }  // namespace gpusetup

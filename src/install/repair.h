@@ -17,4 +17,7 @@ namespace gpusetup {
 [[nodiscard]] Findings repair_sharing_generations(const Generation& done, const Machine& host,
                                                   Toolbox& tools);
 
+/// Saves the edited files of the conda environments of a generation that is about to be replaced.
+[[nodiscard]] Findings keep_conda_edits(const Generation& generation, const Home& home);
+
 }  // namespace gpusetup

@@ -130,23 +130,11 @@ class Carrier {
     return "";
   }
 
-  /// The user's choice stands in place of the recipe's, as it did in the old generation.
-  void uninstall(const std::string& name) const {
-    remove_conda_packages(to_.lock, to_.generation.root, {name});
-    for (const InstalledPackage& package : list_packages(new_.folder)) {
-      if (normalized_name(package.name) != name) continue;
-      for (const RecordedFile& file : package.files()) {
-        if (is_within(package.place_of(file), new_.python.root))
-          remove_with_empty_folders(package.place_of(file), new_.folder);
-      }
-      platform::remove_tree(package.metadata);
-    }
-  }
-
   /// A package with no list has its files carried as loose ones.
   void carry(const InstalledPackage& package) {
-    if (const std::string name = normalized_name(package.name); new_.built.contains(name))
-      uninstall(name);
+    // The user's choice stands in place of the recipe's, as it did in the old generation.
+    if (new_.built.contains(normalized_name(package.name)))
+      uninstall_packages(to_.lock, to_.generation.root, {package.name});
     const InstalledPackage placed{package.name, package.version,
                                   new_.folder / package.metadata.filename()};
     std::vector<RecordedFile> files = package.files();

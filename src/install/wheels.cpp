@@ -174,10 +174,10 @@ class WheelLinker {
 void link_wheels(const Lock& lock, const fs::path& root, const std::vector<Artifact>& wheels,
                  const Store& store, const fs::path& draft) {
   const ScriptMaker maker(StackFolders{root}.python(), site_packages(lock, root));
-  if (draft.empty()) {
+  if (draft.empty()) {  // conda has brought a few packages, such as setuptools.
     Strings names;
     for (const Artifact& wheel : wheels) names.push_back(wheel.name);
-    remove_conda_packages(lock, root, names);
+    uninstall_packages(lock, root, names);
   }
   const auto link = [&](const Artifact& wheel, const WheelLinker::OnCollision& on_collision,
                         const std::set<fs::path>* only) {
@@ -233,14 +233,18 @@ void install_packages(const Lock& lock, const fs::path& root, const std::vector<
                  draft.empty() ? draft : StackFolders{draft}.python().root);
 }
 
-void remove_conda_packages(const Lock& lock, const fs::path& root, const Strings& names) {
+void uninstall_packages(const Lock& lock, const fs::path& root, const Strings& names) {
   const fs::path prefix = StackFolders{root}.python().root;
   const fs::path site = site_packages(lock, root);
   for (const InstalledPackage& package : list_packages(site)) {
     const auto is_named = [&](const std::string& name) {
       return normalized_name(name) == normalized_name(package.name);
     };
-    if (package.is_from_wheel() || std::ranges::none_of(names, is_named)) continue;
+    if (std::ranges::none_of(names, is_named)) continue;
+    for (const RecordedFile& file : package.files()) {
+      if (is_within(package.place_of(file), prefix))
+        remove_with_empty_folders(package.place_of(file), site);
+    }
     for (const std::string& path : conda_files_of(prefix, package))
       remove_with_empty_folders(prefix / path, site);
     platform::remove_tree(package.metadata);

@@ -17,8 +17,7 @@ void install_packages(const Lock& lock, const std::filesystem::path& root,
                       const std::function<Variables()>& variables, const Toolbox& tools,
                       const std::filesystem::path& draft = {});
 
-/// Deletes the Python packages of these names that conda installed, such as its setuptools.
-void remove_conda_packages(const Lock& lock, const std::filesystem::path& root,
-                           const Strings& names);
+/// Deletes the Python packages of these names, whoever installed them.
+void uninstall_packages(const Lock& lock, const std::filesystem::path& root, const Strings& names);
 
 }  // namespace gpusetup

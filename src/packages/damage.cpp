@@ -214,6 +214,8 @@ void check_conda(const Lock& lock, const Part& part, const fs::path& root, Integ
           is_of_another(file, list_packages(site_packages(lock, root)))) {
         continue;
       }
+      if (defects[index] == Harm::edited)
+        damage.edited_of_conda.push_back(file.lexically_relative(root).generic_string());
       damage.of_conda.push_back(describe(defects[index], file, root));
     }
   }

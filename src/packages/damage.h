@@ -14,7 +14,8 @@ struct PackageDamage {
   Strings of_conda;              ///< Messages. micromamba can repair only by rebuilding it all.
   Strings of_wheels;             ///< A message for each damaged file of a wheel.
   std::vector<Artifact> wheels;  ///< The wheels to restore.
-  std::vector<std::filesystem::path> edited;
+  std::vector<std::filesystem::path> edited;  ///< Files of wheels.
+  Strings edited_of_conda;                    ///< Relative to the generation.
 };
 
 /// `built` lists the Python packages as they were installed. A package that the user has since

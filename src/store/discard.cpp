@@ -59,7 +59,7 @@ void delete_files(const Generation& generation) {
 
 }  // namespace
 
-Findings Stacks::keep(const Generation& generation, const Strings& paths) const {
+Findings Stacks::keep(const Generation& generation, const Strings& paths, Keep way) const {
   const fs::path folder = kept_ / fmt::format("{}-{}", generation.name, generation.number);
   Strings moved;
   for (const std::string& path : paths) {
@@ -67,7 +67,7 @@ Findings Stacks::keep(const Generation& generation, const Strings& paths) const 
     fs::path place = folder / path;
     while (fs::exists(fs::symlink_status(place))) place += "+";
     fs::create_directories(place.parent_path());
-    move_to_any_disk(generation.root / path, place);
+    (way == Keep::by_moving ? move_to_any_disk : copy_writable)(generation.root / path, place);
     moved.push_back(path);
   }
   if (moved.empty()) return {};

@@ -46,8 +46,11 @@ class Stacks {
   /// Deletes the generations that are neither current nor previous, unfinished ones included.
   [[nodiscard]] Findings discard_old(Progress& progress) const;
   [[nodiscard]] Findings remove(const std::string& name, Progress& progress) const;
-  /// Moves aside files that are about to be restored. `paths` are relative to the generation.
-  [[nodiscard]] Findings keep(const Generation& generation, const Strings& paths) const;
+  /// Files of a generation that is replaced, and not repaired, are copied: a job may use them.
+  enum class Keep { by_moving, by_copying };
+  /// Puts aside files that are about to be restored. `paths` are relative to the generation.
+  [[nodiscard]] Findings keep(const Generation& generation, const Strings& paths,
+                              Keep way = Keep::by_moving) const;
 
   /// Whether anything of the stack is on disk, as it still is after an interrupted removal.
   [[nodiscard]] bool has_traces(const std::string& name) const;

@@ -15,7 +15,7 @@ namespace gpusetup {
 namespace {
 
 constexpr std::size_t parallel_downloads = 6;
-/// Each unpacker holds its archive's dictionary in memory.
+/// Each unpacker holds its archive's dictionary in memory. A wheel's is too small to count.
 constexpr std::ptrdiff_t most_unpackers = 4;
 
 /// Artifacts with one digest stay together, so that no two threads write the same file.
@@ -127,15 +127,19 @@ void Store::share_intact_files(const Artifact& artifact, const fs::path& draft) 
 }
 
 void Store::draft_tree(const Artifact& artifact, const fs::path& draft) const {
+  const bool is_quick = unpacked_as(artifact) == Layout::wheel;
   const auto unpack_afresh = [&](const auto& file) {
-    const UnpackingTurn turn;
+    std::optional<UnpackingTurn> turn;
+    if (!is_quick) turn.emplace();
     platform::remove_tree(draft);
     write_contents(draft / contents_name,
                    unpack(file, unpacked_as(artifact), draft / tree_name, progress_));
   };
-  StreamingUnpacker unpacker([&](const ByteSource& bytes) {
+  const auto unpack_arriving = [&](const ByteSource& bytes) {
     unpack_afresh(ArrivingFile{artifact.file_name, artifact.size, bytes});
-  });
+  };
+  StreamingUnpacker unpacker(
+      unpack_arriving, is_quick ? StreamingUnpacker::Pace::quick : StreamingUnpacker::Pace::slow);
   const fs::path file = fetcher_.fetch(artifact, unpacker);
   if (!unpacker.wait()) unpack_afresh(file);
   share_intact_files(artifact, draft);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/collections.h"
 #include "base/files.h"
@@ -95,24 +96,32 @@ const CondaChannel& Micromamba::channel() {
   return *channel_;
 }
 
-Artifact Micromamba::download_for(Platform platform) {
-  std::vector<Artifact> choices;
+std::vector<Artifact> Micromamba::downloads_for(Platform platform) const {
+  std::vector<Artifact> files;
   for (const bool is_package : {true, false}) {
     const auto downloads =
         catalog_.downloads_of(is_package ? "micromamba-package" : "micromamba", platform);
     if (downloads.empty()) continue;
     const Download& download = *downloads.front();
-    Artifact file{.name = "micromamba",
-                  .file_name = split(download.url, "/").back(),
-                  .digest = download.digest,
-                  .size = download.size,
-                  .layout = is_package ? Layout::plain : Layout::none};
+    files.push_back({.name = "micromamba", .url = download.url, .digest = download.digest});
+    files.back().file_name = split(download.url, "/").back();
+    files.back().size = download.size;
+    files.back().layout = is_package ? Layout::plain : Layout::none;
+  }
+  return files;
+}
+
+Artifact Micromamba::download_for(Platform platform) {
+  std::vector<Artifact> choices;
+  for (Artifact& file : downloads_for(platform)) {
+    const bool is_package = file.layout == Layout::plain;
+    const std::string address = std::exchange(file.url, "");
     const bool is_at_hand = store_.can_have(file);
-    if (!is_package) file.url = download.url;
+    if (!is_package) file.url = address;
     // A site that has its own conda-forge mirror often blocks every other server.
     if (is_package && (!channel().url.empty() ||
                        (!is_at_hand && find_program("micromamba", settings_.environment)))) {
-      file.url = join_url(channel_address(), download.url);
+      file.url = join_url(channel_address(), address);
     }
     if (is_at_hand) return file;
     if (!file.url.empty()) choices.push_back(file);

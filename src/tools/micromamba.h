@@ -27,6 +27,8 @@ class Micromamba {
   [[nodiscard]] Solution solve(const Strings& specs, const Machine& machine);
   /// The packages must be in the store. Fails with exit code 5.
   void create(const std::filesystem::path& prefix, const std::vector<Artifact>& packages);
+  /// The catalog's: conda-forge's package, whose address is relative, and the bare program.
+  [[nodiscard]] std::vector<Artifact> downloads_for(Platform platform) const;
   /// The micromamba download for this platform: one that the home or the mirror already has, or
   /// else the easiest to get.
   [[nodiscard]] Artifact download_for(Platform platform);

@@ -75,7 +75,11 @@ Environment entered(const Generation& generation) {
 }
 
 bool is_python_launcher() {
-  return platform::own_executable().filename().string().starts_with("python");
+  try {
+    return platform::own_executable().filename().string().starts_with("python");
+  } catch (const fs::filesystem_error&) {
+    return false;  // Without /proc, as in a bare chroot, most of gpusetup still works.
+  }
 }
 
 void launch_python(const std::string& called_as, const Strings& arguments) {

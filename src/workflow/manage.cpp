@@ -51,10 +51,22 @@ std::uint64_t space_held(const Home& home) {
   return static_cast<std::uint64_t>(bytes);
 }
 
+/// The digests of the wheels that recipes name with `wheel`. Every `apply` reads those.
+Strings custom_wheels_of(const Lock& lock) {
+  Strings digests;
+  if (const auto* wheels = std::get_if<Wheels>(&lock[Part::wheels].request)) {
+    for (const Wheels::Framework& framework : wheels->frameworks)
+      digests.push_back(framework.digest);
+  }
+  return digests;
+}
+
 /// Deletes the downloads and trees that no generation uses, unless a generation's lock is missing.
-Findings clear_store(const Home& home, const Store& store, bool with_unpacked_downloads) {
+Findings clear_store(const Toolbox& tools, bool with_unpacked_downloads) {
+  const Home& home = tools.home;
   std::vector<Artifact> needed;
   std::vector<fs::path> environments;
+  Strings custom_wheels;
   for (const Generation& generation : Stacks(home).all()) {
     const auto lock = load_lock(generation.lock_file());
     if (!lock) {
@@ -63,14 +75,20 @@ Findings clear_store(const Home& home, const Store& store, bool with_unpacked_do
       return {finding};
     }
     append(needed, lock->artifacts());
+    append(custom_wheels, custom_wheels_of(*lock));
     for (const Part& part : lock->parts) {
       if (!part.has_conda_packages()) continue;
       environments.push_back(Environments(home).folder_of(
           part.artifacts, StackFolders{generation.root}.prefix_of(part.name)));
     }
   }
-  store.keep_only(needed, environments);
-  if (with_unpacked_downloads) store.delete_unpacked_downloads(needed);
+  // With micromamba at hand, a machine that has no network can still rebuild an environment.
+  if (!environments.empty())
+    append(needed, tools.micromamba.downloads_for(platform::host().platform));
+  tools.store.keep_only(needed, environments);
+  std::erase_if(needed,
+                [&](const Artifact& file) { return contains(custom_wheels, file.digest.hex); });
+  if (with_unpacked_downloads) tools.store.delete_unpacked_downloads(needed);
   return {};
 }
 
@@ -191,7 +209,7 @@ HomeChange collect_garbage(Context& context, bool with_unpacked_downloads) {
     findings = update_all_lasting_paths(home);
     append(findings, stacks.discard_old(context.progress()));
     context.progress().say("deleting downloads and caches that no stack needs");
-    append(findings, clear_store(home, context.tools().store, with_unpacked_downloads));
+    append(findings, clear_store(context.tools(), with_unpacked_downloads));
     for (const char* name : {"uv", "uv-cache", "micromamba"}) home.drop_tool(name);
     freed = before - std::min(before, space_held(home));
     append(findings, Claims(home).reconcile().all());

@@ -98,17 +98,20 @@ def test_an_edit_does_not_reach_a_stack_that_is_made_afterwards(user, sites):
 
 def test_an_edit_of_python_itself_is_found_in_every_stack_and_repaired(user, sites):
     edit_keeping_its_date(sites[0] / "../this.py")
+    edited = (sites[0] / "../this.py").read_text()
 
     for name in ("demo", "other"):
         assert "this.py has changed" in detail(user.json("verify", name, code=6), "packages")
         assert "stack-rebuilt" in codes(apply(user, "alpha==1.0", stem=name))
         assert user.json("verify", name)["status"] == "verified"
+    assert {file.read_text() for file in user.home.glob("kept/**/this.py")} == {edited}
 
 
 def test_without_its_downloads_a_home_still_builds_and_repairs(user, server, sites, tmp_path):
     user.run("bundle", "demo.yaml", tmp_path / "mirror")
     home = tmp_path / "home"
     user.environment["GPUSETUP_HOME"] = str(home)
+    del user.environment["GPUSETUP_MIRROR"]
     from_mirror = ["--offline", "--mirror", tmp_path / "mirror"]
     site = site_of(apply(user, "alpha==1.0", options=from_mirror))
     user.run("gc")
@@ -122,6 +125,8 @@ def test_without_its_downloads_a_home_still_builds_and_repairs(user, server, sit
     os.utime(site / "alpha_data/large")
     assert apply(user, "alpha==1.0", options=["--offline"])["status"] == "verified"
     (user.folder / "demo.lock").unlink()
+    site = site_of(apply(user, "alpha==1.0", env={"A": "1"}, options=["--offline"]))
+    (site / "../this.py").write_text("#")
     site = site_of(apply(user, "alpha==1.0", env={"A": "1"}, options=["--offline"]))
     assert server.requests == []
 
