@@ -152,7 +152,9 @@ void TreeWriter::add_file(const std::string& path, bool executable, const ByteSo
   const std::string place = make_room(path);
   const fs::path file = root_ / place;
   TreeEntry entry{.executable = executable};
+  const std::uint64_t most_hashed = files_ == Files::writable ? std::uint64_t{1} << 20 : UINT64_MAX;
   Hasher hasher;
+  std::uint64_t crc = 0;
   // Most of a wheel's gigabytes are machine code for other cards. A toolkit is hashed again soon.
   OutputFile output(
       file, files_ == Files::writable ? OutputFile::Mode::uncached : OutputFile::Mode::replace);
@@ -160,13 +162,18 @@ void TreeWriter::add_file(const std::string& path, bool executable, const ByteSo
     expect_bytes(block.size());
     bytes_ += block.size();
     entry.size += block.size();
-    hasher.add(block);
+    if (entry.size <= most_hashed) hasher.add(block);
+    if (files_ == Files::writable) crc = crc64_of(block, crc);
     output.write(block);
   }
   output.close();
   mark_untouched(file);
   set_mode(place, executable);
-  entry.sha256 = hasher.finish().hex;
+  if (entry.size <= most_hashed) {
+    entry.sha256 = hasher.finish().hex;
+  } else {
+    entry.crc64 = crc;
+  }
   contents_[place] = entry;
 }
 

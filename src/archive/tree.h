@@ -18,6 +18,8 @@ struct TreeEntry {
   std::uint64_t size = 0;
   std::string target;       ///< Of a link.
   bool executable = false;  ///< Also false in lists from releases that did not record it.
+  /// Stands in for `sha256` in a large file of a wheel, since hashing those is a sixth of the work.
+  std::optional<std::uint64_t> crc64;
 };
 
 /// What a folder should hold, by relative path with forward slashes.

@@ -1,6 +1,7 @@
 #include "base/digest.h"
 
 #include <fmt/format.h>
+#include <isa-l/crc64.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -76,6 +77,17 @@ Digest hash_file(const fs::path& file, const std::string& algorithm) {
   Hasher hasher(algorithm);
   hasher.add_file(file);
   return hasher.finish();
+}
+
+std::uint64_t crc64_of(std::string_view bytes, std::uint64_t before) {
+  return crc64_ecma_refl(before, reinterpret_cast<const unsigned char*>(bytes.data()),
+                         bytes.size());
+}
+
+std::uint64_t crc64_of_file(const fs::path& file) {
+  std::uint64_t crc = 0;
+  read_blocks(file, [&](std::string_view block) { crc = crc64_of(block, crc); });
+  return crc;
 }
 
 }  // namespace gpusetup

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -40,5 +41,10 @@ class Hasher {
 [[nodiscard]] std::string sha256_of(std::string_view bytes);
 [[nodiscard]] Digest hash_file(const std::filesystem::path& file,
                                const std::string& algorithm = "sha256");
+
+/// The CRC-64 of xz. It shows a change as surely as a hash does, unless the change was made to fool
+/// it, and is ten times as fast. `before` is the CRC of the bytes that came before these.
+[[nodiscard]] std::uint64_t crc64_of(std::string_view bytes, std::uint64_t before = 0);
+[[nodiscard]] std::uint64_t crc64_of_file(const std::filesystem::path& file);
 
 }  // namespace gpusetup

@@ -68,12 +68,13 @@ class WheelLinker {
       if (!written_.contains(path)) write(path, maker_.command(point), true);
     }
     write(metadata_ + "/INSTALLER", std::string(own_installer) + "\n", false);
-    written_.insert({metadata_ + "/RECORD", metadata_ + "/" + programs_file});
+    for (const char* name : {"RECORD", programs_file, checksums_file})
+      written_.insert(metadata_ + "/" + name);
     store_.for_each_entry(wheel_, [&](const std::string& stored, const TreeEntry& entry) {
       if (entry.kind == TreeEntry::Kind::file) add(stored, entry);
     });
-    if (!programs_.empty())
-      write(metadata_ + "/" + programs_file, std::exchange(programs_, {}), false);
+    if (!programs_.empty()) write(metadata_ + "/" + programs_file, programs_, false);
+    if (!checksums_.empty()) write(metadata_ + "/" + checksums_file, checksums_, false);
     if (contested_ != nullptr) return;
     record_ += RecordedFile{metadata_ + "/RECORD"}.line();
     platform::remove_tree(site_ / metadata_ / "RECORD");
@@ -111,7 +112,7 @@ class WheelLinker {
     // A new mode would reach every stack that shares the file.
     const bool needs_copy = is_script && !entry.executable && !platform::is_windows();
     entry.executable = entry.executable || needs_copy;
-    put(path, entry, [&](const fs::path& place) {
+    put(path, entry, hash_of(stored, entry), [&](const fs::path& place) {
       if (!needs_copy) return link_or_copy(source, place);
       return create(place, true, [&] { copy_writable(source, place); });
     });
@@ -121,7 +122,7 @@ class WheelLinker {
     written_.insert(path);
     const TreeEntry entry{
         .sha256 = sha256_of(bytes), .size = bytes.size(), .executable = executable};
-    put(path, entry, [&](const fs::path& place) {
+    put(path, entry, hash_of(path, entry), [&](const fs::path& place) {
       return create(place, executable, [&] { write_file(place, bytes); });
     });
   }
@@ -135,8 +136,18 @@ class WheelLinker {
     return true;
   }
 
+  /// For RECORD. Where the store has none, the wheel's own RECORD gives it, as it does to pip.
+  std::string hash_of(const std::string& stored, const TreeEntry& entry) {
+    if (!entry.crc64) return Digest{"sha256", entry.sha256}.record_text();
+    if (!own_record_) own_record_ = InstalledPackage{.metadata = tree_ / metadata_}.files();
+    const auto listed = std::ranges::find(*own_record_, stored, &RecordedFile::path);
+    const bool is_listed = listed != own_record_->end() && listed->hash.starts_with("sha256=") &&
+                           parse_number(listed->size).value_or(entry.size) == entry.size;
+    return is_listed ? listed->hash : hash_file(tree_ / stored).record_text();
+  }
+
   /// `make` returns false if the place is taken.
-  void put(const std::string& path, const TreeEntry& entry,
+  void put(const std::string& path, const TreeEntry& entry, const std::string& hash,
            const std::function<bool(const fs::path&)>& make) {
     const fs::path place =
         path.starts_with("..") ? (site_ / path).lexically_normal() : site_ / path;
@@ -150,9 +161,9 @@ class WheelLinker {
       fs::remove(place);
       make(place);
     }
-    record_ +=
-        RecordedFile{path, Digest{"sha256", entry.sha256}.record_text(), std::to_string(entry.size)}
-            .line();
+    const std::string line = RecordedFile{path, hash, std::to_string(entry.size)}.line();
+    record_ += line;
+    if (entry.crc64) checksums_ += fmt::format("{} {}", *entry.crc64, line);
     if (entry.executable) programs_ += path + "\n";
   }
 
@@ -169,6 +180,8 @@ class WheelLinker {
   fs::path last_folder_;
   std::string record_;
   std::string programs_;
+  std::string checksums_;
+  std::optional<std::vector<RecordedFile>> own_record_;
 };
 
 void link_wheels(const Lock& lock, const fs::path& root, const std::vector<Artifact>& wheels,

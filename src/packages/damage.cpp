@@ -67,7 +67,8 @@ Harm find_defect(const fs::path& file, const std::string& hash, const FileFacts&
 Harm find_shared_defect(const fs::path& file, const std::string& hash, const TreeEntry& entry) {
   const auto facts = platform::file_facts(file);
   if (!facts) return fs::exists(file) ? Harm::none : Harm::missing;
-  if (facts->is_readable && !hash.empty() && hash_file(file).record_text() != hash) {
+  if (facts->is_readable && !hash.empty() &&
+      (entry.crc64 ? crc64_of_file(file) != *entry.crc64 : hash_file(file).record_text() != hash)) {
     return Harm::edited;
   }
   return has_rights(file, entry) ? Harm::none : Harm::lost_rights;
@@ -83,6 +84,18 @@ bool is_of_another(const fs::path& file, const std::vector<InstalledPackage>& pa
   });
 }
 
+/// By the file's line of RECORD, so that a file that was rewritten with its line has none.
+std::map<std::string, std::optional<std::uint64_t>> read_checksums(
+    const InstalledPackage& package) {
+  std::map<std::string, std::optional<std::uint64_t>> checksums;
+  for (const std::string& line :
+       split(try_read_file(package.metadata / checksums_file).value_or(""), "\n")) {
+    const std::size_t space = line.find(' ');
+    checksums[line.substr(space + 1) + "\n"] = parse_number(line.substr(0, space));
+  }
+  return checksums;
+}
+
 void check_wheel(const InstalledPackage& package, const std::vector<InstalledPackage>& all,
                  const fs::path& root, IntegrityCheck integrity, PackageDamage& damage) {
   const auto list = platform::file_facts(package.record_file());
@@ -95,14 +108,17 @@ void check_wheel(const InstalledPackage& package, const std::vector<InstalledPac
   const Strings lines = split(try_read_file(package.metadata / programs_file).value_or(""), "\n");
   const std::set<std::string> programs(lines.begin(), lines.end());
   const fs::path site = package.metadata.parent_path();
+  const auto checksums = read_checksums(package);
   std::vector<Harm> defects(files.size());
   parallel_for(files.size(), processor_count(), [&](std::size_t index) {
     const RecordedFile& file = files[index];
-    const TreeEntry entry{.size = parse_number(file.size).value_or(0),
-                          .executable = programs.contains(file.path)};
+    TreeEntry entry{.size = parse_number(file.size).value_or(0),
+                    .executable = programs.contains(file.path)};
     if (!is_own) {
       defects[index] = find_defect(package.place_of(file), file.hash, *list, integrity);
     } else if (integrity == IntegrityCheck::hashes || !looks_untouched(site / file.path, entry)) {
+      if (const auto crc = checksums.find(file.line()); crc != checksums.end())
+        entry.crc64 = crc->second;
       defects[index] = find_shared_defect(package.place_of(file), file.hash, entry);
     }
   });

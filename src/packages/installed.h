@@ -19,6 +19,9 @@ namespace gpusetup {
 constexpr const char* own_installer = "gpusetup";
 /// In the metadata of such a package: the files that can be run, which RECORD does not say.
 constexpr const char* programs_file = "gpusetup-programs";
+/// And a line for each file that has a CRC in the store: that CRC, a space, and its line of RECORD.
+/// RECORD has the wheel's own hash of such a file, and some wheels' hashes are wrong.
+constexpr const char* checksums_file = "gpusetup-checksums";
 
 /// A line of a package's RECORD.
 struct RecordedFile {

@@ -26,7 +26,8 @@ bool has_content(const fs::path& path, const TreeEntry& entry) {
     return fs::is_symlink(status) && fs::read_symlink(path) == entry.target;
   }
   const bool is_readable = (status.permissions() & fs::perms::owner_read) != fs::perms::none;
-  return fs::is_regular_file(status) && is_readable && hash_file(path).hex == entry.sha256;
+  if (!fs::is_regular_file(status) || !is_readable) return false;
+  return entry.crc64 ? crc64_of_file(path) == *entry.crc64 : hash_file(path).hex == entry.sha256;
 }
 
 Json entry_json(const std::string& path, const TreeEntry& entry) {
@@ -35,6 +36,7 @@ Json entry_json(const std::string& path, const TreeEntry& entry) {
   if (entry.kind == TreeEntry::Kind::file) {
     item["sha256"] = entry.sha256;
     item["size"] = entry.size;
+    if (entry.crc64) item["crc64"] = *entry.crc64;
     if (entry.executable) item["executable"] = true;
   }
   return item;
@@ -48,6 +50,7 @@ TreeEntry read_entry(const Json& item) {
   } else if (item.contains("sha256")) {
     entry.sha256 = item.at("sha256");
     entry.size = item.at("size");
+    entry.crc64 = optional_field<std::uint64_t>(item, "crc64");
     entry.executable = item.value("executable", false);
   } else {
     entry.kind = TreeEntry::Kind::folder;

@@ -4,7 +4,7 @@ import os
 import pathlib
 
 import pytest
-from support.archives import noise
+from support.archives import noise, record_hash
 from support.python_stacks import apply, pip, python_says, site_of
 from support.user import codes, detail
 
@@ -140,3 +140,22 @@ def test_without_its_downloads_a_home_still_builds_and_repairs(user, server, sit
     user.run("remove", "demo")
     user.run("gc")
     assert not [*home.glob("store/*"), *home.glob("current/*")]
+
+
+@pytest.mark.parametrize("listed", ["right", "wrong", "missing"])
+def test_a_large_file_is_checked_whatever_its_wheel_says_of_it(user, index, listed):
+    content = noise(7_000_001)
+    said = record_hash(content if listed == "right" else b"")
+    record = "" if listed == "missing" else f"alpha_large,{said},{len(content)}\n"
+    index.publish("alpha", "1.0", files={"alpha_large": content, "alpha-1.0.dist-info/RECORD": record})
+    site = site_of(apply(user, "alpha==1.0"))
+
+    assert (site / "alpha_large").read_bytes() == content
+    expected = said if listed == "wrong" else record_hash(content)
+    assert f"alpha_large,{expected}," in (site / "alpha-1.0.dist-info/RECORD").read_text()
+    assert user.json("verify", "demo")["status"] == "verified"
+
+    edit_keeping_its_date(site / "alpha_large")
+    assert "alpha_large has changed" in detail(user.json("verify", "demo", code=6), "packages")
+    assert apply(user, "alpha==1.0", options=["--offline"])["status"] == "verified"
+    assert (site / "alpha_large").read_bytes() == content
