@@ -12,8 +12,9 @@ namespace {
 std::string describe_sizes(const Lock& lock, const InstallState& state) {
   if (state.installed != InstallState::Installed::no) return "";
   if (!lock.is_pinned()) return "Exact files and sizes are looked up by `apply`.\n";
-  if (state.missing.empty())
+  if (state.missing.empty()) {
     return "Download: nothing. Disk: little more, since files are shared.\n";
+  }
   return fmt::format("Download: {}, {}. Disk: about {} more.\n",
                      counted(state.missing.size(), "file"), describe_size(state.missing),
                      format_size(disk_needed(state)));

@@ -69,6 +69,13 @@ HttpResult login_page() {
   return {Kind::refused, "the server sent a web page, perhaps for logging in, and not the file"};
 }
 
+/// Once a wheel is unpacked, only a repair or a bundle reads its archive.
+OutputFile::Mode mode_for(const Artifact& artifact, bool resumes, bool is_read_meanwhile) {
+  if (resumes) return OutputFile::Mode::append;
+  const bool is_read_soon = is_read_meanwhile || unpacked_as(artifact) != Layout::wheel;
+  return is_read_soon ? OutputFile::Mode::replace : OutputFile::Mode::uncached;
+}
+
 }  // namespace
 
 fs::path Fetcher::path_of(const Artifact& artifact) const {
@@ -145,10 +152,8 @@ HttpResult Fetcher::transfer(const std::string& address, const Artifact& artifac
     if (!resumes) done = 0;
     require_space(partial.parent_path(), head.size.value_or(done) - done,
                   "`" + artifact.file_name + "`");
-    const bool is_read_soon =
-        unpacker.start(partial, done) || unpacked_as(artifact) != Layout::wheel;
-    const auto afresh = is_read_soon ? OutputFile::Mode::replace : OutputFile::Mode::uncached;
-    output.emplace(partial, resumes ? OutputFile::Mode::append : afresh);
+    const bool is_read_meanwhile = unpacker.start(partial, done);
+    output.emplace(partial, mode_for(artifact, resumes, is_read_meanwhile));
     return true;
   };
   const auto take = [&](std::string_view bytes) {

@@ -46,8 +46,9 @@ void put_launcher(const Home& home, const fs::path& launcher) {
     platform::sync_file(draft);
   }
   // Windows cannot replace a running program, but can move it aside.
-  if (platform::is_windows() && fs::exists(launcher))
+  if (platform::is_windows() && fs::exists(launcher)) {
     platform::move(launcher, scratch.path() / "old");
+  }
   platform::move(draft, launcher);
 }
 

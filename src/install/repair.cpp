@@ -121,8 +121,9 @@ Findings repair_wheels(const Generation& generation, const Lock& lock, const Mac
 
 /// The lock with fewer wheels, so that the others are not hashed.
 Lock with_only_wheels(Lock lock, const std::function<bool(const Artifact&)>& is_kept) {
-  if (Part* wheels = lock.find(Part::wheels))
+  if (Part* wheels = lock.find(Part::wheels)) {
     std::erase_if(wheels->artifacts, std::not_fn(is_kept));
+  }
   return lock;
 }
 

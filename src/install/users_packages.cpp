@@ -27,8 +27,9 @@ struct Site {
         folder(site_packages(of.lock, of.generation.root)),
         version(Version::leading(value_of(of.lock[Part::python].versions, "python"))
                     .value_or(Version())) {
-    for (const auto& [name, number] : of.generation.record().python_packages)
+    for (const auto& [name, number] : of.generation.record().python_packages) {
       built[normalized_name(name)] = number;
+    }
   }
 
   CondaFolders python;
@@ -86,13 +87,15 @@ class Carrier {
   /// By its wheel's tags, such as "cp312-cp312-linux_x86_64", or else by its files.
   [[nodiscard]] bool suits_new_python(const InstalledPackage& package) const {
     for (const std::string& text : package.header("METADATA", "Requires-Python")) {
-      if (const auto range = VersionRange::parse(text); range && !range->admits(new_.version))
+      if (const auto range = VersionRange::parse(text); range && !range->admits(new_.version)) {
         return false;
+      }
     }
     if (old_.version.part(0) != new_.version.part(0)) return false;
     const Strings tags = package.header("WHEEL", "Tag");
-    if (tags.empty())
+    if (tags.empty()) {
       return std::ranges::none_of(package.files(), is_extension_module, &RecordedFile::path);
+    }
     return std::ranges::any_of(tags, [&](const std::string& tag) {
       const auto oldest = parse_number(tag.substr(0, tag.find('-')).erase(0, 3));
       return has(tag, "-none-") ||
@@ -117,13 +120,16 @@ class Carrier {
   [[nodiscard]] std::string obstacle_to(const InstalledPackage& package) const {
     const std::string name = normalized_name(package.name);
     if (new_.folder.empty()) return "the stack has no Python any more";
-    if (new_.built.contains(name) && has_changed(name))
+    if (new_.built.contains(name) && has_changed(name)) {
       return "the recipe now brings version " + new_.built.at(name);
+    }
     if (package.installer() == "conda") return "conda installed it";
-    if (package.metadata.extension() == ".dist-info" && package.files().empty())
+    if (package.metadata.extension() == ".dist-info" && package.files().empty()) {
       return "the list of its files is missing";
-    if (has_other_python() && !suits_new_python(package))
+    }
+    if (has_other_python() && !suits_new_python(package)) {
       return fmt::format("it is not for Python {}", new_.version.line().text());
+    }
     if (const std::string framework = changed_framework_of(package); !framework.empty()) {
       return fmt::format("it is compiled for {} {}", framework, value_of(old_.built, framework));
     }
@@ -133,8 +139,9 @@ class Carrier {
   /// A package with no list has its files carried as loose ones.
   void carry(const InstalledPackage& package) {
     // The user's choice stands in place of the recipe's, as it did in the old generation.
-    if (new_.built.contains(normalized_name(package.name)))
+    if (new_.built.contains(normalized_name(package.name))) {
       uninstall_packages(to_.lock, to_.generation.root, {package.name});
+    }
     const InstalledPackage placed{package.name, package.version,
                                   new_.folder / package.metadata.filename()};
     std::vector<RecordedFile> files = package.files();
@@ -183,8 +190,9 @@ class Carrier {
     }
     const std::string text = read_file(file);
     // On Windows pip's launcher has its script, and the first line of that, at its end.
-    if (!text.starts_with("#!") && !(text.starts_with("MZ") && has(text, "__main__.py")))
+    if (!text.starts_with("#!") && !(text.starts_with("MZ") && has(text, "__main__.py"))) {
       return std::nullopt;
+    }
     const std::string interpreter = new_.python.interpreter().string();
     const std::string script = replace_all(relocation_.of_text(text),
                                            interpreter + old_.version.line().text(), interpreter);
@@ -211,8 +219,9 @@ class Carrier {
       for (const RecordedFile& file : package.files()) own(package.place_of(file));
     }
     if (!loose.empty()) {
-      for (const std::string& path : all_conda_files(old_.python.root))
+      for (const std::string& path : all_conda_files(old_.python.root)) {
         own((old_.python.root / path).lexically_normal());
+      }
     }
     return loose;
   }
@@ -239,8 +248,9 @@ class Carrier {
   }
 
   void carry_tree(const fs::path& entry, const fs::path& place) const {
-    for (const fs::path& file : files_under(entry))
+    for (const fs::path& file : files_under(entry)) {
       carry_file(file, file == entry ? place : place / file.lexically_relative(entry));
+    }
   }
 
   const BuiltGeneration& from_;
@@ -282,8 +292,9 @@ Findings carry_users_packages(const BuiltGeneration& from, const BuiltGeneration
   Strings names;
   for (const InstalledPackage& package : carrier.carried) names.push_back(package.name);
   progress.say("kept what you installed yourself: " + abridged(names));
-  if (carrier.may_conflict())
+  if (carrier.may_conflict()) {
     append(findings, find_conflicts(carrier.carried, to.generation, variables));
+  }
   return findings;
 }
 

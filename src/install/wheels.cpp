@@ -68,8 +68,9 @@ class WheelLinker {
       if (!written_.contains(path)) write(path, maker_.command(point), true);
     }
     write(metadata_ + "/INSTALLER", std::string(own_installer) + "\n", false);
-    for (const char* name : {"RECORD", programs_file, checksums_file})
+    for (const char* name : {"RECORD", programs_file, checksums_file}) {
       written_.insert(metadata_ + "/" + name);
+    }
     store_.for_each_entry(wheel_, [&](const std::string& stored, const TreeEntry& entry) {
       if (entry.kind == TreeEntry::Kind::file) add(stored, entry);
     });
@@ -255,11 +256,13 @@ void uninstall_packages(const Lock& lock, const fs::path& root, const Strings& n
     };
     if (std::ranges::none_of(names, is_named)) continue;
     for (const RecordedFile& file : package.files()) {
-      if (is_within(package.place_of(file), prefix))
+      if (is_within(package.place_of(file), prefix)) {
         remove_with_empty_folders(package.place_of(file), site);
+      }
     }
-    for (const std::string& path : conda_files_of(prefix, package))
+    for (const std::string& path : conda_files_of(prefix, package)) {
       remove_with_empty_folders(prefix / path, site);
+    }
     platform::remove_tree(package.metadata);
   }
 }

@@ -117,8 +117,9 @@ void check_wheel(const InstalledPackage& package, const std::vector<InstalledPac
     if (!is_own) {
       defects[index] = find_defect(package.place_of(file), file.hash, *list, integrity);
     } else if (integrity == IntegrityCheck::hashes || !looks_untouched(site / file.path, entry)) {
-      if (const auto crc = checksums.find(file.line()); crc != checksums.end())
+      if (const auto crc = checksums.find(file.line()); crc != checksums.end()) {
         entry.crc64 = crc->second;
+      }
       defects[index] = find_shared_defect(package.place_of(file), file.hash, entry);
     }
   });
@@ -230,8 +231,9 @@ void check_conda(const Lock& lock, const Part& part, const fs::path& root, Integ
           is_of_another(file, list_packages(site_packages(lock, root)))) {
         continue;
       }
-      if (defects[index] == Harm::edited)
+      if (defects[index] == Harm::edited) {
         damage.edited_of_conda.push_back(file.lexically_relative(root).generic_string());
+      }
       damage.of_conda.push_back(describe(defects[index], file, root));
     }
   }
@@ -250,7 +252,7 @@ PackageDamage find_package_damage(const Lock& lock, const fs::path& root, const 
 }
 
 void settle_wheel_list(const InstalledPackage& package) {
-  if (!package.is_from_wheel() || package.installer() == own_installer) return;
+  if (!package.is_surely_from_wheel() || package.installer() == own_installer) return;
   std::vector<RecordedFile> files = package.files();
   std::erase_if(files,
                 [&](const RecordedFile& file) { return !is_present(package.place_of(file)); });

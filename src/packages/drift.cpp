@@ -118,8 +118,9 @@ std::vector<InstalledPackage> find_users_packages(const Lock& lock, const Genera
   std::vector<InstalledPackage> packages = list_packages(site);
   std::erase_if(packages, is_the_recipes);
   for (const fs::path& file : list_folder(site)) {
-    if (file.extension() == ".egg-link")
+    if (file.extension() == ".egg-link") {
       packages.push_back({normalized_name(file.stem().string()), "", file});
+    }
   }
   return packages;
 }

@@ -61,7 +61,7 @@ bool refuses_executable_stacks(const Machine& machine) { return machine.glibc >=
 bool clear_executable_stacks(const fs::path& site) {
   bool any_changed = false;
   for (const InstalledPackage& package : list_packages(site)) {
-    if (!package.is_from_wheel()) continue;
+    if (!package.is_surely_from_wheel()) continue;
     std::vector<RecordedFile> files = package.files();
     for (RecordedFile& file : files) {
       if (!file.path.ends_with(".so") && !has(file.path, ".so.")) continue;

@@ -53,8 +53,9 @@ std::vector<RecordedFile> InstalledPackage::files() const {
 
 std::set<std::string> InstalledPackage::top_level_names() const {
   std::set<std::string> names = {metadata.filename().string()};
-  for (const RecordedFile& file : files())
+  for (const RecordedFile& file : files()) {
     names.insert(file.path.substr(0, file.path.find_first_of("/\\")));
+  }
   names.erase("..");
   names.erase("__pycache__");
   return names;
@@ -64,8 +65,9 @@ Strings InstalledPackage::header(const std::string& file, const std::string& key
   const std::string text = replace_all(try_read_file(metadata / file).value_or(""), "\r", "");
   Strings values;
   for (const std::string& line : split(std::string_view(text).substr(0, text.find("\n\n")), "\n")) {
-    if (lower(line).starts_with(lower(key) + ":"))
+    if (lower(line).starts_with(lower(key) + ":")) {
       values.emplace_back(trim(line.substr(key.size() + 1)));
+    }
   }
   return values;
 }

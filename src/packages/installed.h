@@ -44,6 +44,10 @@ struct InstalledPackage {
   [[nodiscard]] std::string installer() const;
   /// Whether it was installed from a wheel, and so has a RECORD that can be relied on.
   [[nodiscard]] bool is_from_wheel() const;
+  /// Some of conda's packages name no installer, and its own list must stay true of their files.
+  [[nodiscard]] bool is_surely_from_wheel() const {
+    return is_from_wheel() && !installer().empty();
+  }
   /// From its RECORD or, for an `.egg-info`, from the list that older pips wrote.
   [[nodiscard]] std::vector<RecordedFile> files() const;
   /// The first part of each of its paths: the modules and folders that it has in `site-packages`.

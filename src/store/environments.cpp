@@ -23,8 +23,9 @@ void write_environment_list(const fs::path& list, const EnvironmentFiles& files)
   write_json_list(list, formats::environment_files, "entries", [&](const EachItem& add) {
     for (const EnvironmentFile& file : files) {
       Json item = entry_json(file.path, file.entry);
-      if (file.entry.kind == EntryKind::file)
+      if (file.entry.kind == EntryKind::file) {
         item["modified"] = file.modified.time_since_epoch().count();
+      }
       if (!file.prefix.empty()) item["prefix"] = file.prefix;
       if (!file.strings.empty()) item["strings"] = file.strings;
       add(item);

@@ -19,9 +19,10 @@ std::string text_of_parts(const Lock& lock, std::initializer_list<Part::Name> na
   for (const Part::Name name : names) {
     const Part& part = lock[name];
     text += fmt::format("{} {} {}\n", to_string(name), join(part.provides), part.omission);
-    for (const Artifact& file : part.artifacts)
+    for (const Artifact& file : part.artifacts) {
       text += fmt::format("{} {} {} {}\n", file.name, file.digest.hex,
                           static_cast<int>(file.layout), file.into);
+    }
   }
   return text;
 }
@@ -130,8 +131,9 @@ std::string inputs_of_compiler(const StackUnderTest& tested, const CheckRunner& 
       text_of_parts(lock, {Part::toolkit, Part::compiler, Part::samples, Part::java}) +
       request_text(lock[Part::toolkit]) + join(lock.sample_names) + tested.studio.obstacle.summary;
   if (!lock.samples_path.empty()) text += lock.samples_path + listing_of(lock.samples_path);
-  if (const auto& toolchain = tested.studio.toolchain)
+  if (const auto& toolchain = tested.studio.toolchain) {
     text += toolchain->msbuild + toolchain->toolset.text() + join(toolchain->sdks);
+  }
   return sha256_of(text);
 }
 

@@ -88,8 +88,9 @@ InstallResult carry_out(Context& context, const Plan& plan) {
 Findings mention_unpacked_downloads(const Store& store, const std::vector<Artifact>& downloaded) {
   constexpr std::uint64_t gigabyte = 1'000'000'000;
   std::uint64_t added = 0;
-  for (const Artifact& file : downloaded)
+  for (const Artifact& file : downloaded) {
     added += platform::file_facts(store.file_of(file)).value_or(platform::FileFacts()).size;
+  }
   if (added < gigabyte / 10) return {};
   const std::uint64_t bytes = store.size_of_unpacked_downloads();
   if (bytes < gigabyte) return {};
@@ -140,8 +141,9 @@ ApplyResult apply_loaded(Context& context, const Recipe& recipe, bool needs_mach
   InstallResult result = carry_out(context, plan);
   for (const Finding& finding : result.findings) add_once(findings, finding);
   append(findings, explain_failures(result.checks, context.diagnosis_context(result.variables)));
-  if (!plan.state.missing.empty())
+  if (!plan.state.missing.empty()) {
     append(findings, mention_unpacked_downloads(context.tools().store, plan.state.missing));
+  }
   result.findings = findings;
   if (plan.state.driver.empty()) return {result, lock, machine, proposal.resolution.driver};
   return {result, lock, context.host(), context.host().driver};

@@ -30,8 +30,9 @@ std::optional<VirtualEnvironment> find_virtual_environment(const std::string& ca
     for (const std::string& line :
          split(try_read_file(folder / "pyvenv.cfg").value_or(""), "\r\n")) {
       const std::size_t equals = line.find('=');
-      if (equals != std::string::npos)
+      if (equals != std::string::npos) {
         found.settings.emplace(trim(line.substr(0, equals)), trim(line.substr(equals + 1)));
+      }
     }
     if (found.settings.contains("home")) return found;
   }

@@ -82,12 +82,14 @@ Strings recorded_kernels(const LastingFolder& lasting) {
 void install_ipykernel(Context& context, const Generation& generation, const Lock& lock,
                        bool may_write) {
   const std::string remedy = "put `ipykernel` under `packages` in its recipe, and apply that";
-  if (!may_write)
+  if (!may_write) {
     refuse_kernel(Exit::privilege, generation.name,
                   "it has no ipykernel, and you may not change it", "ask its owner to " + remedy);
-  if (context.settings.offline)
+  }
+  if (context.settings.offline) {
     refuse_kernel(Exit::download, generation.name, "it has no ipykernel, and `--offline` is set",
                   remedy);
+  }
   context.progress().say(fmt::format("installing ipykernel in `{}` with pip", generation.name));
   platform::Command pip =
       pip_command(StackFolders{generation.root}.python().interpreter(),
@@ -115,9 +117,10 @@ Kernel add_kernel(Context& context, const std::string& name) {
   const Generation generation = stack_to_use(name, {home});
   const auto lock = load_lock(generation.lock_file());
   if (!lock) fail(Exit::bad_input, generation.missing(generation.lock_file()));
-  if (!(*lock)[Part::python].is_wanted())
+  if (!(*lock)[Part::python].is_wanted()) {
     refuse_kernel(Exit::bad_input, name, "it has no Python",
                   "name a `python` in its recipe, and apply that");
+  }
 
   Kernel kernel;
   if (!installed_packages(*lock, generation.root).contains("ipykernel")) {

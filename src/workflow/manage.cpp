@@ -55,8 +55,9 @@ std::uint64_t space_held(const Home& home) {
 Strings custom_wheels_of(const Lock& lock) {
   Strings digests;
   if (const auto* wheels = std::get_if<Wheels>(&lock[Part::wheels].request)) {
-    for (const Wheels::Framework& framework : wheels->frameworks)
+    for (const Wheels::Framework& framework : wheels->frameworks) {
       digests.push_back(framework.digest);
+    }
   }
   return digests;
 }
@@ -83,8 +84,9 @@ Findings clear_store(const Toolbox& tools, bool with_unpacked_downloads) {
     }
   }
   // With micromamba at hand, a machine that has no network can still rebuild an environment.
-  if (!environments.empty())
+  if (!environments.empty()) {
     append(needed, tools.micromamba.downloads_for(platform::host().platform));
+  }
   tools.store.keep_only(needed, environments);
   std::erase_if(needed,
                 [&](const Artifact& file) { return contains(custom_wheels, file.digest.hex); });
@@ -96,12 +98,14 @@ Findings clear_store(const Toolbox& tools, bool with_unpacked_downloads) {
 Findings update_all_lasting_paths(const Home& home) {
   const Stacks stacks(home);
   Strings names = stacks.names();
-  for (const fs::path& folder : list_folder(home.current()))
+  for (const fs::path& folder : list_folder(home.current())) {
     add_once(names, folder.filename().string());
+  }
   Findings findings;
   for (const std::string& name : names) {
-    if (is_stack_name(name) && !stacks.has_lost_state(name))
+    if (is_stack_name(name) && !stacks.has_lost_state(name)) {
       append(findings, update_lasting_paths(home, name));
+    }
   }
   return findings;
 }

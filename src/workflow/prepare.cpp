@@ -90,8 +90,9 @@ StackRequest make_request(Context& context, Purpose purpose, const Prepared& pre
     if (const auto current = stacks.current(prepared.recipe.name)) {
       request.installed = load_lock(current->lock_file());
     }
-    if (settings.machine.empty())
+    if (settings.machine.empty()) {
       request.installed_pythons = [&context] { return find_installed_pythons(context); };
+    }
   }
   return request;
 }

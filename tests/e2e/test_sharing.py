@@ -147,7 +147,9 @@ def test_a_large_file_is_checked_whatever_its_wheel_says_of_it(user, index, list
     content = noise(7_000_001)
     said = record_hash(content if listed == "right" else b"")
     record = "" if listed == "missing" else f"alpha_large,{said},{len(content)}\n"
-    index.publish("alpha", "1.0", files={"alpha_large": content, "alpha-1.0.dist-info/RECORD": record})
+    index.publish(
+        "alpha", "1.0", files={"alpha_large": content, "alpha-1.0.dist-info/RECORD": record}
+    )
     site = site_of(apply(user, "alpha==1.0"))
 
     assert (site / "alpha_large").read_bytes() == content

@@ -92,6 +92,23 @@ def test_apply_verify_and_remove_leave_the_machine_as_it_was(windows, laptop, cu
     assert not list(windows.home.glob("st*/*"))
 
 
+def test_the_lasting_toolkit_follows_a_change_and_a_rollback(windows, cuda10):
+    lasting = windows.home / "current/demo/cuda"
+
+    def is_toolkit_of(reply):
+        toolkit = windows.file(reply["path"]) / "cuda"
+        files = [file.relative_to(toolkit) for file in toolkit.rglob("*") if file.is_file()]
+        return files and all((lasting / file).samefile(toolkit / file) for file in files)
+
+    first = cuda10("--no-verify")
+    assert is_toolkit_of(first)
+    assert is_toolkit_of(cuda10("--no-verify", edition="second")) and not is_toolkit_of(first)
+    windows.run("rollback", "demo")
+    assert is_toolkit_of(first)
+    windows.run("remove", "demo")
+    assert not lasting.parent.exists()
+
+
 def test_a_plan_made_on_linux_has_the_same_steps(windows, laptop, user):
     probed = windows.run("probe").stdout
     there = windows.json("plan", "tf2-cuda10")

@@ -75,8 +75,9 @@ def test_python_is_shared_and_its_lasting_path_follows_the_stack(windows, server
         code = "import alpha, mine, os, sys; print(sys.base_prefix, os.environ['A'])"
         return windows.command(["wine", python, "-c", code]).stdout.strip()
 
+    windows.environment["PYTHONUTF8"] = "1"
     first = apply("one")
-    windows.run("run", "demo", "--", "pip", "install", package("mine"))
+    windows.run("run", "demo", "--", "python", "-m", "pip", "install", package("mine"))
     venv = ["-m", "venv", "--system-site-packages", "--without-pip", "venv"]
     windows.command(["wine", first["python"], *venv])
     pythons = [first["python"], r"venv\Scripts\python.exe"]
@@ -93,6 +94,6 @@ def test_python_is_shared_and_its_lasting_path_follows_the_stack(windows, server
         assert (
             windows.run("run", "demo", "--", command).stdout.strip() == rf"{second['path']}\python"
         )
-    windows.run("run", "demo", "--", "pip", "uninstall", "--yes", "alpha")
+    windows.run("run", "demo", "--", "python", "-m", "pip", "uninstall", "--yes", "alpha")
     assert windows.json("verify", "demo", code=6)["status"] == "failed"
     assert apply("two")["status"] == "verified"
