@@ -1,15 +1,13 @@
 """PyTorch and TensorFlow from a loopback server: gpusetup, micromamba with uv, and pixi."""
 
-import argparse
 import os
 import pathlib
 import subprocess
-import tempfile
 
 from race.frameworks import Framework, Pixi, Uv
 from race.packages import bundled
 from race.server import Server
-from race.timing import Runs, disk_use, in_turns, run, say_lead
+from race.timing import Runs, disk_use, in_turns, run, run_races, say_lead
 from race.tools import Commands, Gpusetup, Tool
 
 RECIPES = pathlib.Path(__file__).parents[1] / "recipes"
@@ -120,17 +118,4 @@ class Race:
             print(f"  {growth / 1e6:.0f} MB, {growth / first:.2%} of the stack; under 2%")
 
 
-def main() -> None:
-    races = ["pytorch", "tensorflow", "warm"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary")
-    parser.add_argument("--only", nargs="+", choices=races, default=races)
-    parser.add_argument("--rounds", type=int, default=3, help="of the cold installs")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        race = Race(options.binary, pathlib.Path(folder), options.rounds)
-        for name in options.only:
-            getattr(race, name)()
-
-
-main()
+run_races(__doc__, Race, ["pytorch", "tensorflow", "warm"])

@@ -1,13 +1,11 @@
 """gpusetup beside micromamba and pixi, on the same real packages from one loopback server."""
 
-import argparse
 import os
 import pathlib
-import tempfile
 
 from race.packages import CUDA_10, CUDNN_9, Package, bundled, from_conda_forge, write_index
 from race.server import Server
-from race.timing import Runs, disk_use, in_turns, run, say_lead
+from race.timing import Runs, disk_use, in_turns, run, run_races, say_lead
 from race.tools import Gpusetup, Micromamba, Pixi, Tool
 
 CAPPED_RATE = 50e6
@@ -105,17 +103,4 @@ class Race:
         in_turns("Nothing to do, tf2-cuda10", [self.ours], QUICK_ROUNDS, again)
 
 
-def main() -> None:
-    races = ["bzip2", "conda", "capped", "warm", "whole"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary")
-    parser.add_argument("--only", nargs="+", choices=races, default=races)
-    parser.add_argument("--rounds", type=int, default=3, help="of the cold installs")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        race = Race(options.binary, pathlib.Path(folder), options.rounds)
-        for name in options.only:
-            getattr(race, name)()
-
-
-main()
+run_races(__doc__, Race, ["bzip2", "conda", "capped", "warm", "whole"])

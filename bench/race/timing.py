@@ -1,5 +1,6 @@
 """Times commands, in turns, and sums the runs up."""
 
+import argparse
 import dataclasses
 import os
 import pathlib
@@ -7,6 +8,7 @@ import resource
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 
@@ -87,3 +89,18 @@ def disk_use(folder: pathlib.Path) -> int:
 def say_lead(results: list[Runs], target: str) -> None:
     lead = min(runs.median for runs in results[1:]) / results[0].median
     print(f"  {lead:.2f} times as fast as the faster peer; the target is {target}", flush=True)
+
+
+def run_races(
+    description: str, make: Callable[[str, pathlib.Path, int], object], races: list[str]
+) -> None:
+    """Reads the command line. A race is a method of what `make` returns."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("binary")
+    parser.add_argument("--only", nargs="+", choices=races, default=races)
+    parser.add_argument("--rounds", type=int, default=3, help="of the cold installs")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        race = make(options.binary, pathlib.Path(folder), options.rounds)
+        for name in options.only:
+            getattr(race, name)()

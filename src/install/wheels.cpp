@@ -209,6 +209,7 @@ void link_wheels(const Lock& lock, const fs::path& root, const std::vector<Artif
 
   // Which wheel reaches a place first is chance, so any collision is settled in order afterwards.
   std::vector<const Artifact*> largest_first;
+  largest_first.reserve(wheels.size());
   for (const Artifact& wheel : wheels) largest_first.push_back(&wheel);
   std::ranges::stable_sort(largest_first, std::greater(),
                            [](const Artifact* wheel) { return wheel->size.value_or(0); });
