@@ -171,10 +171,12 @@ bool is_metadata(const std::string& path) {
 bool is_taken_over_by_pip(const fs::path& prefix, const Strings& files) {
   return std::ranges::any_of(files, [&](const std::string& path) {
     if (!is_metadata(path)) return false;
+    // conda's list may have no INSTALLER, so that is looked for beside METADATA.
     const std::string installer =
-        path.ends_with("/INSTALLER") ? try_read_file(prefix / path).value_or("") : "";
-    return !is_present(prefix / path) ||
-           contains(Strings{"pip", "uv", own_installer}, trim(installer));
+        path.ends_with("/METADATA")
+            ? InstalledPackage{.metadata = (prefix / path).parent_path()}.installer()
+            : "";
+    return !is_present(prefix / path) || contains(Strings{"pip", "uv", own_installer}, installer);
   });
 }
 

@@ -388,7 +388,8 @@ def test_pip_settings_are_followed_and_what_the_user_installs_survives(python_us
     publish("beta", "1.0", "2.0")
     recipe = user.recipe("python", python="3.12", packages=["alpha", "gamma"])
     rebuilt = user.json("apply", recipe, **pip)
-    assert "  - mine==1.0" in finding(rebuilt, "packages-left-behind")["remedy"]
+    assert "packages-left-behind" not in codes(rebuilt)
+    assert version_of("mine") == "1.0"
     assert version_of("beta") == "1.0"
     user.run("apply", recipe, "--upgrade", **pip)
     assert version_of("beta") == "2.0"
