@@ -102,7 +102,8 @@ def test_the_lasting_toolkit_follows_a_change_and_a_rollback(windows, cuda10):
 
     first = cuda10("--no-verify")
     assert is_toolkit_of(first)
-    assert is_toolkit_of(cuda10("--no-verify", edition="second")) and not is_toolkit_of(first)
+    assert is_toolkit_of(cuda10("--no-verify", edition="second"))
+    assert not is_toolkit_of(first)
     windows.run("rollback", "demo")
     assert is_toolkit_of(first)
     windows.run("remove", "demo")
