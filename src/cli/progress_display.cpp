@@ -84,11 +84,14 @@ void ProgressDisplay::advance(const std::string& label, std::uint64_t done,
   if (output_.columns) {
     if (now - drawn_at_ >= terminal_interval) redraw("");
   } else if (now - std::max(drawn_at_, task.started) >= log_interval) {
-    std::string lines;
-    for (const auto& [name, running] : tasks_) {
-      lines += fmt::format("{}: {}\n", name, figures(running));
-    }
-    redraw(lines);
+    // A log gets one line for them all, about the task that has the most left to do.
+    const auto& [name, largest] = *std::ranges::max_element(tasks_, {}, [](const auto& each) {
+      const Task& running = each.second;
+      return std::max(running.total.value_or(0), running.done) - running.done;
+    });
+    const std::string others =
+        tasks_.size() > 1 ? fmt::format("; {} more under way", tasks_.size() - 1) : "";
+    redraw(fmt::format("{}: {}{}\n", name, figures(largest), others));
   }
 }
 

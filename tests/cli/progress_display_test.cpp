@@ -34,5 +34,19 @@ TEST(ProgressDisplay, ALogGetsAPlainLineEveryTenSeconds) {
             "cudnn.tar.bz2: 200 MB of 500 MB, 10 MB/s, 30s left\n");
 }
 
+TEST(ProgressDisplay, ALogGetsOneLineForSeveralTasks) {
+  std::string text;
+  ProgressDisplay::Clock::time_point now;
+  ProgressDisplay display(
+      {[&](const std::string& more) { text += more; }, std::nullopt, [&] { return now; }});
+  display.advance("a.whl", 0, 2'000'000);
+  display.advance("b.whl", 0, 9'000'000);
+  display.advance("c.whl", 0, std::nullopt);
+  now += std::chrono::seconds(10);
+  display.advance("a.whl", 1'000'000, 2'000'000);
+
+  EXPECT_EQ(text, "b.whl: 0 B of 9 MB; 2 more under way\n");
+}
+
 }  // namespace
 }  // namespace gpusetup
