@@ -1,8 +1,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <array>
 #include <cerrno>
@@ -117,6 +121,13 @@ void reserve_closed_streams() {
 }  // namespace
 
 void prepare_process() {
+#ifdef __GLIBC__
+  // glibc reserves 64 MB of addresses for each thread's heap. Under `ulimit -v` that can leave none
+  // for libarchive, which then ends the process.
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    mallopt(M_ARENA_MAX, 1);
+  }
+#endif
   reserve_closed_streams();
   // While SIGCHLD is ignored, the system throws away each child's exit code.
   caller_ignores_children = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
