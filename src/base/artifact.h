@@ -36,7 +36,9 @@ struct Artifact {
   Digest digest;
   std::optional<std::uint64_t> size;
   Layout layout = Layout::none;
-  std::string into;  ///< For a recipe's `files`: the folder of the stack.
+  /// For a recipe's `files`, the folder of the stack. For a conda package, its channel if that is
+  /// not conda-forge.
+  std::string into;
 
   [[nodiscard]] bool is_known() const { return !digest.hex.empty(); }
 };

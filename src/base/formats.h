@@ -11,7 +11,7 @@ constexpr int home_marker = 1;
 constexpr int stack_state = 1;
 constexpr int removed_stack = 1;
 constexpr int generation_record = 1;
-constexpr int generation_lock = 2;  ///< `lock_format` says which stacks need 2.
+constexpr int generation_lock = 3;  ///< `lock_format` says which stacks need 2 or 3.
 constexpr int contents = 1;
 constexpr int environment_files = 1;
 constexpr int check_results = 1;
@@ -20,7 +20,7 @@ constexpr int claims_journal = 1;
 constexpr int driver_record = 1;
 
 /// The lock file beside a recipe, or in a bundle.
-constexpr int lock_file = 2;
+constexpr int lock_file = 3;
 /// The output of `--json`.
 constexpr int result = 1;
 

@@ -85,6 +85,24 @@ std::u16string to_utf16(const std::string& text) {
   return std::filesystem::path(std::u8string(text.begin(), text.end())).u16string();
 }
 
+std::optional<std::string> without_byte_order_mark(const std::string& bytes) {
+  if (bytes.starts_with("\xef\xbb\xbf")) return bytes.substr(3);
+  const bool is_big_endian = bytes.starts_with("\xfe\xff");
+  if (!is_big_endian && !bytes.starts_with("\xff\xfe")) return bytes;
+  std::u16string units;
+  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
+    const std::string unit = {bytes[at + (is_big_endian ? 1 : 0)],
+                              bytes[at + (is_big_endian ? 0 : 1)]};
+    units += static_cast<char16_t>(little_endian(unit));
+  }
+  try {
+    const std::u8string text = std::filesystem::path(units).u8string();
+    return std::string(text.begin(), text.end());
+  } catch (const std::filesystem::filesystem_error&) {
+    return std::nullopt;
+  }
+}
+
 bool has(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }

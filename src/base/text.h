@@ -19,6 +19,8 @@ using Strings = std::vector<std::string>;
 [[nodiscard]] bool is_special_on_windows(const std::string& name);
 /// As Windows counts and spells it.
 [[nodiscard]] std::u16string to_utf16(const std::string& text);
+/// The bytes of a text file as UTF-8, going by its byte order mark. Nothing for broken UTF-16.
+[[nodiscard]] std::optional<std::string> without_byte_order_mark(const std::string& bytes);
 [[nodiscard]] bool has(std::string_view text, std::string_view part);
 [[nodiscard]] std::string replace_all(std::string text, std::string_view from, std::string_view to);
 

@@ -129,7 +129,8 @@ VersionRange VersionRange::intersection(const VersionRange& other) const {
   VersionRange both = *this;
   if (other.from_ && (!from_ || *other.from_ > *from_)) both.from_ = other.from_;
   if (other.below_ && (!below_ || *other.below_ < *below_)) both.below_ = other.below_;
-  both.text_ = both.bounds();
+  if (both.bounds() == bounds()) return *this;
+  both.text_ = both.bounds() == other.bounds() ? other.text_ : both.bounds();
   return both;
 }
 

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "catalog/lazy_table.h"
+#include "catalog/packages.h"
 #include "catalog/release.h"
 
 namespace gpusetup {
@@ -67,6 +68,7 @@ struct Library {
 struct PythonRelease {
   Version version;
   bool settled = false;
+  std::optional<Date> released;
   std::optional<Version> modelled_on;
 };
 
@@ -196,6 +198,7 @@ struct Catalog {
   std::vector<Library> libraries;
   std::map<std::string, LazyTable<Release>> releases;  ///< Of each framework and library.
   std::vector<PythonRelease> pythons;
+  PackageTables packages;
   std::vector<DriverBranch> drivers;
   std::vector<VisualStudioRelease> visual_studios;
   std::vector<OfferedToolset> toolsets;

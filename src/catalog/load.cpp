@@ -142,7 +142,62 @@ Release read_framework(const std::string& name, const TableRow& row,
 }
 
 PythonRelease read_python(const TableRow& row) {
-  return {row.version("version"), row.flag("settled")};
+  return {row.version("version"), row.flag("settled"), parse_date(row.text("released"))};
+}
+
+KnownPackage read_known_package(const TableRow& row) {
+  const std::string name = row.required("name");
+  return {.name = name,
+          .family = row.text("family").empty() ? name : row.text("family"),
+          .module = row.text("module"),
+          .framework = row.text("framework"),
+          .part_of = row.text("part_of"),
+          .components = row.list("components"),
+          .replaces = row.text("replaces"),
+          .is_compiled = row.flag("compiled"),
+          .libraries = read_suffixes(row, "libraries")};
+}
+
+Release read_package_release(const TableRow& row, const PackageTables& tables) {
+  const KnownPackage* package = tables.find(row.required("package"));
+  if (package == nullptr) row.refuse("package", "a name that `packages.tsv` has");
+  const Version last = row.optional_version("last").value_or(row.version("first"));
+  const VersionRange versions(row.version("first"), last);
+  Release release{.component = package->family,
+                  .version = last,
+                  .versions = versions,
+                  .needs = read_needs(row),
+                  .package = package->name,
+                  .index = row.text("index"),
+                  .find_links = row.text("find_links"),
+                  .components = package->components};
+  if (release.needs.sm_max && !release.needs.sm_min) release.needs.sm_min = Version({3, 0});
+  for (const char* other : {"pytorch", "tensorflow", "cuda", "cudnn"}) {
+    if (row.text(other).empty()) continue;
+    // A package that loads nothing from a toolkit or a framework has CUDA in its own wheels.
+    const bool is_bundled =
+        other == std::string("cuda") && package->components.empty() && package->framework.empty();
+    const VersionRange range = row.range(other);
+    release.dependencies.push_back({other, range, is_bundled});
+  }
+  return release;
+}
+
+Spelling read_spelling(const TableRow& row) {
+  const Strings meaning = split(row.text("means"), ":");
+  return {.pattern = row.required("name"),
+          .lists = row.list("in"),
+          .meaning = meaning.empty() ? "" : meaning.front(),
+          .name = meaning.size() > 1 ? meaning.back() : "",
+          .platforms = read_platforms(row)};
+}
+
+DatedReleases read_dated_releases(const TableRow& row) {
+  const auto released = parse_date(row.text("released"));
+  if (!released) row.refuse("released", "a date such as 2024-06-30");
+  const VersionRange versions(row.version("first"), row.version("last"));
+  return {row.required("package"), versions, row.version("last"), *released,
+          row.versions("python")};
 }
 
 GpuModel read_gpu(const TableRow& row) {
@@ -434,6 +489,20 @@ Catalog load_catalog(const fs::path& overlay) {
                      fmt::format("list its releases in `{}.tsv`", name));
     }
   }
+  PackageTables& packages = catalog.packages;
+  packages.known =
+      lazily([=] { return load_table("packages", overlay, {"name"}, read_known_package); });
+  packages.releases = lazily([=, tables = packages] {
+    const auto read = [&](const TableRow& row) { return read_package_release(row, tables); };
+    return newest_first(
+        load_table("package_releases", overlay, {"package", "first", "pytorch", "cuda"}, read));
+  });
+  packages.spellings = lazily([=] {
+    return load_table("spellings", overlay, {"name", "in"}, read_spelling);
+  });
+  packages.dates = lazily([=] {
+    return load_table("dates", overlay, {"package", "first"}, read_dated_releases);
+  });
   for (auto& address : load_table("addresses", overlay, {"name"}, read_address)) {
     catalog.addresses.insert(std::move(address));
   }

@@ -10,7 +10,7 @@
 
 namespace gpusetup {
 
-// One row of a framework's or a library's table. The rules treat them all alike.
+// One row of a framework, a library or a GPU package. The rules treat them all alike.
 
 /// The platforms that a row is for. They stay text, so that a table may name one that this release
 /// does not know. An empty list, or `any`, stands for all.
@@ -52,7 +52,7 @@ struct MachineNeeds {
 };
 
 struct Dependency {
-  std::string component;  ///< `cuda`, or a library.
+  std::string component;  ///< `cuda`, a library or, for a GPU package, a framework.
   VersionRange versions;
   bool is_bundled = false;  ///< The release's wheels include it, so no toolkit has to.
 };
@@ -61,7 +61,7 @@ struct Dependency {
 constexpr const char* custom_build = "custom";
 
 struct Release {
-  std::string component;  ///< Such as pytorch or cudnn.
+  std::string component;  ///< Such as pytorch, cudnn, or the family of a GPU package.
   Version version;        ///< The last of `versions`. For a library, its minor line.
   VersionRange versions;
   std::string build;  ///< A framework's `cpu`, `cu128` and so on. Empty for a library.
@@ -72,12 +72,13 @@ struct Release {
   std::optional<VersionRange> cuda_untested;
   std::vector<Version> pythons;  ///< Empty if any will do.
 
-  // How a framework is installed.
+  // How a framework or a GPU package is installed.
   bool is_default = false;  ///< A plain `pip install` gives this build.
   std::string package;
   std::string index;
   std::string find_links;
   Strings requirements;
+  Strings components;  ///< Of the toolkit, which a GPU package loads.
 
   // How a library is installed.
   std::optional<Version> newest;  ///< The newest patch of its line.
@@ -95,7 +96,10 @@ struct Release {
 
   /// Whether this release loads `other` from a toolkit, and not from its own wheels.
   [[nodiscard]] bool takes_from_toolkit(std::string_view other) const {
-    return uses_gpu && !bundles(other) && dependency(other).component == other;
+    return uses_gpu && !bundles(other) && depends_on(other);
+  }
+  [[nodiscard]] bool depends_on(std::string_view other) const {
+    return dependency(other).component == other;
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/package_name.h"
 #include "catalog/extrapolate.h"
 #include "machine/machine_file.h"
 #include "recipe/constraints.h"
@@ -86,6 +87,44 @@ void read_version(const YamlNode& node, Catalog& catalog, Query& query) {
   add_constraint(node, constraint, query.recipe);
 }
 
+/// Takes the arguments that name GPU packages off the list.
+std::vector<YamlNode> take_packages(Strings& arguments, const Catalog& catalog) {
+  std::vector<YamlNode> packages;
+  const Strings keys = versioned_keys(catalog);
+  std::erase_if(arguments, [&](const std::string& argument) {
+    const std::size_t sign = argument.find_first_of("=<>");
+    const std::string name = package_of(argument);
+    if (sign == std::string::npos || contains(keys, name) || contains(own_keys, name) ||
+        contains(machine_keys(), name) || catalog.packages.releases_of(name).empty())
+      return false;
+    const std::size_t start = argument[sign] == '=' ? argument.find_first_not_of('=', sign) : sign;
+    packages.push_back(text_node(name, argument.substr(std::min(start, argument.size())),
+                                 fmt::format("argument `{}`", argument)));
+    return true;
+  });
+  return packages;
+}
+
+void read_package(const YamlNode& node, const Catalog& catalog, Query& query) {
+  VersionConstraint constraint = read_reported_version(node, catalog);
+  const KnownPackage* known = catalog.packages.find(node.key);
+  const auto covers = [&](const Release* row) { return row->versions.overlaps(constraint.range); };
+  if (known == nullptr || std::ranges::none_of(catalog.packages.releases_of(node.key), covers)) {
+    return query.findings.push_back(
+        {.code = "unknown-version",
+         .severity = Severity::warning,
+         .summary = fmt::format("{} {} is not in the catalog, and was not judged", node.key,
+                                constraint.text())});
+  }
+  constraint.package = node.key;
+  constraint.place.clear();
+  if (!query.recipe.package_constraints.emplace(known->family, constraint).second) {
+    node.refuse("that package is given twice", "keep one of the two");
+  }
+  if (!known->framework.empty())
+    query.recipe.constraints.emplace(known->framework, VersionConstraint());
+}
+
 /// _MSC_VER, from any of its spellings: 1940, compiler 19.40 or toolset 14.40.
 Version read_msvc(const YamlNode& node) {
   Version typed = node.version();
@@ -145,7 +184,9 @@ Version read_java(YamlNode node) {
 
 Query read_query(const Strings& arguments, Catalog& catalog, const Machine& machine) {
   const Strings versioned = versioned_keys(catalog);
-  const std::vector<YamlNode> fields = read_arguments(arguments, versioned);
+  Strings others = arguments;
+  const std::vector<YamlNode> packages = take_packages(others, catalog);
+  const std::vector<YamlNode> fields = read_arguments(others, versioned);
   Query query{.machine = read_machine_fields(fields, catalog, machine)};
   std::optional<Version> java;
   for (const YamlNode& field : fields) {
@@ -160,6 +201,7 @@ Query read_query(const Strings& arguments, Catalog& catalog, const Machine& mach
       query.machine.visual_studio = {{.msvc = std::pair(read_msvc(field), read_msvc(field))}};
     }
   }
+  for (const YamlNode& package : packages) read_package(package, catalog, query);
   const auto wheel = std::ranges::find(fields, "wheel", &YamlNode::key);
   if (wheel != fields.end()) read_wheel(*wheel, fs::current_path(), query.recipe);
   if (query.profiler) query.profiler->java = java;

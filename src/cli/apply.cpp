@@ -25,11 +25,14 @@ Reply apply(Context& context, const Options& options) {
     context.progress().say(std::string(trim(describe_choices(plan) + to_text(plan.findings))));
   };
   const PackageChange change = options.command == "add" ? PackageChange::add : PackageChange::drop;
-  const ApplyResult result = options.packages.empty()
-                                 ? apply_recipe(context, /*needs_machine=*/options.json, announce)
-                                 : change_packages(context, change, options.packages, announce);
+  const ApplyResult result =
+      options.packages.empty()
+          ? apply_recipe(context, /*needs_machine=*/options.json, announce)
+          : change_packages(context, change, options.conda ? "conda" : "packages", options.packages,
+                            announce);
   Reply reply = result_reply(result.installed, result.lock, result.machine, result.driver);
   reply.shown = shown;
+  reply.fields.update(decisions_fields(result.decided));
   if (reply.exit == Exit::done) {
     if (const Json python = lasting_python(result.installed.generation); !python.is_null()) {
       reply.text += fmt::format("for editors and scripts: {}\n", python.get<std::string>());

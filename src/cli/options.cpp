@@ -77,12 +77,21 @@ void add_verifying_options(CLI::App& command, Options& options) {
 
 void add_choosing_options(CLI::App& command, Options& options) {
   command.add_option("RECIPE", options.recipe,
-                     "A YAML file, a built-in recipe, an installed stack, or a\nfolder with a "
-                     "gpusetup.yaml (default: this folder)");
+                     "A recipe's file or built-in name, an installed stack, or a\nproject's folder "
+                     "or file (default: this folder)");
   CLI::Option* upgrade = command.add_flag("--upgrade", options.upgrade, "Choose versions afresh");
   command
       .add_flag("--locked", options.locked, "Fail if the recipe's lock is missing or out of date")
       ->excludes(upgrade);
+  command.add_flag("--port", options.port, "Move the fewest pins if they cannot drive the card");
+  command.add_option("--as-of", options.as_of, "Choose unpinned packages as they were then")
+      ->type_name("DATE|now")
+      ->check([](const std::string& text) -> std::string {
+        const auto date = parse_date(text);
+        return text == "now" || (date && date_text(*date) == text)
+                   ? ""
+                   : "write a date as 2023-06-30, or `now`";
+      });
   add_allow_option(command, options);
 }
 
@@ -159,15 +168,17 @@ void add_commands(CLI::App& app, Options& options) {
     command.add_option("NAME", options.name, "A stack, as `gpusetup list` names it")->required();
     return command;
   };
-  add_apply_options(add_command(app, "apply", "Resolve, install and verify a recipe",
-                                "apply pytorch\n  gpusetup apply my-recipe.yaml --strict"),
-                    options);
+  add_apply_options(
+      add_command(app, "apply", "Resolve, install and verify a project or a recipe",
+                  "apply\n  gpusetup apply pytorch\n  gpusetup apply my-recipe.yaml --strict"),
+      options);
   add_apply_options(
       add_command(app, "plan", "Show what apply would do, offline", "plan tf2-cuda10"), options);
   const auto on_packages = [&](const std::string& name, const std::string& description,
                                const std::string& example) {
     CLI::App& command = add_command(app, name, description, name + " " + example);
     command.add_option("PACKAGE", options.packages, "As pip takes it")->required();
+    command.add_flag("--conda", options.conda, "They are conda packages, such as ffmpeg");
     add_verifying_options(command, options);
     add_allow_option(command, options);
   };

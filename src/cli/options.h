@@ -23,6 +23,7 @@ struct Options : Settings {
   std::string shell;
   Strings facts;     ///< KEY=VALUE arguments, or the files of `report`.
   Strings packages;  ///< For `add` and `drop`.
+  bool conda = false;
   std::string output;
   bool here = false;
   Strings program;  ///< What `run` starts.

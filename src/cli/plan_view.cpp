@@ -43,6 +43,17 @@ Versions stack_versions(const Lock& lock, const std::optional<Version>& driver) 
   return versions;
 }
 
+Json decisions_fields(const Decisions& decided) {
+  Json moves = Json::array();
+  for (const Move& move : decided.moves) {
+    moves.push_back({{"name", move.name},
+                     {"from", move.from},
+                     {"to", move.to},
+                     {"place", text_or_null(move.place)}});
+  }
+  return {{"as_of", decided.date ? Json(date_text(*decided.date)) : Json()}, {"moved", moves}};
+}
+
 std::string describe_choices(const Plan& plan) {
   const StackRequest& request = plan.prepared->request;
   const Proposal& proposal = plan.prepared->proposal;
@@ -52,6 +63,8 @@ std::string describe_choices(const Plan& plan) {
   std::vector<Strings> choices;
   std::vector<Strings> licences;
   Strings components = versioned_keys(request.catalog);
+  for (const Release* package : proposal.resolution.stack.packages)
+    components.push_back(package->package);
   append(components, {"gcc", "java", "opencl", "pocl", "samples", "driver"});
   for (const std::string& component : components) {
     if (!versions.contains(component)) continue;
@@ -90,18 +103,20 @@ Reply plan_reply(const Plan& plan) {
   // Hide secrets, since a plan may be collected with the results of many machines.
   Variables variables = plan.environment().flattened(lock.platform.os);
   for (auto& [name, value] : variables) value = without_secret(name, value);
-  return {.text = describe_choices(plan) +
-                  (rows.empty() ? "Nothing to do.\n" : "Steps:\n" + to_columns(rows, "  ")) +
-                  elevation,
-          .fields = {{"name", lock.name},
-                     {"path", spelt_for(lock.platform.os, state.root)},
-                     {"stack", stack_versions(lock, proposal.resolution.driver)},
-                     {"source", text_or_null(lock.source)},
-                     {"pinned", lock.is_pinned()},
-                     {"downloads", downloads_json(downloads)},
-                     {"steps", steps},
-                     {"environment", variables}},
-          .findings = plan.findings};
+  Reply reply{.text = describe_choices(plan) +
+                      (rows.empty() ? "Nothing to do.\n" : "Steps:\n" + to_columns(rows, "  ")) +
+                      elevation,
+              .fields = {{"name", lock.name},
+                         {"path", spelt_for(lock.platform.os, state.root)},
+                         {"stack", stack_versions(lock, proposal.resolution.driver)},
+                         {"source", text_or_null(lock.source)},
+                         {"pinned", lock.is_pinned()},
+                         {"downloads", downloads_json(downloads)},
+                         {"steps", steps},
+                         {"environment", variables}},
+              .findings = plan.findings};
+  reply.fields.update(decisions_fields(proposal.decided));
+  return reply;
 }
 
 }  // namespace gpusetup

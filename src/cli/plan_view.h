@@ -13,4 +13,7 @@ namespace gpusetup {
 
 [[nodiscard]] Reply plan_reply(const Plan& plan);
 
+/// `as_of` and `moved`, for the JSON of `plan` and `apply`.
+[[nodiscard]] Json decisions_fields(const Decisions& decided);
+
 }  // namespace gpusetup

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/collections.h"
+#include "draft/earlier_stack.h"
 #include "draft/portable_addresses.h"
 
 namespace gpusetup {
@@ -26,9 +28,15 @@ std::string find_mismatch(const LockedStack& stack, const Lock& locked, StackReq
   }
   request.installed = locked;
   request.is_locked = true;
-  const Lock draft = propose(request).lock;
+  Lock draft;
+  try {
+    draft = propose_from_earlier(request).lock;
+  } catch (const Conflict&) {
+    // The lock may have a port for this card among its other stacks.
+    return "its stack does not work on this machine";
+  }
   std::set<Part::Name> names;
-  for (const Lock* lock : {&draft, &locked}) {
+  for (const Lock* lock : {&std::as_const(draft), &locked}) {
     for (const Part& part : lock->parts) names.insert(part.name);
   }
   Strings changes;

@@ -7,6 +7,8 @@
 #include "base/collections.h"
 #include "base/url.h"
 #include "draft/conda_tools.h"
+#include "draft/earlier_stack.h"
+#include "draft/port.h"
 #include "draft/toolkit.h"
 #include "resolve/suits.h"
 
@@ -22,18 +24,36 @@ Part kept_if_same(const Lock& installed, const Part& draft) {
   return draft.is_wanted() && old.is_wanted() && old.request == draft.request ? old : draft;
 }
 
-Part draft_python(const Versions& resolved) {
+Part draft_python(const Recipe& recipe, const Versions& resolved) {
   if (!resolved.contains("python")) return {};
+  Strings specs = {"python", "pip", "setuptools", "wheel"};
+  // A lock separates them by spaces.
+  for (const std::string& spec : recipe.declared.conda)
+    specs.push_back(join(split(spec, " "), "+"));
   return {.name = Part::python,
-          .request = CondaEnvironment{{"python", "pip", "setuptools", "wheel"}},
+          .request = CondaEnvironment{specs},
           .state = Part::State::open,
           .artifacts = {{.name = "python"}},
           .versions = {{"python", resolved.at("python")}}};
 }
 
+bool python_still_suits(const Part& installed, const Part& draft, const StackRequest& request,
+                        const Stack& stack) {
+  const Version python = version_in(installed, "python");
+  const bool has_other_channel = std::ranges::any_of(
+      installed.artifacts, [](const Artifact& file) { return !file.into.empty(); });
+  return stack.python != nullptr && python.line() == stack.python->version &&
+         request.recipe.range("python").admits(python) && installed.request == draft.request &&
+         !(has_other_channel && request.source == conda_source);
+}
+
 Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& resolved) {
-  if (stack.frameworks.empty() && recipe.packages.empty()) return {};
-  Wheels wheels{stack.python->version.text(), without_credentials(recipe.pip_index)};
+  if (stack.frameworks.empty() && !recipe.has_python_packages() && !recipe.is_project &&
+      recipe.declared.conda.empty())
+    return {};
+  Wheels wheels{.python = stack.python->version.text(),
+                .index = without_credentials(recipe.pip_index),
+                .settings = digest_of_settings(recipe)};
   Part part{.name = Part::wheels, .state = Part::State::open};
   for (const Release* build : stack.frameworks) {
     const SuppliedFile wheel = build->build == custom_build ? recipe.wheel.value() : SuppliedFile();
@@ -47,6 +67,7 @@ Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& reso
   for (const auto& [component, version] : resolved) {
     if (stack.bundled(component)) part.versions[component] = version;
   }
+  for (const Release* row : stack.packages) part.versions[row->package] = resolved.at(row->package);
   for (const std::string& package : recipe.packages) {
     part.artifacts.push_back({.name = without_credentials(package)});
     wheels.packages.push_back(without_credentials(package));
@@ -55,11 +76,30 @@ Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& reso
   return part;
 }
 
-bool wheels_still_suit(const Part& installed, const Part& draft, const Recipe& recipe,
-                       const Stack& stack) {
+/// A release that the catalog has no row for is not judged.
+bool package_still_suits(const Part& installed, const Release& package, const StackRequest& request,
+                         const Resolution& resolution) {
+  const auto file = std::ranges::find(installed.artifacts, package.package, &Artifact::name);
+  if (file == installed.artifacts.end()) return installed.versions.contains(package.package);
+  const auto admits = [&](const Release* row) {
+    return row->versions.admits(Version::leading(file->version).value_or(Version()));
+  };
+  const Releases& choices = resolution.choices.at(package.component);
+  return choices.empty() || std::ranges::any_of(choices, admits) ||
+         std::ranges::none_of(request.catalog.packages.releases_of(package.package), admits);
+}
+
+bool wheels_still_suit(const Part& installed, const Part& draft, const StackRequest& request,
+                       const Resolution& resolution) {
+  const Recipe& recipe = request.recipe;
+  const Stack& stack = resolution.stack;
   return installed.request == draft.request &&
          std::ranges::all_of(draft.versions, [&](const auto& entry) {
            const std::string& component = entry.first;
+           if (const auto row = std::ranges::find(stack.packages, component, &Release::package);
+               row != stack.packages.end()) {
+             return package_still_suits(installed, **row, request, resolution);
+           }
            if (!installed.versions.contains(component)) return false;
            const Version version = version_in(installed, component);
            const auto accepted = stack.bundled(component);
@@ -188,20 +228,41 @@ Lock draft_lock(const StackRequest& request, const Resolution& resolution,
   lock.add(files_of(recipe));
   lock.add(kept_if_same(installed, draft_opencl(recipe, lock.platform.os)));
 
-  const Version python = version_in(installed[Part::python], "python");
-  const bool keeps_python = stack.python != nullptr && python.line() == stack.python->version &&
-                            recipe.range("python").admits(python);
-  lock.add(keeps_python ? installed[Part::python] : draft_python(resolved));
+  const Part python = draft_python(recipe, resolved);
+  const bool keeps_python = python_still_suits(installed[Part::python], python, request, stack);
+  lock.add(keeps_python ? installed[Part::python] : python);
 
   const Part wheels = draft_wheels(recipe, stack, resolved);
-  lock.add(wheels_still_suit(installed[Part::wheels], wheels, recipe, stack)
-               ? installed[Part::wheels]
-               : wheels);
+  // The wheels leave out what conda packages bring, so they are chosen again with those.
+  const bool keeps_wheels = (keeps_python || recipe.declared.conda.empty()) &&
+                            wheels_still_suit(installed[Part::wheels], wheels, request, resolution);
+  lock.add(keeps_wheels ? installed[Part::wheels] : wheels);
+  if (keeps_wheels) lock.add(installed[Part::system_libraries]);
+  lock.folders = recipe.declared.folders;
+  lock.decisions = decisions_to_keep(recipe);
   add_catalog_facts(request, stack, lock);
   return lock;
 }
 
+Preferences StackRequest::preferences() const {
+  Strings all_allowed = allowed;
+  append(all_allowed, recipe.decided.allowed);
+  return {.keep = installed ? installed->versions() : Versions(),
+          .close_to = versions_of_its_time(recipe, catalog),
+          .driver_offers = driver_offers,
+          .allowed = all_allowed};
+}
+
+Findings Conflict::errors() const {
+  Findings errors = findings();
+  std::erase_if(errors, [](const Finding& found) { return found.severity != Severity::error; });
+  return errors;
+}
+
 Proposal propose(const StackRequest& request) {
+  const Findings& declared = request.recipe.declared.notes;
+  if (count(declared, Severity::error) > 0)
+    throw Failure(Exit::no_stack, Conflict(declared, {}).errors());
   const Resolution resolution =
       resolve(request.recipe, request.machine, request.catalog, request.preferences());
   if (!resolution.works()) {
@@ -213,14 +274,21 @@ Proposal propose(const StackRequest& request) {
     throw Conflict(findings, nearest ? std::optional(nearest->stack) : std::nullopt);
   }
   require_installable_python(request, resolution.stack);
+  Findings notes = request.notes;
+  append(notes, declared);
   return {resolution,
           draft_lock(request, resolution, request.source.empty() ? nvidia_source : request.source),
-          request.notes};
+          notes, with_date_for(resolution.stack, request.recipe.decided)};
 }
 
 Findings Proposal::findings() const {
   Findings all = resolution.findings;
   append(all, notes);
+  append(all, decided.notes);
+  for (const Part& part : lock.parts) append(all, part.notes);
+  if (decided.is_ported) all.push_back(describe_port(decided.moves));
+  if (decided.date)
+    all.push_back(describe_date(*decided.date, decided.date_reason, lock.is_pinned()));
   const auto add_omission = [&](const Part& part, const char* code, const char* remedy) {
     if (part.omission.empty()) return;
     all.push_back(
@@ -246,6 +314,8 @@ Findings Proposal::findings() const {
                "pass nvcc a compiler of your own with `-ccbin`");
   add_omission(lock[Part::java], "source-lacks",
                "start nvvp with `-vm` and the path of such a Java");
+  add_omission(lock[Part::system_libraries], "source-lacks",
+               "install them with the system's package manager");
   add_omission(lock[Part::opencl], "source-lacks",
                "the loader that comes with a GPU's driver is used instead");
   for (const Release* build : resolution.stack.frameworks) {
@@ -292,8 +362,19 @@ std::string explain_choice(const std::string& component, const StackRequest& req
     return request.is_locked ? "as the lock has it" : "already installed, and still fits";
   }
   if (is_framework && stack.find(component)->build == custom_build) return "the recipe's wheel";
-  const VersionRange range = request.recipe.range(component);
-  if (!range.spans_lines()) return "the recipe asks for " + range.text();
+  const auto package = std::ranges::find(stack.packages, component, &Release::package);
+  const VersionConstraint asked =
+      package == stack.packages.end()
+          ? value_of(request.recipe.constraints, component)
+          : request.recipe.package_constraints.at((*package)->component);
+  const VersionRange& range = asked.range;
+  if (!asked.reason.empty()) return asked.reason;
+  if (!range.spans_lines()) {
+    return (asked.origin == VersionConstraint::Origin::key ? "the recipe" : asked.place) +
+           " asks for " + range.text();
+  }
+  if (proposal.decided.date && component != "cuda" && request.catalog.library(component) == nullptr)
+    return "the nearest to the project's time that fits";
   const std::string newest = range.bounds().empty() ? "the newest" : "the newest " + range.text();
   if (!stack.frameworks.empty() && !is_framework) {
     return fmt::format("{} that works with {}", newest, title(stack.frameworks));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include "draft/project_date.h"
 #include "lock/lock.h"
 #include "resolve/nearest.h"
 
@@ -12,7 +13,7 @@ constexpr const char* conda_source = "conda-forge";
 
 /// What the user asked for.
 struct StackRequest {
-  const Recipe& recipe;
+  Recipe recipe;  ///< Pinning adds what it finds out, such as a framework that a package requires.
   const Machine& machine;
   const Catalog& catalog;
   std::string source;  ///< The toolkit's source. Empty for the first that can be reached.
@@ -26,18 +27,20 @@ struct StackRequest {
   bool retries_samples = false;
   /// The Pythons of the home's stacks. One that fits is taken, so that the stacks share its files.
   std::function<std::vector<Part>()> installed_pythons;
+  /// The recipe as releases before `interpret` took it, if they could take it.
+  std::optional<Recipe> as_written;
+  History history;
+  /// Whether the machine has a system library. Unset if the stack is not only for this machine.
+  std::function<bool(const std::string& soname)> has_library;
 
-  [[nodiscard]] Preferences preferences() const {
-    return {.keep = installed ? installed->versions() : Versions(),
-            .driver_offers = driver_offers,
-            .allowed = allowed};
-  }
+  [[nodiscard]] Preferences preferences() const;
 };
 
 struct Proposal {
   Resolution resolution;
   Lock lock;
   Findings notes;  ///< The request's notes, and notes from pinning.
+  Decisions decided;
 
   /// The resolver's warnings, the notes, and a warning for each thing that the lock leaves out.
   [[nodiscard]] Findings findings() const;
@@ -49,6 +52,8 @@ class Conflict : public Failure {
   Conflict(Findings findings, std::optional<Versions> nearest)
       : Failure(Exit::no_stack, std::move(findings)), nearest_(std::move(nearest)) {}
   [[nodiscard]] const std::optional<Versions>& nearest() const { return nearest_; }
+  /// The findings without the advice.
+  [[nodiscard]] Findings errors() const;
 
  private:
   std::optional<Versions> nearest_;

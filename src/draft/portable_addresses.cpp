@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "base/url.h"
+#include "recipe/requirement.h"
 
 namespace gpusetup {
 namespace {
 
 constexpr const char* in_catalog = "{catalog}";
 constexpr const char* in_recipe = "{recipe}";
+constexpr const char* in_project = "{project}";
 /// The catalog's folders of NVIDIA's archives, each under its placeholder.
 std::map<std::string, std::string> archive_folders(const Catalog& catalog) {
   std::map<std::string, std::string> folders;
@@ -27,7 +29,7 @@ std::string recipes_address(const Artifact& file, const Recipe& recipe) {
   }
   // `NAME @ URL`
   for (const std::string& package : recipe.packages) {
-    std::string url = split(package, " ;").back();
+    std::string url = Requirement::of_pip(package).value_or(Requirement()).url;
     if (has(url, "://") && url_file_name(url) == file.file_name) return url;
   }
   return "";
@@ -45,7 +47,10 @@ std::string catalogs_address(const Artifact& file, const Catalog& catalog) {
 
 std::string portable_address(const Artifact& file, bool is_python, const Recipe& recipe,
                              const Catalog& catalog) {
-  if (file.url.starts_with('{')) return file.url;
+  // A repository and a channel are the project's own, and so the same at every site.
+  const bool is_of_channel =
+      is_conda_package(file.file_name) && file.layout == Layout::none && !file.into.empty();
+  if (file.url.starts_with('{') || is_git_address(file.url) || is_of_channel) return file.url;
   if (!recipes_address(file, recipe).empty()) return in_recipe;
   if (is_python) return in_index;
   for (const auto& [mark, folder] : archive_folders(catalog)) {
@@ -67,6 +72,23 @@ void replace_index(Lock& lock, const std::string& from, const std::string& to) {
   for (std::string& package : wheels.packages) package = replace_all(package, from, to);
 }
 
+/// Gives back the login that a lock leaves out.
+std::string with_login(std::string url, const Recipe& recipe) {
+  Strings addresses = recipe.declared.channels;
+  for (const std::string& package : recipe.packages) {
+    if (has(package, "git+")) addresses.push_back(package.substr(package.find("git+") + 4));
+  }
+  const std::string scheme = is_git_address(url) ? "git+" : "";
+  url.erase(0, scheme.size());
+  for (const std::string& address : addresses) url = with_credentials_of(address, url);
+  return scheme + url;
+}
+
+bool has_settings(const Lock& lock) {
+  const auto* wheels = std::get_if<Wheels>(&lock[Part::wheels].request);
+  return wheels != nullptr && !wheels->settings.empty();
+}
+
 }  // namespace
 
 Lock strip_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
@@ -80,18 +102,22 @@ Lock strip_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
   if (!recipe.pip_index.empty()) {
     replace_index(lock, without_credentials(recipe.pip_index), in_index);
   }
+  if (has_settings(lock)) replace_index(lock, file_url(recipe.folder), in_project);
   // These fields come from the recipe each time, and may hold secrets or local paths.
   lock.name.clear();
   lock.env.clear();
   lock.samples_path.clear();
+  lock.folders.clear();
   return lock;
 }
 
 Lock restore_addresses(Lock lock, const Recipe& recipe, const Catalog& catalog) {
   const auto folders = archive_folders(catalog);
   replace_index(lock, in_index, without_credentials(recipe.pip_index));
+  if (has_settings(lock)) replace_index(lock, in_project, file_url(recipe.folder));
   for (Part& part : lock.parts) {
     for (Artifact& file : part.artifacts) {
+      if (!file.url.starts_with('{')) file.url = with_login(file.url, recipe);
       if (file.url == in_recipe) file.url = recipes_address(file, recipe);
       if (file.url == in_catalog) file.url = catalogs_address(file, catalog);
       for (const auto& [mark, folder] : folders) file.url = replace_all(file.url, mark, folder);

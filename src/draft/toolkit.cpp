@@ -43,7 +43,10 @@ Strings libraries_in_toolkit(const Stack& stack) {
   Strings names;
   for (const Release* library : stack.libraries) {
     const std::string& name = library->component;
-    if (!stack.bundled(name) || stack.frameworks_take_from_toolkit(name)) names.push_back(name);
+    if (!stack.bundled(name) || stack.frameworks_take_from_toolkit(name) ||
+        contains(stack.toolkit_needs_of_packages(), name)) {
+      names.push_back(name);
+    }
   }
   return names;
 }
@@ -58,9 +61,11 @@ std::set<std::string> asked_components(const StackRequest& request, const Resolu
   append(asked, request.catalog.needs_of(recipe.samples).components);
   if (!recipe.profilers.empty()) asked.emplace_back("nvcc");  // To have something to profile.
   append(asked, resolution.profilers);
+  append(asked, resolution.stack.toolkit_needs_of_packages());
   for (const std::string& name : libraries) append(asked, request.catalog.library(name)->needs);
   for (const ToolkitComponent& component : request.catalog.components) {
-    if ((component.in_full_set && !recipe.has_framework() && !recipe.components) ||
+    if ((component.in_full_set && !recipe.has_framework() && !recipe.components &&
+         recipe.asks_for_toolkit()) ||
         (component.for_frameworks && under_framework) ||
         recipe.artifacts.contains(component.name)) {
       asked.push_back(component.name);
@@ -211,7 +216,8 @@ Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
   const Strings libraries = libraries_in_toolkit(stack);
   const bool wheels_suffice = stack.wheels_bring_cuda() &&
                               !stack.frameworks_take_from_toolkit("cuda") && libraries.empty() &&
-                              !request.recipe.asks_for_toolkit();
+                              !request.recipe.asks_for_toolkit() &&
+                              stack.toolkit_needs_of_packages().empty();
   if (stack.cuda == nullptr || wheels_suffice) return {};
   Part part{.name = Part::toolkit,
             .state = Part::State::open,

@@ -18,6 +18,8 @@
 #include "install/linker.h"
 #include "install/opencl.h"
 #include "install/repair.h"
+#include "install/source_packages.h"
+#include "install/system_libraries.h"
 #include "install/users_packages.h"
 #include "install/wheels.h"
 #include "packages/condition.h"
@@ -124,6 +126,7 @@ class Installer {
     result_.status = job_.generation.record().status;
     result_.findings = find_drift(lock_, job_.generation);
     expose_platforms();
+    supply_system_libraries(lock_, folders_.root, system_libraries_);
     tell_python_of_lasting_path(lock_, job_.generation);
     if (job_.state.installed == InstallState::Installed::intact) result_.changed = suit_glibc();
   }
@@ -229,17 +232,34 @@ class Installer {
   void install_wheels() {
     wait_for_store();
     // A package with no wheel may be built against the toolkit.
-    if (!std::ranges::all_of(lock_[Part::wheels].artifacts, is_wheel) && lock_.links_files()) {
+    const bool builds =
+        !std::ranges::all_of(lock_[Part::wheels].artifacts, is_wheel) || !lock_.folders.empty();
+    if (builds && lock_.links_files()) {
       carry_out(step::Link());
     }
     const auto variables = [&] {
       return record().environment.applied_to(outside_stacks(user_variables()));
     };
-    install_packages(lock_, folders_.root, lock_[Part::wheels].artifacts, variables, tools_);
+    supply_system_libraries(lock_, folders_.root, system_libraries_);
+    install_packages(
+        lock_, folders_.root, lock_[Part::wheels].artifacts,
+        [&] {
+          suit_glibc();  // A build may import a framework.
+          return variables();
+        },
+        tools_);
+    if (!lock_.folders.empty()) {
+      suit_glibc();
+      append(result_.findings, install_folders(lock_, folders_.root, variables(), tools_));
+    }
     for (const InstalledPackage& package : list_packages(site_packages(lock_, folders_.root))) {
       settle_wheel_list(package);
     }
     suit_glibc();
+    if (lock_.decisions) {
+      if (lock_.links_files()) carry_out(step::Link());
+      append(result_.findings, name_missing_libraries(lock_, folders_.root, system_libraries_));
+    }
   }
 
   void carry_out(const step::Repair& /*step*/) {
@@ -361,6 +381,7 @@ class Installer {
   StudioPlan studio_;
   bool unfinished_;
   BackgroundDownloads downloads_{tools_};
+  SystemLibraries system_libraries_{find_computer(user_variables())};
   bool has_whole_store_ = false;
   bool is_linked_ = false;
   bool has_begun_ = false;

@@ -12,9 +12,9 @@
 #include "base/parallel.h"
 #include "environment/folders.h"
 #include "install/python_scripts.h"
+#include "install/source_packages.h"
 #include "packages/damage.h"
 #include "packages/installed.h"
-#include "tools/pip_build.h"
 
 namespace gpusetup {
 
@@ -234,18 +234,13 @@ void install_packages(const Lock& lock, const fs::path& root, const std::vector<
                       const std::function<Variables()>& variables, const Toolbox& tools,
                       const fs::path& draft) {
   std::vector<Artifact> wheels;
-  Strings sources;
-  for (const Artifact& package : packages) {
-    if (is_wheel(package)) {
-      wheels.push_back(package);
-    } else {
-      sources.push_back(tools.store.file_of(package).string());
-    }
-  }
+  std::vector<Artifact> sources;
+  for (const Artifact& package : packages)
+    (is_wheel(package) ? wheels : sources).push_back(package);
   link_wheels(lock, root, wheels, tools.store, draft);
   if (sources.empty()) return;
-  build_packages(StackFolders{root}.python().interpreter(), sources, variables(), tools.home,
-                 draft.empty() ? draft : StackFolders{draft}.python().root);
+  install_source_packages(sources, root, variables(), tools,
+                          draft.empty() ? draft : StackFolders{draft}.python().root);
 }
 
 void uninstall_packages(const Lock& lock, const fs::path& root, const Strings& names) {

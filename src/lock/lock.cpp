@@ -5,6 +5,7 @@
 
 #include "base/collections.h"
 #include "base/url.h"
+#include "lock/decisions_json.h"
 #include "lock/lock_json.h"
 
 namespace gpusetup {
@@ -21,6 +22,11 @@ namespace {
 /// How format 1 spells `samples_not_downloaded`. To reword it would change users' lock files.
 constexpr const char* stored_samples_omission = "NVIDIA's samples cannot be had";
 
+std::string settings_of(const Part& part) {
+  const auto* wheels = std::get_if<Wheels>(&part.request);
+  return wheels == nullptr ? "" : wheels->settings;
+}
+
 Json part_json(const Part& part) {
   Json artifacts = Json::array();
   for (const Artifact& artifact : part.artifacts) {
@@ -33,12 +39,16 @@ Json part_json(const Part& part) {
                          {"layout", artifact.layout},
                          {"into", artifact.into}});
   }
-  return {{"request", request_text(part)},
-          {"versions", part.versions},
-          {"provides", part.provides},
-          {"gap", without_credentials(
-                      replace_all(part.omission, samples_not_downloaded, stored_samples_omission))},
-          {"artifacts", artifacts}};
+  Json json = {{"request", request_text(part)},
+               {"versions", part.versions},
+               {"provides", part.provides},
+               {"gap", without_credentials(replace_all(part.omission, samples_not_downloaded,
+                                                       stored_samples_omission))},
+               {"artifacts", artifacts}};
+  if (!settings_of(part).empty()) json["settings"] = settings_of(part);
+  if (!part.from_pip.empty()) json["from_pip"] = part.from_pip;
+  if (!part.notes.empty()) json["notes"] = part.notes;
+  return json;
 }
 
 Layout read_layout(const Json& json) {
@@ -65,7 +75,11 @@ Part read_part(Part::Name name, const Json& json, std::size_t frameworks) {
                                                                 : Part::State::pinned,
             .versions = json.at("versions").get<Versions>(),
             .provides = json.at("provides").get<Strings>(),
-            .omission = omission};
+            .omission = omission,
+            .from_pip = json.value("from_pip", Strings()),
+            .notes = json.value("notes", Findings())};
+  if (auto* wheels = std::get_if<Wheels>(&part.request))
+    wheels->settings = json.value("settings", "");
   for (const Json& item : json.at("artifacts")) {
     part.artifacts.push_back(
         {.name = item.at("name"),
@@ -97,6 +111,7 @@ Json identity(const Lock& lock) {
   Json json = {lock.platform.text(),     lock.frameworks, lock.sample_names,
                lock.samples_path,        lock.env,        lock.visual_studio.bounds(),
                lock.windows_sdk.bounds()};
+  for (const LocalFolder& folder : lock.folders) json.push_back({folder.path, folder.is_editable});
   for (const Part& part : lock.parts) {
     if (part.provides.empty() && part.artifacts.empty()) continue;
     json.push_back(Json::array({part.name, part.provides}));
@@ -189,6 +204,9 @@ bool same_stack(const Lock& left, const Lock& right) {
 }
 
 int lock_format(const Lock& lock) {
+  if (lock.decisions || !settings_of(lock[Part::wheels]).empty() ||
+      lock[Part::system_libraries].is_wanted())
+    return 3;
   Strings libraries = lock.separate_libraries();
   std::erase(libraries, "cudnn");
   return lock.frameworks.size() > 1 || !libraries.empty() ? 2 : 1;
@@ -215,6 +233,12 @@ Json lock_json(const Lock& lock) {
                {"targets", split(join(lock.targets), ",")},
                {"suits", lock.suits},
                {"parts", Json::object()}});
+  for (const LocalFolder& folder : lock.folders) {
+    json["folders"].push_back({{"path", folder.path},
+                               {"editable", folder.is_editable},
+                               {"optional", folder.is_optional}});
+  }
+  if (lock.decisions) json["decisions"] = decisions_json(*lock.decisions);
   for (const Part& part : lock.parts) json["parts"][to_string(part.name)] = part_json(part);
   return json;
 }
@@ -241,6 +265,10 @@ Lock read_lock(const Json& json) {
   for (const std::string& target : json.at("targets").get<Strings>()) {
     lock.targets.push_back(Version::parse(target).value_or(Version()));
   }
+  for (const Json& folder : json.value("folders", Json::array())) {
+    lock.folders.push_back({folder.at("path"), folder.at("editable"), folder.at("optional")});
+  }
+  if (json.contains("decisions")) lock.decisions = read_decisions(json.at("decisions"));
   for (const auto& item : json.at("parts").items()) {
     lock.add(read_part(read_part_name(item.key()), item.value(), lock.frameworks.size()));
   }
@@ -260,10 +288,12 @@ void save_requests(const std::filesystem::path& file, const Lock& lock) {
   for (const Part& now : lock.parts) {
     if (Part* part = saved->find(now.name)) {
       part->request = now.request;
+
     } else {
       saved->add(now);
     }
   }
+  saved->decisions = lock.decisions;
   if (lock_json(*saved) != before) save_lock(file, *saved);
 }
 

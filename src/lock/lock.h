@@ -10,8 +10,17 @@
 #include "base/version.h"
 #include "lock/part.h"
 #include "machine/machine.h"
+#include "recipe/recipe.h"
 
 namespace gpusetup {
+
+/// What was decided for a recipe, kept so that applying it again needs no index.
+struct KeptDecisions {
+  std::string recipe_digest;
+  Decisions decided;
+  std::map<std::string, VersionConstraint> constraints;
+  std::map<std::string, VersionConstraint> packages;
+};
 
 /// Everything that installing and verifying a stack needs to know.
 struct Lock {
@@ -27,6 +36,8 @@ struct Lock {
   std::map<std::string, std::string> env;
   VersionRange visual_studio;
   VersionRange windows_sdk;
+  std::vector<LocalFolder> folders;  ///< Installed after the wheels.
+  std::optional<KeptDecisions> decisions;
 
   // Facts from the catalog, so that a stack can be verified without it.
   std::map<std::string, std::string> libraries;  ///< Component to the name that programs load.

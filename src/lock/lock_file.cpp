@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "lock/lock_json.h"
 #include "machine/machine_file.h"
+#include "recipe/project.h"
 
 namespace gpusetup {
 namespace {
@@ -55,7 +56,11 @@ void check_files(const Lock& lock, const fs::path& file) {
 
 }  // namespace
 
-fs::path lock_beside(const fs::path& recipe) { return fs::path(recipe).replace_extension(".lock"); }
+fs::path lock_beside(const fs::path& recipe) {
+  fs::path file = fs::is_directory(recipe) ? main_project_file(recipe).lexically_normal() : recipe;
+  // `requirements.lock` is Rye's.
+  return file.replace_extension(is_project_file(file) ? ".gpusetup.lock" : ".lock");
+}
 
 Machine kind_of(Machine machine) {
   machine.kernel.clear();

@@ -76,13 +76,13 @@ Wheels read_wheels(const std::string& text, std::size_t frameworks) {
 
 bool operator==(const Wheels& left, const Wheels& right) {
   return left.python == right.python && left.index == right.index &&
-         left.frameworks == right.frameworks &&
+         left.frameworks == right.frameworks && left.settings == right.settings &&
          std::ranges::is_permutation(left.packages, right.packages);
 }
 
 std::string to_string(Part::Name name) {
-  constexpr std::array names = {"wheels", "python", "toolkit", "compiler",
-                                "java",   "opencl", "samples", "files"};
+  constexpr std::array names = {"wheels", "python",  "toolkit",          "compiler", "java",
+                                "opencl", "samples", "system-libraries", "files"};
   return names.at(name);
 }
 

@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 #include "base/artifact.h"
+#include "base/finding.h"
 #include "base/text.h"
 #include "base/version.h"
 
@@ -45,6 +46,7 @@ struct Wheels {
   std::string index;
   std::vector<Framework> frameworks;
   Strings packages;
+  std::string settings;  ///< A hash of whatever else decides them, such as a date. Often empty.
 
   /// The order of `packages` decides nothing.
   friend bool operator==(const Wheels& left, const Wheels& right);
@@ -55,7 +57,7 @@ using Request = std::variant<Archives, CondaEnvironment, Wheels>;
 /// Files that are chosen together, and installed together.
 struct Part {
   /// Listed in a lock's order. If two parts have a version of one component, the later part wins.
-  enum Name { wheels, python, toolkit, compiler, java, opencl, samples, files };
+  enum Name { wheels, python, toolkit, compiler, java, opencl, samples, system_libraries, files };
   enum class State {
     absent,       ///< The stack has no such part.
     open,         ///< Its files are not chosen yet, so its artifacts may be placeholders.
@@ -70,6 +72,8 @@ struct Part {
   Versions versions;
   Strings provides;      ///< Toolkit components, libraries such as `cudnn`, `samples` and `pocl`.
   std::string omission;  ///< What was asked for and is left out, and why.
+  Strings from_pip;      ///< Requirements that stand in for conda packages of the request.
+  Findings notes;        ///< About what was chosen in place of what was asked for.
 
   [[nodiscard]] bool is_wanted() const { return state != State::absent; }
   [[nodiscard]] bool is_open() const { return state == State::open; }

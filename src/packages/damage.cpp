@@ -145,8 +145,11 @@ void check_wheels(const Lock& lock, const fs::path& root, const Versions& built,
       return normalized_name(each.name) == normalized_name(wheel.name);
     });
     if (package == packages.end()) {
-      // An `.egg-link` is all that an old `setup.py develop` leaves here of the user's own copy.
-      const bool is_replaced = fs::exists(site / (wheel.name + ".egg-link"));
+      // An `.egg-link` is all that an old `setup.py develop` leaves here of a package.
+      const bool is_replaced = std::ranges::any_of(list_folder(site), [&](const fs::path& file) {
+        return normalized_name(file.filename().string()) ==
+               normalized_name(wheel.name + ".egg-link");
+      });
       if (!is_replaced) damage.of_wheels.push_back(wheel.name + " is not installed");
     } else if (package->is_from_wheel() && value_of(built, package->name) == package->version) {
       check_wheel(*package, packages, root, integrity, damage);

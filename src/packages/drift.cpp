@@ -107,18 +107,27 @@ bool is_direct(const InstalledPackage& package) {
 std::vector<InstalledPackage> find_users_packages(const Lock& lock, const Generation& generation) {
   const Versions built = generation.record().python_packages;
   const fs::path site = site_packages(lock, generation.root);
+  // gpusetup's own downloads are in folders that are named by their hashes.
+  const auto is_recipes_source = [&](const std::string& place) {
+    const fs::path path = local_path(place).value_or(place);
+    std::error_code gone;
+    return std::ranges::any_of(lock[Part::wheels].artifacts,
+                               [&](const Artifact& file) { return has(place, file.digest.hex); }) ||
+           std::ranges::any_of(lock.folders, [&](const LocalFolder& folder) {
+             return path == folder.path || path == fs::path(folder.path) / "src" ||
+                    fs::equivalent(path, folder.path, gone);
+           });
+  };
   const auto is_the_recipes = [&](const InstalledPackage& package) {
     if (value_of(built, package.name) != package.version) return false;
-    // gpusetup's own downloads are in folders that are named by their hashes.
     const std::string url = package.is_from_wheel() ? origin_of(package).value("url", "") : "";
-    return url.empty() ||
-           std::ranges::any_of(lock[Part::wheels].artifacts,
-                               [&](const Artifact& file) { return has(url, file.digest.hex); });
+    return url.empty() || is_recipes_source(url);
   };
   std::vector<InstalledPackage> packages = list_packages(site);
   std::erase_if(packages, is_the_recipes);
   for (const fs::path& file : list_folder(site)) {
-    if (file.extension() == ".egg-link") {
+    if (file.extension() == ".egg-link" &&
+        !is_recipes_source(split(read_file(file) + "\n.", "\r\n").front())) {
       packages.push_back({normalized_name(file.stem().string()), "", file});
     }
   }

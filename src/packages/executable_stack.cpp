@@ -3,6 +3,7 @@
 #include "archive/tree.h"
 #include "base/digest.h"
 #include "base/files.h"
+#include "packages/elf.h"
 #include "packages/installed.h"
 
 namespace gpusetup {
@@ -12,21 +13,10 @@ constexpr char executable_flag = 1;  // PF_X
 
 /// Where the flags of a 64-bit ELF file's PT_GNU_STACK are, if they ask for an executable stack.
 std::optional<std::uint64_t> find_stack_request(const fs::path& library) {
-  constexpr std::size_t header_size = 64;
-  constexpr std::size_t segment_size = 56;
   constexpr std::uint64_t gnu_stack = 0x6474e551;
-  InputFile input(library);
-  const std::string header(input.read(header_size));
-  if (header.size() < header_size || !header.starts_with("\177ELF\2\1")) return std::nullopt;
-  const std::uint64_t table = little_endian(header.substr(32, 8));
-  const std::uint64_t segments = little_endian(header.substr(56, 2));
-  if (input.seek(static_cast<std::int64_t>(table), SEEK_SET) < 0) return std::nullopt;
-  for (std::uint64_t index = 0; index < segments; ++index) {
-    const std::string_view segment = input.read(segment_size);
-    if (segment.size() < segment_size) break;
-    if (little_endian(segment.substr(0, 4)) == gnu_stack && (segment[4] & executable_flag) != 0) {
-      return table + index * segment_size + 4;
-    }
+  for (const ElfSegment& segment : read_segments(library)) {
+    if (segment.type == gnu_stack && (segment.flags & executable_flag) != 0)
+      return segment.header_offset + 4;
   }
   return std::nullopt;
 }

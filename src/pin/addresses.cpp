@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "base/secrets.h"
+
 #include "draft/portable_addresses.h"
+#include "pin/wheel_query.h"
+#include "recipe/requirement.h"
 
 namespace gpusetup {
 namespace {
@@ -10,20 +14,21 @@ namespace {
 /// Finds the addresses of locked wheels, by asking the index for exactly their versions.
 void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& stack,
                    Sources& sources, const Lock& lock, std::vector<Artifact*> wanted) {
-  WheelQuery query{
-      .python = Version::leading(lock[Part::python].versions.at("python")).value_or(Version()),
-      .index = recipe.pip_index,
-      .alone = true};
-  std::string own_index;
-  for (const Release* build : stack.frameworks) {
-    if (!build->index.empty()) own_index = build->index;
-    if (!build->find_links.empty()) query.find_links = build->find_links;
-  }
+  WheelQuery query = query_of_recipe(
+      recipe, stack,
+      Version::leading(lock[Part::python].versions.at("python")).value_or(Version()));
+  add_makers_indexes(recipe, stack, machine, sources, query);
+  query.alone = true;
+  const std::string own_index = std::exchange(query.framework_index, "");
+  std::erase_if(query.package_indexes, [&](const auto& entry) {
+    return std::ranges::count(wanted, entry.first, &Artifact::name) == 0;
+  });
   std::string conflict;
   const auto look_up = [&] {
     query.requirements.clear();
     for (const Artifact* file : wanted) {
       query.requirements.push_back(file->name + "==" + file->version);
+      query.hashes[file->name] = {file->digest.text()};
     }
     const Solution solution = sources.solve_wheels(query, machine);
     conflict = solution.conflict;
@@ -36,8 +41,9 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
     });
   };
 
+  const Release* pytorch = stack.find("pytorch");
   for (const Artifact* file : wanted) {
-    if (own_index.empty() || !has(file->version, "+")) continue;
+    if (own_index.empty() || !has(file->version, "+" + pytorch->build)) continue;
     query.framework_index = own_index;
     query.from_framework_index.push_back(file->name);
   }
@@ -58,6 +64,16 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
   }
 }
 
+void fetch_locked_repository(const Artifact& file, Sources& sources) {
+  if (sources.fetch_repository(GitAddress::parse(file.url), std::nullopt, {}).digest == file.digest)
+    return;
+  fail(Exit::download, {.code = "hash-mismatch",
+                        .summary = fmt::format(
+                            "the repository of `{}` has other files than the lock says", file.name),
+                        .cause = without_credentials(file.url),
+                        .remedy = "use a mirror that has them, or run `gpusetup lock --upgrade`"});
+}
+
 }  // namespace
 
 void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& proposal,
@@ -65,6 +81,7 @@ void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& prop
   std::vector<Artifact*> wheels;
   for (Part& part : proposal.lock.parts) {
     for (Artifact& file : part.artifacts) {
+      if (is_git_address(file.url) && !is_at_hand(file)) fetch_locked_repository(file, sources);
       if (!file.url.starts_with('{') || is_at_hand(file)) continue;
       if (file.url == in_index) {
         wheels.push_back(&file);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/collections.h"
+#include "base/package_name.h"
 #include "draft/toolkit.h"
 #include "pin/parts.h"
 
@@ -115,7 +116,7 @@ SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resol
     specs.push_back(library_spec(library, request, resolution));
   }
 
-  const Solution solution = sources.solve_conda(specs, request.machine);
+  const Solution solution = sources.solve_conda({specs}, request.machine);
   if (!solution.conflict.empty()) return {SourceAnswer::Kind::lacks_release, solution.conflict};
 
   std::vector<Artifact> packages;
@@ -138,7 +139,7 @@ SourceAnswer pin_from_conda(const StackRequest& request, const Resolution& resol
 void pin_zlibwapi(const Machine& machine, Sources& sources, Part& toolkit) {
   const auto placeholder = std::ranges::find_if(toolkit.artifacts, is_open_zlibwapi);
   if (placeholder == toolkit.artifacts.end()) return;
-  const Solution solution = sources.solve_conda({zlibwapi_package}, machine);
+  const Solution solution = sources.solve_conda({{zlibwapi_package}}, machine);
   if (solution.find(zlibwapi_package) == nullptr) {
     fail(Exit::download, {.code = "not-available",
                           .summary = "conda-forge has no zlibwapi.dll, which this cuDNN loads",
@@ -152,7 +153,7 @@ void pin_zlibwapi(const Machine& machine, Sources& sources, Part& toolkit) {
 void pin_environment(const Machine& machine, Sources& sources, Part& part,
                      const std::string& if_lacking) {
   const Strings specs = std::get<CondaEnvironment>(part.request).specs;
-  const Solution solution = sources.solve_conda(specs, machine);
+  const Solution solution = sources.solve_conda({specs}, machine);
   if (!solution.conflict.empty()) {
     part = {.name = part.name,
             .request = part.request,
@@ -167,30 +168,65 @@ void pin_environment(const Machine& machine, Sources& sources, Part& part,
   part.artifacts = solution.packages;
 }
 
-void pin_python(const StackRequest& request, const Stack& stack, Sources& sources, Part& python) {
+void pin_system_libraries(const StackRequest& request, Sources& sources, Lock& lock) {
+  if (lock.platform.os != Os::linux) return;
+  Part part{.name = Part::system_libraries, .state = Part::State::pinned};
+  Strings specs;
+  for (const Artifact& wheel : lock[Part::wheels].artifacts) {
+    const KnownPackage* known = request.catalog.packages.find(normalized_name(wheel.name));
+    for (const auto& [soname, spec] : known == nullptr ? Versions() : known->libraries) {
+      const bool is_in_python = std::ranges::count(lock[Part::python].artifacts,
+                                                   split(spec, "<=").front(), &Artifact::name) > 0;
+      if (is_in_python || (request.has_library && request.has_library(soname))) continue;
+      add_once(specs, spec);
+      add_once(part.provides, soname);
+    }
+  }
+  if (specs.empty()) return;
+  part.request = CondaEnvironment{specs};
+  pin_environment(request.machine, sources, part,
+                  join_with_and(part.provides) + ", which the wheels load");
+  lock.add(part);
+}
+
+void pin_python(const StackRequest& request, const Proposal& proposal, Sources& sources,
+                Part& python) {
+  const Stack& stack = proposal.resolution.stack;
   for (const Part& other :
        request.installed_pythons ? request.installed_pythons() : std::vector<Part>()) {
     const Version version =
         Version::leading(value_of(other.versions, "python")).value_or(Version());
-    if (other.request == python.request && version.line() == stack.python->version &&
-        request.recipe.range("python").admits(version)) {
+    if (other.request == python.request && request.recipe.declared.conda.empty() &&
+        version.line() == stack.python->version && request.recipe.range("python").admits(version)) {
       python = other;
       return;
     }
   }
   Strings specs = std::get<CondaEnvironment>(python.request).specs;
+  specs.resize(specs.size() - request.recipe.declared.conda.size());
   specs.front() +=
       VersionRange(stack.python->version).intersection(request.recipe.range("python")).bounds();
   // conda-forge offers later pips for Python 3.4, but they do not start on it.
   if (stack.python->version == Version({3, 4})) specs.emplace_back("pip<19.2");
-  const Solution solution = sources.solve_conda(specs, request.machine);
-  if (!solution.conflict.empty()) {
-    fail(Exit::download,
-         {.code = "not-available",
-          .summary = fmt::format("conda-forge has no Python {}", python.versions["python"]),
-          .cause = solution.conflict,
-          .remedy = "name another `python` in the recipe, or only its first two numbers"});
+  const Solution solution = solve_conda_packages(request, proposal, sources, specs, python);
+  if (!solution.conflict.empty() && request.recipe.solver.conda.empty()) {
+    throw PackageConflict(
+        Exit::download,
+        {.code = "not-available",
+         .summary = fmt::format("conda-forge has no Python {}", python.versions["python"]),
+         .cause = solution.conflict,
+         .remedy = "name another `python` in the recipe, or only its first two numbers"});
   }
+  if (!solution.conflict.empty()) {
+    throw PackageConflict(
+        Exit::no_stack,
+        {.code = "package-conflict",
+         .summary = fmt::format("no conda packages satisfy `{}` on Python {}",
+                                abridged(request.recipe.solver.conda), python.versions["python"]),
+         .cause = solution.conflict,
+         .remedy = "check the names of the conda packages, or loosen a version"});
+  }
+  python.state = Part::State::pinned;
   python.artifacts = solution.packages;
   python.versions["python"] = solution.find("python")->version;
 }

@@ -6,6 +6,12 @@
 
 namespace gpusetup {
 
+/// The Python packages, or Python with its conda packages, have no solution for this stack.
+class PackageConflict : public Failure {
+ public:
+  PackageConflict(Exit exit, const Finding& finding) : Failure(exit, {finding}) {}
+};
+
 struct SourceAnswer {
   enum class Kind {
     pinned,
@@ -34,11 +40,24 @@ void pin_zlibwapi(const Machine& machine, Sources& sources, Part& toolkit);
 /// conda-forge has no solution, the part gets an omission that names `if_lacking`.
 void pin_environment(const Machine& machine, Sources& sources, Part& part,
                      const std::string& if_lacking);
-void pin_python(const StackRequest& request, const Stack& stack, Sources& sources, Part& python);
+void pin_python(const StackRequest& request, const Proposal& proposal, Sources& sources,
+                Part& python);
+/// Solves `base` with the recipe's conda packages. Those that give way are noted in `python`.
+[[nodiscard]] Solution solve_conda_packages(const StackRequest& request, const Proposal& proposal,
+                                            Sources& sources, const Strings& base, Part& python);
+/// Adds a part with the system libraries that the wheels load and the machine may lack.
+void pin_system_libraries(const StackRequest& request, Sources& sources, Lock& lock);
 
 /// `build` is the stack's PyTorch, if it has one.
 [[nodiscard]] Solution solve_wheels(WheelQuery query, const Release* build, const Machine& machine,
                                     Sources& sources);
-void pin_wheels(const StackRequest& request, const Stack& stack, Sources& sources, Lock& lock);
+void pin_wheels(const StackRequest& request, Sources& sources, Proposal& proposal);
+/// The packages with nothing chosen for the card: each as the recipe has it, from the usual index.
+[[nodiscard]] Solution solve_freely(const StackRequest& request, const Proposal& proposal,
+                                    Sources& sources);
+
+/// Pins every open part once. Throws a PackageConflict if the packages have no solution.
+void pin_parts(const StackRequest& request, Proposal& proposal, Sources& sources,
+               Progress& progress);
 
 }  // namespace gpusetup

@@ -1,4 +1,4 @@
-#include "pin/pin.h"
+
 
 #include <fmt/core.h>
 
@@ -113,16 +113,17 @@ void pin_open_parts(const StackRequest& request, Sources& sources, Progress& pro
   // The toolkit comes first, since what its source has decides the CUDA of the other parts.
   pin_toolkit(request, sources, progress, proposal);
   Lock& lock = proposal.lock;
-  const Stack& stack = proposal.resolution.stack;
   for (Part& part : lock.parts) {
     if (!part.is_open() || part.name == Part::wheels) continue;
     const std::string what = describe_search(part);
     progress.say("looking for " + what);
+    if (part.name == Part::python) {
+      pin_python(request, proposal, sources, part);
+      continue;
+    }
     part.state = Part::State::pinned;
     if (part.name == Part::samples) {
       pin_samples(request, sources, part);
-    } else if (part.name == Part::python) {
-      pin_python(request, stack, sources, part);
     } else {
       pin_environment(request.machine, sources, part, what);
     }
@@ -130,21 +131,24 @@ void pin_open_parts(const StackRequest& request, Sources& sources, Progress& pro
   // The wheels come last, since they are chosen for the exact Python.
   if (!lock[Part::wheels].is_open()) return;
   progress.say("looking for the Python packages");
-  pin_wheels(request, stack, sources, lock);
+  pin_wheels(request, sources, proposal);
+  pin_system_libraries(request, sources, lock);
 }
 
 }  // namespace
 
-Proposal pin(const StackRequest& request, Proposal proposal, Sources& sources, Progress& progress) {
+void pin_parts(const StackRequest& request, Proposal& proposal, Sources& sources,
+               Progress& progress) {
   try {
     pin_open_parts(request, sources, progress, proposal);
+  } catch (const PackageConflict&) {
+    throw;
   } catch (const Failure& failure) {
     // Add the notes, which may explain why conda-forge was asked in place of NVIDIA.
     Findings findings = failure.findings();
-    findings.insert(findings.end(), proposal.notes.begin(), proposal.notes.end());
+    append(findings, proposal.notes);
     throw Failure(failure.exit(), findings);
   }
-  return proposal;
 }
 
 }  // namespace gpusetup

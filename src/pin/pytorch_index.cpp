@@ -13,7 +13,15 @@ const Strings pytorch_companions = {"torchvision",    "torchaudio", "torchtext",
 
 Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, const Machine& machine,
                                   Sources& sources) {
+  const auto has_address = [&](const std::string& text) {
+    return package_of(text) == main && has(text, "@");
+  };
+  if (std::ranges::any_of(query.requirements, has_address)) {
+    query.framework_index.clear();
+    return sources.solve_wheels(query, machine);
+  }
   query.from_framework_index = {main};
+  query.own_dates[main] = std::nullopt;
   Strings undecided = pytorch_companions;
   const auto takes_from_index = [&](const std::string& name) {
     if (std::erase(undecided, name) == 0) return false;
@@ -24,6 +32,7 @@ Solution solve_with_pytorch_index(WheelQuery query, const std::string& main, con
                            .alone = true};
     if (!sources.solve_wheels(probe, machine).conflict.empty()) return false;
     query.from_framework_index.push_back(name);
+    query.own_dates[name] = std::nullopt;  // That index gives no dates.
     return true;
   };
   for (const std::string& requirement : query.requirements) {
@@ -46,7 +55,7 @@ Solution solve_wheels(WheelQuery query, const Release* build, const Machine& mac
   if (build == nullptr || build->build == custom_build) {
     return sources.solve_wheels(query, machine);
   }
-  if (!build->index.empty()) {
+  if (!query.framework_index.empty()) {
     return solve_with_pytorch_index(query, build->package, machine, sources);
   }
   Solution solution = sources.solve_wheels(query, machine);
@@ -54,7 +63,8 @@ Solution solve_wheels(WheelQuery query, const Release* build, const Machine& mac
   if (main == nullptr || !is_other_build(main->version, *build)) return solution;
   // The user's extra index won over the default build, since 2.8.0+cpu sorts after 2.8.0.
   query.requirements.push_back(main->name +
-                               "===" + main->version.substr(0, main->version.find('+')));
+                               "===" + main->version.substr(0, main->version.find('+')) +
+                               (build->is_default ? "" : "+" + build->build));
   Solution exact = sources.solve_wheels(query, machine);
   return exact.conflict.empty() ? exact : solution;
 }

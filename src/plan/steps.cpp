@@ -41,6 +41,14 @@ std::string describe_wheels(const Lock& lock) {
               : "");
 }
 
+std::string describe_folders(const Lock& lock) {
+  std::string text;
+  for (const LocalFolder& folder : lock.folders) {
+    text += fmt::format(", and {}{}", folder.path, folder.is_editable ? " (editable)" : "");
+  }
+  return text;
+}
+
 void add_building_steps(const Lock& lock, const InstallState& state, std::vector<Step>& steps) {
   const StackFolders folders{state.root, lock.platform.os};
   if (!lock.artifacts().empty()) {
@@ -59,12 +67,14 @@ void add_building_steps(const Lock& lock, const InstallState& state, std::vector
         part.name == Part::opencl ? folders.opencl() : folders.prefix_of(part.name);
     steps.push_back(
         {step::InstallPart{part.name}, to_string(part.name),
-         fmt::format("install {} in {}", describe(part.versions), folders.text(folder))});
+         fmt::format("install {} in {}",
+                     part.versions.empty() ? join(part.provides) : describe(part.versions),
+                     folders.text(folder))});
   }
   if (lock[Part::wheels].is_wanted()) {
     steps.push_back({step::InstallPart{Part::wheels}, "wheels",
-                     fmt::format("install {} in {}", describe_wheels(lock),
-                                 folders.text(folders.python().root))});
+                     fmt::format("install {}{} in {}", describe_wheels(lock),
+                                 describe_folders(lock), folders.text(folders.python().root))});
   }
   // Last, because its archives are still being unpacked during the steps above.
   if (const std::string links = describe_links(lock, folders); !links.empty()) {

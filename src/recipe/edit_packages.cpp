@@ -9,12 +9,12 @@
 namespace gpusetup {
 namespace {
 
-constexpr const char* packages_key = "packages";
+auto is_field(const std::string& key) {
+  return [key](const YamlNode& field) { return lower(trim(field.key)) == key; };
+}
 
-bool is_packages(const YamlNode& field) { return lower(trim(field.key)) == packages_key; }
-
-Strings packages_in(const YamlNode& document) {
-  const auto field = std::ranges::find_if(document.entries(), is_packages);
+Strings packages_in(const YamlNode& document, const std::string& key) {
+  const auto field = std::ranges::find_if(document.entries(), is_field(key));
   return field == document.entries().end() ? Strings() : read_packages(*field);
 }
 
@@ -88,11 +88,12 @@ Strings lines_of(const std::string& text) {
   return lines;
 }
 
-Strings edit_lines(Strings lines, const YamlNode& document, const Strings& after) {
+Strings edit_lines(Strings lines, const YamlNode& document, const Strings& after,
+                   const std::string& key) {
   const auto& fields = document.entries();
-  const auto field = std::ranges::find_if(fields, is_packages);
+  const auto field = std::ranges::find_if(fields, is_field(key));
   if (field == fields.end()) {
-    lines.push_back(std::string(packages_key) + ":");
+    lines.push_back(key + ":");
     for (const std::string& requirement : after) lines.push_back("  - " + yaml_scalar(requirement));
     return lines;
   }
@@ -119,12 +120,13 @@ bool have_same_values(const YamlNode& left, const YamlNode& right) {
 }
 
 /// Whether the text has these packages, and all else as the document has it.
-bool is_as_meant(const std::string& text, YamlNode document, const Strings& packages) {
+bool is_as_meant(const std::string& text, YamlNode document, const Strings& packages,
+                 const std::string& key) {
   try {
     YamlNode edited = parse_yaml(text, "");
-    if (!std::ranges::is_permutation(packages_in(edited), packages)) return false;
-    std::erase_if(edited.children, is_packages);
-    std::erase_if(document.children, is_packages);
+    if (!std::ranges::is_permutation(packages_in(edited, key), packages)) return false;
+    std::erase_if(edited.children, is_field(key));
+    std::erase_if(document.children, is_field(key));
     return have_same_values(edited, document);
   } catch (const Failure&) {
     return false;
@@ -132,14 +134,15 @@ bool is_as_meant(const std::string& text, YamlNode document, const Strings& pack
 }
 
 std::string rewritten(const std::string& text, const std::string& file, const YamlNode& document,
-                      const Strings& packages) {
-  if (std::ranges::is_permutation(packages_in(document), packages)) return text;
+                      const Strings& packages, const std::string& key) {
+  if (std::ranges::is_permutation(packages_in(document, key), packages)) return text;
   const char* line_end = has(text, "\r\n") ? "\r\n" : "\n";
-  std::string edited = join(edit_lines(lines_of(text), document, packages), line_end) + line_end;
-  if (!is_as_meant(edited, document, packages)) {
+  std::string edited =
+      join(edit_lines(lines_of(text), document, packages, key), line_end) + line_end;
+  if (!is_as_meant(edited, document, packages, key)) {
     fail(Exit::bad_input,
          {.code = "cannot-edit",
-          .summary = fmt::format("cannot change `packages` in `{}`", file),
+          .summary = fmt::format("cannot change `{}` in `{}`", key, file),
           .cause = "gpusetup edits only UTF-8 files that start each key at the start of a line",
           .remedy = "change the file by hand, then run `gpusetup apply`"});
   }
@@ -149,34 +152,34 @@ std::string rewritten(const std::string& text, const std::string& file, const Ya
 }  // namespace
 
 std::string with_packages(const std::string& text, const std::string& file,
-                          const Strings& requirements) {
+                          const Strings& requirements, const std::string& key) {
   const YamlNode document = parse_yaml(text, file);
   Strings added;
   for (const std::string& typed : requirements) {
     const YamlNode argument{.kind = YamlNode::Kind::text,
-                            .key = packages_key,
+                            .key = key,
                             .value = typed,
                             .place = fmt::format("argument `{}`", typed)};
     add_once(added, read_packages(argument).front());
   }
-  Strings packages = packages_in(document);
+  Strings packages = packages_in(document, key);
   std::erase_if(packages, [&](const std::string& old) {
     return !contains(added, old) && std::ranges::count(added, package_of(old), package_of) > 0;
   });
   for (const std::string& requirement : added) add_once(packages, requirement);
-  return rewritten(text, file, document, packages);
+  return rewritten(text, file, document, packages, key);
 }
 
-std::string without_packages(const std::string& text, const std::string& file,
-                             const Strings& names) {
+std::string without_packages(const std::string& text, const std::string& file, const Strings& names,
+                             const std::string& key) {
   const YamlNode document = parse_yaml(text, file);
-  const Strings before = packages_in(document);
+  const Strings before = packages_in(document, key);
   Strings packages = before;
   for (const std::string& name : names) {
     if (std::ranges::count(before, package_of(name), package_of) == 0) {
       fail(Exit::bad_input,
            {.code = "unknown-package",
-            .summary = fmt::format("`{}` is not among the `packages` of `{}`", name, file),
+            .summary = fmt::format("`{}` is not among the `{}` of `{}`", name, key, file),
             .cause = "they are " + (before.empty() ? "none" : join(before)),
             .remedy =
                 "name one of those; any other key, or a system's own section, is changed by hand"});
@@ -184,7 +187,7 @@ std::string without_packages(const std::string& text, const std::string& file,
     std::erase_if(packages,
                   [&](const std::string& old) { return package_of(old) == package_of(name); });
   }
-  return rewritten(text, file, document, packages);
+  return rewritten(text, file, document, packages, key);
 }
 
 }  // namespace gpusetup

@@ -6,19 +6,22 @@
 #include "base/embedded.h"
 #include "base/files.h"
 #include "base/finding.h"
+#include "base/package_name.h"
 #include "base/programs.h"
 #include "base/url.h"
 #include "recipe/constraints.h"
+#include "recipe/project.h"
+#include "recipe/requirement.h"
 #include "recipe/values.h"
 
 namespace gpusetup {
 namespace {
 
-const Strings setting_keys = {"name",        "device",        "driver",    "components",
-                              "samples",     "samples_path",  "packages",  "env",
-                              "pip_index",   "artifacts",     "files",     "activate",
-                              "wheel",       "opencl",        "cuda_path", "profilers",
-                              "windows_sdk", "visual_studio", "pocl"};
+const Strings setting_keys = {
+    "name",     "device",  "driver",    "components", "samples",     "samples_path",
+    "packages", "env",     "pip_index", "artifacts",  "files",       "activate",
+    "wheel",    "opencl",  "cuda_path", "profilers",  "windows_sdk", "visual_studio",
+    "pocl",     "project", "extras",    "conda",      "as_of"};
 
 using Fields = std::map<std::string, YamlNode>;
 
@@ -112,6 +115,69 @@ std::string read_cuda_path(const YamlNode& node, const fs::path& file, Os os) {
   return spelt_for(os, path);
 }
 
+std::string read_as_of(const YamlNode& node) {
+  std::string text = lower(trim(node.line()));
+  if (text == "now") return text;
+  const auto date = parse_date(upper(text));
+  if (!date)
+    node.refuse(fmt::format("`{}` is not a date", node.value),
+                "write one as `2023-06-30`, or `now`");
+  return date_text(*date);
+}
+
+void read_named_project(const Fields& fields, ProjectReader& reader) {
+  Extras extras;
+  if (fields.contains("extras")) {
+    if (!fields.contains("project")) {
+      fields.at("extras").refuse("there is no project to take them from", "add `project: .`");
+    }
+    for (const std::string& word : read_words(fields.at("extras"))) {
+      extras.wanted.push_back(normalized_name(word));
+    }
+  }
+  if (!fields.contains("project")) return;
+  const YamlNode& node = fields.at("project");
+  fs::path path = read_path(node, reader.recipe.folder);
+  if (!path.has_filename()) path = path.parent_path();
+  if (!fs::is_directory(path) && !is_project_file(path)) {
+    node.refuse(
+        fmt::format("`{}` is no project's file or folder", path.string()),
+        "name a requirements file, a conda environment file, `pyproject.toml` or `setup.py`");
+  }
+  read_project(path, extras, reader);
+  for (const std::string& extra : extras.wanted) {
+    if (contains(extras.known, extra)) continue;
+    fields.at("extras").refuse(
+        fmt::format("the project has no optional group `{}`", extra),
+        extras.known.empty() ? "it has none" : "it has " + join(extras.known));
+  }
+}
+
+/// Reads the project, and then the recipe's own lists, whose entries take the place of its.
+void read_lists(const Fields& fields, Os os, Recipe& recipe) {
+  ProjectReader reader(recipe, os);
+  read_named_project(fields, reader);
+  for (const std::string key : {"packages", "conda"}) {
+    if (!fields.contains(key)) continue;
+    const std::vector<Line> lines = read_package_lines(fields.at(key), recipe.folder);
+    for (Strings* list : {&recipe.packages, &recipe.declared.conda}) {
+      std::erase_if(*list, [&](const std::string& old) {
+        return std::ranges::any_of(lines, [&](const Line& line) {
+          return !line.text.starts_with('-') && package_of(line.text) == package_of(old);
+        });
+      });
+    }
+    for (const Line& line : lines) {
+      if (key == "conda") {
+        reader.add_conda(line);
+      } else {
+        recipe.declared.hashes.erase(package_of(line.text));
+        read_requirements_line(line, ListKind::requirements, reader);
+      }
+    }
+  }
+}
+
 void read_tools(const YamlNode& node, const fs::path& folder, const Catalog& catalog,
                 Recipe& recipe) {
   const std::string& key = node.key;
@@ -129,10 +195,12 @@ void read_setting(const YamlNode& node, const fs::path& folder, const Catalog& c
   if (key == "name") recipe.name = read_stack_name(node);
   if (key == "device") recipe.uses_gpu = node.one_of({"gpu", "cpu"}) == "gpu";
   if (key == "driver") read_driver(node, recipe);
-  if (key == "packages") recipe.packages = read_packages(node);
+  if (key == "as_of") recipe.as_of = read_as_of(node);
   if (key == "pip_index") recipe.pip_index = read_index(node, folder);
   if (key == "artifacts") read_artifacts(node, folder, catalog, recipe);
-  if (key == "env") recipe.env = read_variables(node);
+  if (key == "env") {
+    for (const auto& [name, value] : read_variables(node)) recipe.env[name] = value;
+  }
   if (key == "visual_studio") recipe.visual_studio = read_constraint(node).range;
   if (key == "windows_sdk") recipe.windows_sdk = read_constraint(node).range;
   if (key == "activate") recipe.activate = read_scope(node);
@@ -198,10 +266,19 @@ Strings Recipe::frameworks() const {
   return names;
 }
 
+bool Recipe::is_in_project(const std::string& place) const {
+  const fs::path file = (folder / place.substr(0, place.rfind(':'))).lexically_normal();
+  return is_project && contains(declared.files, file);
+}
+
 bool Recipe::asks_for_toolkit() const {
   if (!uses_gpu) return false;
   if ((components && !components->empty()) || !samples.empty() || !profilers.empty()) return true;
-  return !has_framework() && constraints.size() > constraints.count("python");
+  // A project that names CUDA beside a GPU package only says which CUDA that package is for.
+  return !has_framework() && std::ranges::any_of(constraints, [&](const auto& entry) {
+    return entry.first != "python" &&
+           (entry.second.origin == VersionConstraint::Origin::key || package_constraints.empty());
+  });
 }
 
 bool Recipe::suits_any_machine() const {
@@ -214,6 +291,8 @@ Recipe read_recipe(const YamlNode& document, const fs::path& file, Os os, const 
   const Strings versioned = versioned_keys(catalog);
   const Fields fields = fields_for(document, os, versioned);
   Recipe recipe;
+  recipe.folder = fs::absolute(file).lexically_normal().parent_path();
+  read_lists(fields, os, recipe);
   for (const auto& [key, node] : fields) {
     if (contains(versioned, key)) read_version(node, catalog, recipe);
     read_setting(node, fs::absolute(file).parent_path(), catalog, recipe);
@@ -230,7 +309,9 @@ Recipe read_recipe(const YamlNode& document, const fs::path& file, Os os, const 
 
 bool is_recipe_file(const std::string& reference) {
   return reference.find_first_of("/\\") != std::string::npos ||
-         lower(reference).ends_with(".yaml") || lower(reference).ends_with(".yml");
+         std::ranges::any_of(
+             Strings{".yaml", ".yml", ".txt", ".in", ".toml", ".py", ".cfg"},
+             [&](const std::string& end) { return lower(reference).ends_with(end); });
 }
 
 Strings built_in_recipes() {
@@ -243,6 +324,16 @@ Strings built_in_recipes() {
 
 Recipe load_recipe(const std::string& reference, Os os, const Catalog& catalog,
                    const std::string& default_name) {
+  if (is_recipe_file(reference) && (fs::is_directory(reference) || is_project_file(reference))) {
+    fs::path path = fs::absolute(reference).lexically_normal();
+    if (!path.has_filename()) path = path.parent_path();
+    Recipe recipe{.name = default_name};
+    recipe.folder = fs::is_directory(path) ? path : path.parent_path();
+    ProjectReader reader(recipe, os);
+    Extras extras;
+    read_project(path, extras, reader);
+    return recipe;
+  }
   if (is_recipe_file(reference)) {
     return read_recipe(load_yaml(reference), reference, os, catalog, default_name);
   }

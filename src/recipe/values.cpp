@@ -27,15 +27,6 @@ bool names_drive(const std::string& text) {
   });
 }
 
-/// People also write a list on one line with no brackets.
-Strings read_words(const YamlNode& node) {
-  Strings words;
-  for (const YamlNode& item : node.items()) {
-    for (const std::string& word : split(item.line(), ", ")) add_once(words, word);
-  }
-  return words;
-}
-
 Strings read_choices(const YamlNode& node, const Strings& known) {
   Strings names;
   for (const std::string& word : read_words(node)) {
@@ -80,6 +71,14 @@ std::string read_address(const YamlNode& node, const fs::path& folder) {
 }
 
 }  // namespace
+
+Strings read_words(const YamlNode& node) {
+  Strings words;
+  for (const YamlNode& item : node.items()) {
+    for (const std::string& word : split(item.line(), ", ")) add_once(words, word);
+  }
+  return words;
+}
 
 bool is_stack_name(const std::string& text) {
   constexpr std::size_t longest = 100;
@@ -194,23 +193,30 @@ Strings read_profilers(const YamlNode& node, const Catalog& catalog) {
   return read_choices(node, known);
 }
 
-Strings read_packages(const YamlNode& node) {
-  Strings requirements;
+std::vector<Line> read_package_lines(const YamlNode& node, const fs::path& folder) {
+  std::vector<Line> lines;
   for (const YamlNode& item : node.items()) {
-    const std::string requirement(trim(item.line()));
+    const std::string text(trim(item.line()));
     // In a list in brackets, YAML cuts `numpy>=1.2,<2` in two at the comma.
-    if (!requirements.empty() && requirement.find_first_of("<>=!~") == 0) {
-      requirements.back() += "," + requirement;
+    if (!lines.empty() && text.find_first_of("<>=!~") == 0) {
+      lines.back().text += "," + text;
       continue;
     }
-    // Anything else would be read by the installer as an option or a path.
-    if (!is_identifier(requirement.substr(0, 1)) || requirement.ends_with('\\') ||
-        has(requirement, " --")) {
-      item.refuse(fmt::format("`{}` is not a requirement", requirement),
+    const bool is_path = text.starts_with('.') || text.starts_with('/') ||
+                         contains(Strings{"-e ", "-r ", "-c "}, text.substr(0, 3));
+    if (!(is_path || is_identifier(text.substr(0, 1))) || text.ends_with('\\') ||
+        has(text, " --")) {
+      item.refuse(fmt::format("`{}` is not a requirement", text),
                   "write a name and its versions, as in `pandas>=2`; an index goes in `pip_index`");
     }
-    requirements.push_back(requirement);
+    lines.push_back({text, item.place, folder});
   }
+  return lines;
+}
+
+Strings read_packages(const YamlNode& node) {
+  Strings requirements;
+  for (const Line& line : read_package_lines(node, {})) requirements.push_back(line.text);
   return requirements;
 }
 

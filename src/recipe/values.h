@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "recipe/recipe.h"
+#include "recipe/project_reader.h"
 
 namespace gpusetup {
 
@@ -18,6 +18,11 @@ void read_wheel(const YamlNode& node, const std::filesystem::path& folder, Recip
 [[nodiscard]] Strings read_samples(const YamlNode& node);
 [[nodiscard]] Strings read_components(const YamlNode& node, const Catalog& catalog);
 [[nodiscard]] Strings read_profilers(const YamlNode& node, const Catalog& catalog);
+/// People also write a list on one line with no brackets.
+[[nodiscard]] Strings read_words(const YamlNode& node);
+/// The entries of `packages` or `conda`.
+[[nodiscard]] std::vector<Line> read_package_lines(const YamlNode& node,
+                                                   const std::filesystem::path& folder);
 [[nodiscard]] Strings read_packages(const YamlNode& node);
 [[nodiscard]] std::map<std::string, std::string> read_variables(const YamlNode& node);
 

@@ -45,15 +45,51 @@ std::vector<const Row*> in_range(const std::vector<Row>& releases, const Version
   return select(releases, [&](const Row& release) { return range.admits(release.version); });
 }
 
+bool is_on_own_index(const Release* release) {
+  return !release->index.empty() || !release->find_links.empty();
+}
+
+Releases find_package_releases(const std::string& family, const VersionConstraint& constraint,
+                               const Machine& machine, const Catalog& catalog,
+                               const Preferences& preferences) {
+  const auto is_named = [&](const Release* row) {
+    return constraint.package == family || constraint.package == row->package;
+  };
+  const auto is_asked = [&](const Release* row) {
+    return is_named(row) && row->versions.overlaps(constraint.range);
+  };
+  const auto is_here = [&](const Release* row) { return is_for(*row, machine); };
+  Releases rows = catalog.packages.releases_of(family);
+  if (!preferences.moves_packages) std::erase_if(rows, std::not_fn(is_asked));
+  if (std::ranges::any_of(rows, is_here)) std::erase_if(rows, std::not_fn(is_here));
+  if (preferences.moves_packages && !constraint.range.spans_lines()) {
+    order_by_distance(rows, constraint.range.from().value_or(Version()));
+  } else if (preferences.close_to.contains(family)) {
+    order_by_distance(rows, preferences.close_to.at(family));
+  }
+  move_to_front(rows, is_named);
+  move_to_front(rows, [&](const Release* row) {
+    const auto kept = Version::leading(value_of(preferences.keep, row->package));
+    return kept && row->versions.admits(*kept);
+  });
+  move_to_front(rows, is_asked);
+  return rows;
+}
+
 std::vector<const Release*> find_builds(const std::string& framework, const Recipe& recipe,
                                         const Machine& machine, const Catalog& catalog) {
   const VersionConstraint constraint = value_of(recipe.constraints, framework);
+  // PyTorch's default build computes on the CPU too, and may be all that can be reached.
+  const bool only_default = recipe.decided.default_index_only && constraint.build.empty();
   auto builds = select(catalog.releases_of(framework), [&](const Release& build) {
     const bool is_meant = constraint.build.empty()
-                              ? build.uses_gpu == recipe.uses_gpu && build.build != custom_build
+                              ? (build.uses_gpu == recipe.uses_gpu ||
+                                 (only_default && !recipe.uses_gpu && build.is_default)) &&
+                                    build.build != custom_build
                               : build.build == constraint.build;
     return is_meant && constraint.range.overlaps(build.versions) && is_for(build, machine);
   });
+  if (only_default) std::erase_if(builds, is_on_own_index);
   std::ranges::stable_sort(builds, [](const Release* left, const Release* right) {
     return std::tie(left->version, left->is_default) > std::tie(right->version, right->is_default);
   });
@@ -96,10 +132,16 @@ Candidates find_candidates(const Recipe& recipe, const Machine& machine, const C
   });
   for (const Library& library : catalog.libraries) {
     if (recipe.constraints.contains(library.name) ||
-        (library.for_frameworks && recipe.has_framework())) {
+        (library.for_frameworks &&
+         (recipe.has_framework() || !recipe.package_constraints.empty()))) {
       candidates.components[library.name] =
           in_range(catalog.releases_of(library.name), recipe.range(library.name));
     }
+  }
+
+  for (const auto& [family, constraint] : recipe.package_constraints) {
+    candidates.packages[family] =
+        find_package_releases(family, constraint, machine, catalog, preferences);
   }
 
   for (const auto& [component, version] : preferences.close_to) {

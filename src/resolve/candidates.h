@@ -7,6 +7,7 @@ namespace gpusetup {
 /// The releases that a recipe allows on a system, each list in order of preference.
 struct Candidates {
   std::map<std::string, Releases> components;  ///< The builds of one release stay together.
+  std::map<std::string, Releases> packages;    ///< By family.
   std::vector<const CudaRelease*> cuda;
   std::vector<const PythonRelease*> pythons;
 };

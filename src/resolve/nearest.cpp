@@ -12,7 +12,8 @@ namespace gpusetup {
 namespace {
 
 /// The constraints that may be changed. Between equally many changes, earlier entries are chosen.
-Strings changeable_parts(const Recipe& recipe, const Machine& machine, const Catalog& catalog) {
+Strings changeable_parts(const Recipe& recipe, const Machine& machine, const Catalog& catalog,
+                         MayChange changes) {
   Strings keys = catalog.library_names();
   append(keys, {"python", "cuda"});
   keys.insert(keys.end(), framework_names().rbegin(), framework_names().rend());
@@ -22,7 +23,8 @@ Strings changeable_parts(const Recipe& recipe, const Machine& machine, const Cat
       parts.push_back(part);
     }
   }
-  if (machine.driver || machine.driver_cuda || machine.lacks_driver || recipe.driver) {
+  if (changes == MayChange::anything &&
+      (machine.driver || machine.driver_cuda || machine.lacks_driver || recipe.driver)) {
     parts.emplace_back("driver");
   }
   return parts;
@@ -33,11 +35,13 @@ struct Problem {
   Machine machine;
   const Catalog& catalog;
   Preferences preferences;
+  MayChange changes;
 
   [[nodiscard]] Resolution solve() const { return resolve(recipe, machine, catalog, preferences); }
 };
 
 Problem with_freed(const Strings& parts, Problem problem) {
+  problem.preferences.moves_packages = true;
   for (const std::string& part : parts) {
     if (part == "driver") {
       problem.recipe.driver.reset();
@@ -66,6 +70,22 @@ VersionConstraint constraint_for(const std::string& part, const Stack& stack,
   return {VersionRange(release->version), old.build.empty() ? "" : release->build};
 }
 
+/// Changes the constraint of each GPU package that has left it.
+void move_packages(const Stack& stack, Recipe& recipe, Nearest& nearest) {
+  for (const Release* row : stack.packages) {
+    VersionConstraint& constraint = recipe.package_constraints.at(row->component);
+    const bool is_named =
+        constraint.package == row->package || constraint.package == row->component;
+    if (is_named && row->versions.overlaps(constraint.range)) continue;
+    if (!row->versions.overlaps(constraint.range)) {
+      constraint.range = row->versions;
+      constraint.specifier.clear();
+    }
+    constraint.package = row->package;
+    nearest.changed_packages.push_back(row->package + constraint.range.bounds());
+  }
+}
+
 std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
   const Problem freed = with_freed(parts, problem);
   const Resolution closest = freed.solve();
@@ -75,9 +95,12 @@ std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
   for (const std::string& part : parts) {
     if (part == "driver") continue;
     VersionConstraint& constraint = problem.recipe.constraints[part];
-    constraint = constraint_for(part, closest.stack, constraint);
+    const VersionConstraint moved = constraint_for(part, closest.stack, constraint);
+    constraint.range = moved.range;
+    constraint.build = moved.build;
     nearest.changed_lines.insert(nearest.changed_lines.begin(), part + ": " + constraint.text());
   }
+  move_packages(closest.stack, problem.recipe, nearest);
   if (contains(parts, "driver")) {
     nearest.driver =
         drivers_for(closest.stack, cuda_use(problem.recipe, problem.preferences), problem.machine);
@@ -93,6 +116,7 @@ std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
   const Resolution pasted = problem.solve();
   if (!pasted.works()) return std::nullopt;
   nearest.stack = versions_of(pasted.stack, problem.recipe);
+  nearest.recipe = problem.recipe;
   if (pasted.driver != freed.machine.driver && pasted.driver) {
     nearest.stack["driver"] = pasted.driver->text();
   }
@@ -100,7 +124,8 @@ std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
 }
 
 std::optional<Nearest> fewest_changes(const Problem& problem) {
-  const Strings parts = changeable_parts(problem.recipe, problem.machine, problem.catalog);
+  const Strings parts =
+      changeable_parts(problem.recipe, problem.machine, problem.catalog, problem.changes);
   std::vector<unsigned> subsets(std::size_t{1} << parts.size());
   std::iota(subsets.begin(), subsets.end(), 0U);
   std::ranges::stable_sort(subsets, {}, [](unsigned subset) { return std::popcount(subset); });
@@ -122,6 +147,9 @@ Finding Nearest::advice() const {
   if (!deleted_key.empty()) {
     actions.push_back(fmt::format("take `{}` out of the recipe", deleted_key));
   }
+  if (!changed_packages.empty()) {
+    actions.push_back("require " + join_with_and(changed_packages));
+  }
   if (!changed_lines.empty()) actions.push_back("put in the recipe:\n" + join(changed_lines, "\n"));
   return {.code = "nearest-stack",
           .severity = Severity::note,
@@ -130,12 +158,17 @@ Finding Nearest::advice() const {
 }
 
 std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine,
-                                    const Catalog& catalog, const Preferences& preferences) {
+                                    const Catalog& catalog, const Preferences& preferences,
+                                    MayChange changes) {
   Problem problem{recipe,
                   machine,
                   catalog,
-                  {.allowed = preferences.allowed, .own_compiler = preferences.own_compiler}};
-  if (auto nearest = fewest_changes(problem)) return nearest;
+                  {.close_to = preferences.close_to,
+                   .allowed = preferences.allowed,
+                   .own_compiler = preferences.own_compiler},
+                  changes};
+  if (auto nearest = fewest_changes(problem); nearest || changes != MayChange::anything)
+    return nearest;
   for (const Library& library : catalog.libraries) {
     // Some systems have no release at all of a library that the frameworks can do without.
     Problem without = problem;

@@ -11,15 +11,21 @@ struct Nearest {
   Strings changed_lines;               ///< Recipe lines to paste, such as "tensorflow: 2.4".
   std::optional<DriverWindow> driver;  ///< The driver to install, if a change is needed.
 
-  std::string deleted_key;  ///< A library that the stack must do without.
+  std::string deleted_key;   ///< A library that the stack must do without.
+  Strings changed_packages;  ///< Requirements to write in place of the old ones.
+  Recipe recipe;             ///< With those changes made.
 
   [[nodiscard]] Finding advice() const;
 };
 
+enum class MayChange { anything, versions_only };
+
 /// Finds the nearest working stack. It changes as few versions as possible, each to the closest
-/// release that works. The hardware stays as it is; the driver counts as one more version.
+/// release that works. The hardware stays as it is; the driver counts as one more version, and
+/// GPU packages move along at no cost.
 [[nodiscard]] std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine,
                                                   const Catalog& catalog,
-                                                  const Preferences& preferences = {});
+                                                  const Preferences& preferences = {},
+                                                  MayChange changes = MayChange::anything);
 
 }  // namespace gpusetup

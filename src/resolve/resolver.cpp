@@ -117,6 +117,12 @@ Versions versions_of(const Stack& stack, const Recipe& recipe) {
     versions[component] = most_exact(version, recipe.range(component));
   };
   for (const Release* release : stack.components()) add(release->component, release->version);
+  for (const Release* row : stack.packages) {
+    const VersionRange asked = value_of(recipe.package_constraints, row->component).range;
+    const bool is_named =
+        asked.from() && asked.below() == asked.from()->successor() && !asked.spans_lines();
+    versions[row->package] = (is_named ? *asked.from() : row->version).text();
+  }
   if (stack.cuda != nullptr) {
     const Version& cuda = stack.cuda->version;
     versions["cuda"] = (stack.wheels_bring_cuda() ? cuda.line() : cuda).text();

@@ -23,13 +23,16 @@ struct Preferences {
   Strings allowed;
   /// Set when gpusetup does not install the stack, so nvcc uses the machine's own compiler.
   bool own_compiler = false;
+  /// A GPU package may leave its pin for the closest release that fits.
+  bool moves_packages = false;
 };
 
 struct Resolution {
   /// The newest stack that works or, if none does, the one with the fewest errors.
   Stack stack;
   Findings findings;
-  /// For each library, every release that would do, best first. Sources differ in which they have.
+  /// For each library and GPU package, every release that would do, best first. Sources differ in
+  /// which they have.
   std::map<std::string, Releases> choices;
   /// The driver that the stack is to run on: the machine's, unless the recipe has it changed.
   std::optional<Version> driver;

@@ -9,6 +9,7 @@
 #include <limits>
 #include "base/collections.h"
 #include "resolve/candidates.h"
+#include "resolve/package_rules.h"
 #include "resolve/rules.h"
 #include "resolve/tool_rules.h"
 
@@ -56,9 +57,15 @@ bool all_fit(const Stack& stack, const Row& row) {
                              [&](const Release* framework) { return fit(*framework, row); });
 }
 
-/// Chooses the frameworks depth first, and then their Python, their CUDA and each library. Every
-/// rule looks at two things, so those can be chosen apart from each other, and whatever several
-/// builds have in common is worked out once.
+bool all_accept(const Stack& stack, const Release& library) {
+  return all_fit(stack, library) &&
+         std::ranges::all_of(stack.packages,
+                             [&](const Release* package) { return fit(*package, library); });
+}
+
+/// Chooses the frameworks depth first, and then their Python, CUDA, GPU packages and libraries.
+/// Every rule looks at two things, so those can be chosen apart from each other, and whatever
+/// several builds have in common is worked out once.
 class Search {
  public:
   Search(const Recipe& recipe, const Machine& machine, const Catalog& catalog,
@@ -73,6 +80,10 @@ class Search {
     // Installed frameworks are chosen first, so that a newly added framework adapts to them.
     move_to_front(frameworks_,
                   [&](const std::string& name) { return preferences.keep.contains(name); });
+    for (const auto& [family, rows] : candidates_.packages) {
+      packages_need_cuda_ = packages_need_cuda_ || (recipe.uses_gpu && !rows.empty() &&
+                                                    needs_own_cuda(*rows.front(), catalog));
+    }
   }
 
   Resolution run() {
@@ -146,7 +157,44 @@ class Search {
   }
 
   [[nodiscard]] bool needs_cuda(const Stack& stack) const {
-    return std::ranges::any_of(stack.frameworks, &Release::uses_gpu) || recipe_.asks_for_toolkit();
+    return std::ranges::any_of(stack.frameworks, &Release::uses_gpu) ||
+           recipe_.asks_for_toolkit() || packages_need_cuda_;
+  }
+
+  Cost package_cost(const Release& package, const Stack& stack) {
+    const int misfits = count_misfits(package, stack, recipe_);
+    Cost cost{.errors = misfits, .warnings = package.index.empty() ? 0 : 1};
+    if (misfits > 0 && !preferences_.allowed.empty()) {
+      cost = cost_of(judge_package(package, stack, recipe_, machine_));
+      ++cost.warnings;  // An error that is allowed is still worse than a second index.
+    } else if (stack.cuda != nullptr || !is_for(package, machine_)) {
+      const auto [entry, is_new] = own_costs_.try_emplace(&package);
+      if (is_new) entry->second = cost_of(judge(package, machine_));
+      cost = cost + entry->second;
+    }
+    return cost;
+  }
+
+  /// Takes the first release of each GPU package that has the fewest errors.
+  void add_packages(Option& option) {
+    for (const auto& [family, rows] : candidates_.packages) {
+      const Release* chosen = nullptr;
+      Cost best;
+      for (const Release* row : rows) {
+        const Cost cost = package_cost(*row, option.stack);
+        if (chosen != nullptr && cost.errors >= best.errors && !(best.warnings > 1 && cost < best))
+          continue;
+        chosen = row;
+        best = cost;
+      }
+      if (chosen == nullptr) continue;
+      // Of two builds of a framework, take the one that suits the release which was meant.
+      const bool is_meant = preferences_.close_to.contains(family) ||
+                            preferences_.keep.contains(rows.front()->package);
+      if (is_meant && chosen->version != rows.front()->version) ++best.warnings;
+      option.stack.packages.push_back(chosen);
+      option.cost = option.cost + best;
+    }
   }
 
   const std::vector<const CudaRelease*>& cuda_for(const Stack& stack) {
@@ -168,10 +216,15 @@ class Search {
   const Releases& releases_for(const std::string& library, const Stack& stack) {
     std::string key = library;
     for (const Release* build : stack.frameworks) key += " " + build->accepts(library).text();
+    for (const Release* package : stack.packages) key += " " + package->accepts(library).text();
     const auto [entry, is_new] = libraries_by_range_.try_emplace(key);
     if (is_new) {
       const Releases& all = candidates_.components.at(library);
-      entry->second = fitting(all, [&](const Release& release) { return all_fit(stack, release); });
+      const bool packages_agree = std::ranges::any_of(
+          all, [&](const Release* release) { return all_accept(stack, *release); });
+      entry->second = fitting(all, [&](const Release& release) {
+        return packages_agree ? all_accept(stack, release) : all_fit(stack, release);
+      });
       // If the frameworks refuse every release, keep all: one for the right CUDA explains it best.
       if (!all.empty() && !all_fit(stack, *entry->second.front())) entry->second = all;
     }
@@ -193,7 +246,12 @@ class Search {
     const bool frameworks_need_it = library.for_frameworks &&
                                     std::ranges::any_of(stack.frameworks, &Release::uses_gpu) &&
                                     all_fit(stack, *stack.cuda);
-    if (!recipe_.constraints.contains(library.name) && !frameworks_need_it) return;
+    const bool packages_need_it = std::ranges::any_of(stack.packages, [&](const Release* package) {
+      return package->depends_on(library.name) &&
+             package->accepts("cuda").admits(stack.cuda->version);
+    });
+    if (!recipe_.constraints.contains(library.name) && !frameworks_need_it && !packages_need_it)
+      return;
     const Releases& releases = releases_for(library.name, stack);
     auto& best = best_libraries_[{&releases, stack.cuda}];
     if (!best) {
@@ -212,8 +270,11 @@ class Search {
                             contains(preferences_.allowed, "profiler"));
   }
 
-  Option with_cuda(const Option& base) {
-    if (!needs_cuda(base.stack)) return base;
+  Option with_cuda(Option base) {
+    if (!needs_cuda(base.stack)) {
+      add_packages(base);
+      return base;
+    }
     std::optional<Option> best;
     for (const CudaRelease* cuda : cuda_for(base.stack)) {
       const Cost cost = base.cost + own_cost("cuda", *cuda, use_);
@@ -225,6 +286,7 @@ class Search {
       for (const Release* build : base.stack.frameworks) {
         option.cost = option.cost + cost_of(judge(*build, *cuda, machine_));
       }
+      add_packages(option);
       for (const Library& library : catalog_.libraries) add_library(library, option);
       keep_better(best, option);
     }
@@ -239,6 +301,9 @@ class Search {
          fitting(candidates_.pythons, [&](auto& each) { return all_fit(stack, each); })) {
       Cost cost = change_cost("python", python->version);
       for (const Release* build : stack.frameworks) cost = cost + cost_of(judge(*build, *python));
+      for (const auto& [name, pin] : recipe_.dated_pins) {
+        if (!may_have_wheel(name, pin.range, python->version, catalog_)) ++cost.warnings;
+      }
       if (best && !(cost < *best)) continue;
       best = cost;
       stack.python = python;
@@ -250,6 +315,9 @@ class Search {
   Resolution describe(const Stack& stack) {
     Findings findings = judge(stack, use_, machine_);
     for (const Release* build : stack.frameworks) append(findings, judge_patches(*build));
+    for (const Release* package : stack.packages) {
+      append(findings, judge_package(*package, stack, recipe_, machine_));
+    }
     Resolution resolution{.stack = stack,
                           .findings = with_allowances(findings, preferences_.allowed)};
     if (stack.cuda == nullptr && needs_cuda(stack)) {
@@ -257,6 +325,15 @@ class Search {
           {.code = "not-available",
            .summary = "no CUDA release that the recipe allows is available",
            .remedy = "allow other releases, or use another `--source`"});
+    }
+    for (const Release* chosen : stack.packages) {
+      Releases& choices = resolution.choices[chosen->component];
+      for (const Release* row : candidates_.packages.at(chosen->component)) {
+        if (row->package == chosen->package && row->index == chosen->index &&
+            count_misfits(*row, stack, recipe_) == 0 && package_cost(*row, stack).errors == 0) {
+          choices.push_back(row);
+        }
+      }
     }
     if (stack.cuda == nullptr) return resolution;
     if (const VersionRange named = recipe_.range("cuda"); !stack.cuda->is_in(named)) {
@@ -292,6 +369,7 @@ class Search {
   CudaUse use_;
   Candidates candidates_;
   Strings frameworks_;  ///< In the order in which they are chosen.
+  bool packages_need_cuda_ = false;
   std::unordered_map<const void*, Cost> own_costs_;
   std::map<std::string, std::vector<const CudaRelease*>> cuda_by_range_;
   std::map<std::string, Releases> libraries_by_range_;

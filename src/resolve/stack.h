@@ -10,6 +10,7 @@ struct Stack {
   const PythonRelease* python = nullptr;  ///< Null if the stack has none.
   Releases frameworks;
   Releases libraries;
+  Releases packages;  ///< The GPU packages.
 
   [[nodiscard]] Releases components() const {
     Releases all = frameworks;
@@ -22,14 +23,16 @@ struct Stack {
     const auto found = std::ranges::find(all, component, &Release::component);
     return found == all.end() ? nullptr : *found;
   }
-  /// The versions of `cuda` or of a library that the frameworks' wheels can bring along. Nothing
-  /// if no framework brings it.
+  /// The versions of `cuda` or of a library that the stack's wheels can bring along. Nothing
+  /// if none brings it.
   [[nodiscard]] std::optional<VersionRange> bundled(const std::string& component) const {
     std::optional<VersionRange> versions;
-    for (const Release* framework : frameworks) {
-      if (!framework->bundles(component)) continue;
-      const VersionRange& own = framework->accepts(component);
-      versions = versions ? versions->intersection(own) : own;
+    for (const Releases* releases : {&frameworks, &packages}) {
+      for (const Release* release : *releases) {
+        if (!release->bundles(component) || (releases == &packages && cuda == nullptr)) continue;
+        const VersionRange& own = release->accepts(component);
+        versions = versions ? versions->intersection(own) : own;
+      }
     }
     return versions;
   }
@@ -40,6 +43,28 @@ struct Stack {
     return std::ranges::any_of(frameworks, [&](const Release* framework) {
       return framework->takes_from_toolkit(component);
     });
+  }
+  /// Whether a framework brings all of CUDA's usual libraries as NVIDIA's own wheels, where any
+  /// package can load them. Earlier builds of PyTorch have them compiled in.
+  [[nodiscard]] bool wheels_share_libraries() const {
+    return std::ranges::any_of(frameworks, [](const Release* build) {
+      const Version first_shared({2, build->is_default ? 0 : 2});
+      return build->bundles("cuda") && build->needs.platforms.includes(Os::linux) &&
+             (build->component == "pytorch" ? build->version >= first_shared
+                                            : build->component == "tensorflow");
+    });
+  }
+  /// The toolkit's components and libraries that the GPU packages load, and no wheel brings.
+  [[nodiscard]] Strings toolkit_needs_of_packages() const {
+    Strings needs;
+    for (const Release* package : cuda == nullptr ? Releases() : packages) {
+      Strings own = package->components;
+      if (package->depends_on("cudnn")) own.emplace_back("cudnn");
+      for (const std::string& each : own) {
+        if (!wheels_share_libraries() || each == "nvcc" || each == "ptxas") add_once(needs, each);
+      }
+    }
+    return needs;
   }
 };
 
@@ -57,8 +82,9 @@ enum class CudaUse {
 [[nodiscard]] inline std::string title(const Release& release) {
   const std::string& build = release.build;
   const bool is_named = !build.empty() && !build.starts_with("gpu") && build != "cpu";
-  return display_name(release.component) + " " + release.versions.text() +
-         (is_named ? " (" + build + ")" : "");
+  const bool is_package = build.empty() && !release.package.empty();
+  return (is_package ? release.package : display_name(release.component)) + " " +
+         release.versions.text() + (is_named ? " (" + build + ")" : "");
 }
 
 [[nodiscard]] inline std::string title(const Releases& releases) {

@@ -84,6 +84,24 @@ Artifact read_package(const Json& record, const std::string& channel_url) {
   return package;
 }
 
+void add_package(const Json& record, const std::string& channel_url, const CondaQuery& query,
+                 Solution& solution) {
+  Artifact package = read_package(record, channel_url);
+  const Strings parts = split(package.url, "/");
+  const std::string& channel = parts.at(parts.size() - 3);
+  if (!query.channels.empty() && channel != channel_name &&
+      !(!channel_url.empty() &&
+        without_credentials(package.url).starts_with(without_credentials(channel_url)))) {
+    package.into = channel;
+    for (const std::string& other : query.channels)
+      package.url = with_credentials_of(other, package.url);
+  }
+  for (const std::string& spec : record.value("depends", Strings())) {
+    solution.dependencies[package.name].push_back(spec.substr(0, spec.find_first_of(" =<>[")));
+  }
+  solution.packages.push_back(package);
+}
+
 }  // namespace
 
 const Artifact* Solution::find(const std::string& name) const {
@@ -197,7 +215,7 @@ Variables Micromamba::environment() const {
   return variables;
 }
 
-platform::Command Micromamba::solver(const Strings& specs, const Machine& machine,
+platform::Command Micromamba::solver(const CondaQuery& query, const Machine& machine,
                                      const fs::path& scratch) {
   platform::Command command{
       .arguments = {program().string(), "create", "--dry-run", "--json", "--yes", "--no-pin",
@@ -215,23 +233,27 @@ platform::Command Micromamba::solver(const Strings& specs, const Machine& machin
     command.environment["CONDA_OVERRIDE_OSX"] = machine.os_version;
   }
   if (machine.glibc) command.environment["CONDA_OVERRIDE_GLIBC"] = machine.glibc->text();
-  if (!channel().is_listed_by_address) {
+  if (query.cuda) command.environment["CONDA_OVERRIDE_CUDA"] = query.cuda->text();
+  if (!channel().is_listed_by_address && query.channels.empty()) {
     append(command.arguments, {"--channel", channel_name});
-    append(command.arguments, specs);
+    append(command.arguments, query.specs);
     return command;
   }
   // The request goes in a private file: the URL may hold a login, and command lines are public.
   make_private(scratch);
-  const Json request = {{"channels", Strings{channel().url}}, {"dependencies", specs}};
+  Strings channels = {channel().is_listed_by_address ? channel().url : channel_name};
+  append(channels, query.channels);
+  if (!query.channels.empty()) command.arguments.emplace_back("--strict-channel-priority");
+  const Json request = {{"channels", channels}, {"dependencies", query.specs}};
   write_file(scratch / "request.yaml", request.dump());
   add_to_log("asking for " + request.dump());
   append(command.arguments, {"--file", (scratch / "request.yaml").string()});
   return command;
 }
 
-Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
+Solution Micromamba::solve(const CondaQuery& query, const Machine& machine) {
   const ScratchFolder scratch(home_.scratch());
-  const platform::Command command = solver(specs, machine, scratch.path());
+  const platform::Command command = solver(query, machine, scratch.path());
   platform::Outcome outcome;
   Json answer;
   std::string said;
@@ -249,7 +271,7 @@ Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
   if (outcome.succeeded() && answer.contains("actions")) {
     // LINK lists every package, whereas FETCH leaves out those that micromamba has cached.
     for (const Json& record : answer["actions"].value("LINK", Json::array())) {
-      solution.packages.push_back(read_package(record, channel().url));
+      add_package(record, channel().url, query, solution);
     }
     return solution;
   }
@@ -258,7 +280,7 @@ Solution Micromamba::solve(const Strings& specs, const Machine& machine) {
 
   Finding finding{
       .code = "index-unreachable",
-      .summary = fmt::format("cannot look up `{}` in conda-forge", join(specs, " ")),
+      .summary = fmt::format("cannot look up `{}` in conda-forge", join(query.specs, " ")),
       .cause = is_conflict ? "the channel gave only a part of its index" : last_lines(said, 12),
       .remedy = "check the network, the proxy variables and `~/.condarc`"};
   if (outcome.end != platform::Outcome::End::exited ||

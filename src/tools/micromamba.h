@@ -7,14 +7,14 @@
 #include "machine/machine.h"
 #include "store/store.h"
 #include "tools/conda_channel.h"
+#include "tools/solution.h"
 
 namespace gpusetup {
 
-struct Solution {
-  std::vector<Artifact> packages;  ///< Each after those it depends on.
-  std::string conflict;            ///< Why there is no solution; empty if there is one.
-
-  [[nodiscard]] const Artifact* find(const std::string& name) const;
+struct CondaQuery {
+  Strings specs;
+  Strings channels;             ///< For the packages that conda-forge does not have at all.
+  std::optional<Version> cuda;  ///< The stack's. Without it, builds for a GPU are not chosen.
 };
 
 /// Asks micromamba to solve and to install. It downloads no package: the store does that.
@@ -24,7 +24,7 @@ class Micromamba {
       : home_(std::move(home)), settings_(settings), catalog_(catalog), store_(store) {}
 
   /// Fails with exit code 4 if the channel cannot be read.
-  [[nodiscard]] Solution solve(const Strings& specs, const Machine& machine);
+  [[nodiscard]] Solution solve(const CondaQuery& query, const Machine& machine);
   /// The packages must be in the store. Fails with exit code 5.
   void create(const std::filesystem::path& prefix, const std::vector<Artifact>& packages);
   /// The catalog's: conda-forge's package, whose address is relative, and the bare program.
@@ -42,7 +42,7 @@ class Micromamba {
   [[nodiscard]] const std::filesystem::path& program();
   [[nodiscard]] const CondaChannel& channel();
   [[nodiscard]] Variables environment() const;
-  [[nodiscard]] platform::Command solver(const Strings& specs, const Machine& machine,
+  [[nodiscard]] platform::Command solver(const CondaQuery& query, const Machine& machine,
                                          const std::filesystem::path& scratch);
 
   Home home_;

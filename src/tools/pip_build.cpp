@@ -17,7 +17,7 @@ platform::Command pip_command(const fs::path& interpreter, const Variables& stac
   return pip;
 }
 
-void build_packages(const fs::path& interpreter, const Strings& files,
+void build_packages(const fs::path& interpreter, const Strings& files, const std::string& what,
                     const Variables& stack_variables, const Home& home, const fs::path& prefix) {
   if (files.empty()) return;
   const ScratchFolder scratch(home.scratch());
@@ -32,11 +32,13 @@ void build_packages(const fs::path& interpreter, const Strings& files,
   append(pip.arguments, files);
   const platform::Outcome outcome = run_logged(pip);
   if (outcome.succeeded()) return;
-  fail(Exit::install, {.code = "install-failed",
-                       .summary = "could not build the Python packages that have no wheel",
-                       .cause = describe_failure(outcome),
-                       .remedy = remedy_for(outcome) +
-                                 ". Builds are offline: what one needs must be in `packages`"});
+  fail(Exit::install,
+       {.code = "install-failed",
+        .summary = "could not build " + what,
+        .cause = describe_failure(outcome),
+        .remedy =
+            remedy_for(outcome) +
+            ". Builds are offline: what one needs and does not declare must be in `packages`"});
 }
 
 }  // namespace gpusetup

@@ -15,9 +15,9 @@ namespace gpusetup {
                                             const Strings& arguments);
 
 /// Builds source packages with the stack's own pip, offline, and installs them for that Python:
-/// into it, or else under `prefix`. Fails with exit code 5.
+/// into it, or else under `prefix`. Fails with exit code 5, and a message that names `what`.
 void build_packages(const std::filesystem::path& interpreter, const Strings& files,
-                    const Variables& stack_variables, const Home& home,
+                    const std::string& what, const Variables& stack_variables, const Home& home,
                     const std::filesystem::path& prefix = {});
 
 }  // namespace gpusetup

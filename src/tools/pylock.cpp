@@ -5,6 +5,7 @@
 
 #include <sstream>
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/text.h"
@@ -37,17 +38,26 @@ int rank(const Artifact& wheel) {
   return has(wheel.file_name, "-abi3-") || has(wheel.file_name, "-none-") ? 2 : 3;
 }
 
-Artifact read_package(const toml::table& package, const fs::path& folder) {
-  Artifact best;
+/// The wheels, then any archive.
+std::vector<const toml::table*> files_of(const toml::table& package) {
+  std::vector<const toml::table*> entries;
   if (const toml::array* wheels = package["wheels"].as_array()) {
-    for (const toml::node& entry : *wheels) {
-      const Artifact wheel = read_file_entry(*entry.as_table(), folder);
-      if (best.url.empty() || rank(wheel) > rank(best)) best = wheel;
-    }
+    for (const toml::node& entry : *wheels) entries.push_back(entry.as_table());
   }
   for (const char* kind : {"archive", "sdist"}) {
-    const toml::table* entry = package[kind].as_table();
-    if (best.url.empty() && entry != nullptr) best = read_file_entry(*entry, folder);
+    if (package[kind].is_table()) entries.push_back(package[kind].as_table());
+  }
+  return entries;
+}
+
+Artifact read_package(const toml::table& package, const fs::path& folder, const Strings& hashes) {
+  const auto merit = [&](const Artifact& file) {
+    return std::pair(contains(hashes, file.digest.text()), is_wheel(file) ? rank(file) : 0);
+  };
+  Artifact best;
+  for (const toml::table* entry : files_of(package)) {
+    const Artifact file = read_file_entry(*entry, folder);
+    if (best.url.empty() || merit(file) > merit(best)) best = file;
   }
   best.name = package["name"].value_or("");
   best.version = package["version"].value_or("");
@@ -57,22 +67,36 @@ Artifact read_package(const toml::table& package, const fs::path& folder) {
           .summary = fmt::format("cannot pin the Python package `{}`", best.name),
           .cause = best.url.empty() ? "it is a repository or a folder, not a file"
                                     : fmt::format("no hash is published for {}", best.url),
-          .remedy = "use an index that gives hashes, or `pip install` it inside the stack"});
+          .remedy = best.url.empty() ? "name it under `packages` by its own address"
+                                     : "use an index that gives hashes"});
   }
   return best;
 }
 
 }  // namespace
 
-std::vector<Artifact> read_pylock(const std::string& document, const fs::path& folder) {
-  std::vector<Artifact> files;
+Solution read_pylock(const std::string& document, const fs::path& folder,
+                     const std::map<std::string, Strings>& hashes) {
+  Solution solution;
   const toml::table lock = toml::parse(document);
-  if (const toml::array* packages = lock["packages"].as_array()) {
-    for (const toml::node& package : *packages) {
-      files.push_back(read_package(*package.as_table(), folder));
+  const toml::array none;
+  for (const toml::node& node : lock["packages"].is_array() ? *lock["packages"].as_array() : none) {
+    const toml::table& package = *node.as_table();
+    const std::string name = package["name"].value_or("");
+    if (const auto path = package["directory"]["path"].value<std::string>()) {
+      solution.folders[(folder / *path).lexically_normal().string()] = name;
+      continue;
+    }
+    solution.packages.push_back(read_package(package, folder, value_of(hashes, name)));
+    for (const toml::table* entry : files_of(package)) {
+      const auto time = (*entry)["upload-time"].value<toml::date_time>();
+      if (!time) continue;
+      const Date day = std::chrono::year(time->date.year) / time->date.month / time->date.day;
+      Date& earliest = solution.released.try_emplace(name, day).first->second;
+      earliest = std::min(earliest, day);
     }
   }
-  return files;
+  return solution;
 }
 
 std::string pylock_of_versions(const std::vector<Artifact>& packages) {

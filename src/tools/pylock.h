@@ -5,14 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "base/artifact.h"
+#include "tools/solution.h"
 
 namespace gpusetup {
 
 /// One file for each package: its best wheel, or else its source archive. The document must have
 /// been made for one platform; its relative paths start at `folder`.
-[[nodiscard]] std::vector<Artifact> read_pylock(const std::string& document,
-                                                const std::filesystem::path& folder);
+/// A file that has one of its package's `hashes` comes before any other.
+[[nodiscard]] Solution read_pylock(const std::string& document, const std::filesystem::path& folder,
+                                   const std::map<std::string, Strings>& hashes = {});
 
 /// A pylock.toml of only these names and versions, which a resolver reads as preferred versions.
 [[nodiscard]] std::string pylock_of_versions(const std::vector<Artifact>& packages);

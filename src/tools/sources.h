@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tools/git.h"
 #include "tools/uv.h"
 
 namespace gpusetup {
@@ -19,8 +20,15 @@ class Sources {
   [[nodiscard]] virtual HttpResult read(const std::string& url, std::string& document) = 0;
   /// Downloads the file into the home, checks its digest, and returns its path.
   [[nodiscard]] virtual std::filesystem::path download(const Artifact& file) = 0;
-  [[nodiscard]] virtual Solution solve_conda(const Strings& specs, const Machine& machine) = 0;
+  [[nodiscard]] virtual Solution solve_conda(const CondaQuery& query, const Machine& machine) = 0;
   [[nodiscard]] virtual Solution solve_wheels(const WheelQuery& query, const Machine& machine) = 0;
+  /// An archive of the repository, among the downloads. One of `earlier` is taken if it was made
+  /// for the same address, so that a branch moves only with `--upgrade`.
+  [[nodiscard]] virtual Artifact fetch_repository(const GitAddress& address,
+                                                  std::optional<Date> as_of,
+                                                  const std::vector<Artifact>& earlier) = 0;
+  /// A folder with the files of a source package, which lasts as long as this object.
+  [[nodiscard]] virtual std::filesystem::path unpack_source(const Artifact& file) = 0;
   /// Where conda-forge is for this user.
   [[nodiscard]] virtual std::string conda_channel() = 0;
   [[nodiscard]] virtual const FetchSettings& settings() const = 0;

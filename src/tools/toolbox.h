@@ -1,4 +1,5 @@
 #pragma once
+#include "base/files.h"
 #include "tools/sources.h"
 
 namespace gpusetup {
@@ -19,12 +20,15 @@ struct Toolbox final : Sources {
     return fetcher.read(url, document);
   }
   std::filesystem::path download(const Artifact& file) override { return fetcher.fetch(file); }
-  Solution solve_conda(const Strings& specs, const Machine& machine) override {
-    return micromamba.solve(specs, machine);
+  Solution solve_conda(const CondaQuery& query, const Machine& machine) override {
+    return micromamba.solve(query, machine);
   }
   Solution solve_wheels(const WheelQuery& query, const Machine& machine) override {
     return uv.solve(query, machine);
   }
+  Artifact fetch_repository(const GitAddress& address, std::optional<Date> as_of,
+                            const std::vector<Artifact>& earlier) override;
+  std::filesystem::path unpack_source(const Artifact& file) override;
   std::string conda_channel() override { return micromamba.channel_address(); }
   [[nodiscard]] const FetchSettings& settings() const override { return fetcher.settings(); }
 
@@ -34,6 +38,10 @@ struct Toolbox final : Sources {
   Store store;
   Micromamba micromamba;
   Uv uv;
+
+ private:
+  std::optional<ScratchFolder> unpacked_;
+  std::map<std::string, Artifact> repositories_;
 };
 
 }  // namespace gpusetup

@@ -9,18 +9,40 @@
 
 namespace gpusetup {
 
+/// A source package whose requirements uv is told, so that it need not run the package's code.
+struct DescribedPackage {
+  std::string pin;  ///< "name==version"
+  Strings requirements;
+};
+
 struct WheelQuery {
   Version python;
   Strings requirements;
   Strings constraints;
+  Strings overrides;
+  Strings excluded;  ///< Packages that are left out, whatever requires them.
+
   std::string index;  ///< In place of the user's default index.
+  Strings extra_indexes;
+  Strings find_links;
+  std::map<std::string, std::string> package_indexes;  ///< Packages that come from one index alone.
   std::string framework_index;
   /// The only packages that come from `framework_index`. If the list is empty, that index is
   /// searched first for every package.
   Strings from_framework_index;
-  std::string find_links;
+  bool no_index = false;
+
+  bool prereleases = false;
+  Strings only_binary;
+  Strings no_binary;
+  std::optional<Date> as_of;  ///< Files that were published after this day are hidden.
+  std::map<std::string, std::optional<Date>>
+      own_dates;                    ///< For packages with another day, or none.
   std::vector<Artifact> installed;  ///< Versions to keep where possible.
-  bool alone = false;               ///< Skip dependencies, like pip's `--no-deps`.
+  std::vector<DescribedPackage> described;
+  std::map<std::string, Strings> hashes;  ///< Of a package's files, one with such a hash is taken.
+  bool alone = false;                     ///< Skip dependencies, like pip's `--no-deps`.
+  bool lowest = false;                    ///< Take the oldest release that each requirement admits.
 };
 
 /// Chooses Python packages with uv. It can resolve for a Python that is not
@@ -58,6 +80,7 @@ class Uv {
   Micromamba& micromamba_;
   Store& store_;
   Progress& progress_;
+  std::optional<PipSettings> pip_settings_;
 };
 
 }  // namespace gpusetup

@@ -72,13 +72,13 @@ CondaFolders Uv::programs() {
     Strings specs = python;
     const std::string build = split(fs::path(package->url).stem().string(), "-").back();
     specs.push_back(fmt::format("uv=={}={}", package->version.text(), build));
-    tools = micromamba_.solve(specs, machine);
+    tools = micromamba_.solve({specs}, machine);
     // Accept the channel's uv only if its hash is the one in the catalog.
     std::erase_if(tools.packages, [&](const Artifact& file) {
       return file.name == "uv" && file.digest != package->digest;
     });
   }
-  if (tools.packages.empty()) tools = micromamba_.solve(python, machine);
+  if (tools.packages.empty()) tools = micromamba_.solve({python}, machine);
   if (!tools.conflict.empty()) {
     fail(Exit::download, {.code = "not-available",
                           .summary = "conda-forge has no Python 3.11 for uv to use",

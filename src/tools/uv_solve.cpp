@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/finding.h"
 #include "base/programs.h"
@@ -29,31 +30,118 @@ std::string wheel_platform(const Machine& machine) {
 }
 
 /// uv can tie a package to one index only in a `pyproject.toml`.
-std::string project_of_index(const WheelQuery& query) {
+std::string project_of_indexes(const std::map<std::string, std::string>& package_indexes) {
   toml::array names;
   toml::table sources;
-  for (const std::string& name : query.from_framework_index) {
-    names.push_back(name);
-    sources.insert(name, toml::table{{"index", "framework"}});
+  toml::array indexes;
+  Strings urls;
+  for (const auto& [package, url] : package_indexes) {
+    const bool is_new = !contains(urls, url);
+    add_once(urls, url);
+    const std::string name = fmt::format("index-{}", std::ranges::find(urls, url) - urls.begin());
+    names.push_back(package);
+    sources.insert(package, toml::table{{"index", name}});
+    if (is_new)
+      indexes.push_back(
+          toml::table{{"name", name}, {"url", with_escaped_logins(url)}, {"explicit", true}});
   }
-  const toml::table index{
-      {"name", "framework"}, {"url", query.framework_index}, {"explicit", true}};
   std::ostringstream document;
   document << toml::table{
       {"project",
        toml::table{{"name", "gpusetup-stack"}, {"version", "0"}, {"dependencies", names}}},
-      {"tool",
-       toml::table{{"uv", toml::table{{"sources", sources}, {"index", toml::array{index}}}}}}};
+      {"tool", toml::table{{"uv", toml::table{{"sources", sources}, {"index", indexes}}}}}};
   return document.str();
+}
+
+std::string settings_of_packages(const std::vector<DescribedPackage>& packages) {
+  toml::array entries;
+  for (const DescribedPackage& package : packages) {
+    toml::array requirements;
+    toml::array extras;
+    for (const std::string& text : package.requirements) {
+      requirements.push_back(text);
+      const std::size_t extra = text.find("extra ==");
+      if (extra != std::string::npos) extras.push_back(split(text.substr(extra), "'\"").at(1));
+    }
+    const Strings words = split(package.pin, "=");
+    entries.push_back(toml::table{{"name", words.front()},
+                                  {"version", words.back()},
+                                  {"requires-dist", requirements},
+                                  {"provides-extras", extras}});
+  }
+  std::ostringstream document;
+  document << toml::table{{"dependency-metadata", entries}};
+  return document.str();
+}
+
+/// Everything of the query but its indexes, as options and as files in the command's folder.
+void add_choices(const WheelQuery& query, platform::Command& command) {
+  const auto add_file = [&](const std::string& option, const std::string& name,
+                            const Strings& lines) {
+    if (lines.empty() && !option.empty()) return;
+    std::string text;
+    for (const std::string& line : lines) text += with_escaped_logins(line) + "\n";
+    write_file(command.directory / name, text);
+    command.arguments.push_back(option + name);
+  };
+  add_file("", "requirements.in", query.requirements);
+  add_file("--constraints=", "constraints.in", query.constraints);
+  add_file("--overrides=", "overrides.in", query.overrides);
+  add_file("--excludes=", "excludes.in", query.excluded);
+  if (!query.described.empty())
+    add_file("--config-file=", "settings.toml", {settings_of_packages(query.described)});
+  write_file(command.directory / "pylock.toml", pylock_of_versions(query.installed));
+  Strings& arguments = command.arguments;
+  if (query.alone) arguments.emplace_back("--no-deps");
+  if (query.lowest) arguments.emplace_back("--resolution=lowest");
+  if (query.prereleases) arguments.emplace_back("--prerelease=allow");
+  for (const std::string& name : query.only_binary) arguments.push_back("--only-binary=" + name);
+  for (const std::string& name : query.no_binary) arguments.push_back("--no-binary=" + name);
+  if (!query.as_of) return;
+  // uv would read a bare date in the local time zone.
+  const auto end_of = [](Date date) { return date_text(date) + "T23:59:59Z"; };
+  arguments.push_back("--exclude-newer=" + end_of(*query.as_of));
+  for (const auto& [name, date] : query.own_dates) {
+    arguments.push_back(
+        fmt::format("--exclude-newer-package={}={}", name, date ? end_of(*date) : "false"));
+  }
+}
+
+/// What follows `start` in the text, up to a backtick.
+std::string quoted_after(const std::string& text, std::string_view start) {
+  const std::size_t at = text.find(start);
+  if (at == std::string::npos) return "";
+  return text.substr(at + start.size(), text.find('`', at + start.size()) - at - start.size());
+}
+
+/// The conflict, with the packages that uv's hints say the date has hidden.
+Solution read_conflict(const std::string& errors) {
+  Solution solution;
+  Strings lines;
+  for (const std::string& line : split(errors, "\r\n")) {
+    if (!has(line, "was filtered by `exclude-newer")) {
+      lines.push_back(line);
+      continue;
+    }
+    const std::string_view published = "was published at ";
+    const std::size_t day = line.find(published);
+    solution.hidden[quoted_after(line, "`")] =
+        day == std::string::npos ? std::nullopt : parse_date(line.substr(day + published.size()));
+  }
+  solution.conflict = last_lines(join(lines, "\n"), 20);
+  return solution;
 }
 
 /// A URL may hold a password, so it goes in a variable or a private file, hidden from other users.
 void point_at_indexes(const PipSettings& pip, const WheelQuery& query, platform::Command& command) {
   Strings searched_first = pip.extra_indexes;
-  if (!query.from_framework_index.empty() && !pip.no_index) {
-    write_file(command.directory / "pyproject.toml", project_of_index(query));
+  std::map<std::string, std::string> tied = query.package_indexes;
+  for (const std::string& name : query.from_framework_index) tied[name] = query.framework_index;
+  if (!tied.empty() && !pip.no_index) {
+    write_file(command.directory / "pyproject.toml", project_of_indexes(tied));
     command.arguments.emplace_back("pyproject.toml");
-  } else if (!query.framework_index.empty()) {
+  }
+  if (!query.framework_index.empty() && query.from_framework_index.empty()) {
     searched_first.insert(searched_first.begin(), query.framework_index);
   }
   if (!pip.index.empty()) command.environment["UV_DEFAULT_INDEX"] = with_escaped_logins(pip.index);
@@ -63,12 +151,11 @@ void point_at_indexes(const PipSettings& pip, const WheelQuery& query, platform:
   if (!pip.extra_indexes.empty()) command.environment["UV_INDEX_STRATEGY"] = "unsafe-best-match";
   if (pip.no_index) command.arguments.emplace_back("--no-index");
 
-  Strings places = pip.find_links;
-  places.push_back(query.find_links);
   Strings links;
-  for (const std::string& place : places) {
-    if (has(place, "://")) {
-      links.push_back(replace_all(with_escaped_logins(place), ",", "%2C"));
+  for (const std::string& address : pip.find_links) {
+    const std::string place = local_path(address).value_or(address).string();
+    if (has(place, "://") || fs::is_regular_file(place)) {
+      links.push_back(replace_all(with_escaped_logins(address), ",", "%2C"));
     } else if (fs::is_directory(place)) {  // pip passes over a folder that is not there; uv stops.
       links.push_back(file_url(fs::absolute(place)));
     }
@@ -97,9 +184,7 @@ void point_at_indexes(const PipSettings& pip, const WheelQuery& query, platform:
   };
   fail_if({"Couldn't parse requirement", "Distribution not found at"}, Exit::bad_input, "bad-value",
           "correct that entry of `packages`");
-  fail_if({"The build backend returned an error"}, Exit::install, "build-failed",
-          "that package has no wheel here, and its own build code failed: choose a version that "
-          "has one, or correct what it names");
+
   fail_if({"valid authentication credentials", "403 Forbidden"}, Exit::download,
           "index-unreachable", "give the index's login in its address, or in `~/.netrc`");
   fail_if(
@@ -114,6 +199,7 @@ void point_at_indexes(const PipSettings& pip, const WheelQuery& query, platform:
 }  // namespace
 
 PipSettings Uv::pip_settings() {
+  if (pip_settings_) return *pip_settings_;
   const platform::Outcome outcome =
       run_logged({.arguments = {programs().interpreter().string(), "-I", "-Xutf8", "-m", "pip",
                                 "config", "list"},
@@ -124,7 +210,7 @@ PipSettings Uv::pip_settings() {
                            .cause = describe_failure(outcome),
                            .remedy = "correct the file that it names"});
   }
-  return read_pip_settings(outcome.output);
+  return pip_settings_.emplace(read_pip_settings(outcome.output));
 }
 
 Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
@@ -134,34 +220,30 @@ Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
     pip.index = query.index;
     pip.no_index = false;
   }
+  append(pip.extra_indexes, query.extra_indexes);
+  append(pip.find_links, query.find_links);
+  pip.no_index = pip.no_index || query.no_index;
   const ScratchFolder scratch(home_.scratch());
   make_private(scratch.path());
-  std::string requirements;
-  for (const std::string& each : query.requirements) {
-    requirements += with_escaped_logins(each) + "\n";
-  }
-  write_file(scratch.path() / "requirements.in", requirements);
-  write_file(scratch.path() / "constraints.in", join(query.constraints, "\n") + "\n");
-  write_file(scratch.path() / "pylock.toml", pylock_of_versions(query.installed));
 
   const fs::path cache = home_.tools() / "uv-cache";
-  const std::string addresses = join(
-      {requirements, pip.index, join(pip.extra_indexes, "\n"), join(pip.find_links, "\n")}, "\n");
+  const std::string addresses = join({join(query.requirements, "\n"), pip.index,
+                                      join(pip.extra_indexes, "\n"), join(pip.find_links, "\n")},
+                                     "\n");
   if (without_credentials(addresses) != addresses) {  // uv keeps an address's query in its cache.
     fs::create_directories(cache);
     make_private(cache);
   }
 
   platform::Command command{
-      .arguments = {tools.program("uv").string(), "pip", "compile", "requirements.in", "--quiet",
-                    "--constraints=constraints.in", "--output-file=pylock.toml",
-                    "--python=" + tools.interpreter().string(),
+      .arguments = {tools.program("uv").string(), "pip", "compile", "--quiet",
+                    "--output-file=pylock.toml", "--python=" + tools.interpreter().string(),
                     "--python-version=" + query.python.text(),
                     "--python-platform=" + wheel_platform(machine),
                     "--cache-dir=" + cache.string()},
       .environment = isolated(settings_.environment),
       .directory = scratch.path()};
-  if (query.alone) command.arguments.emplace_back("--no-deps");
+  add_choices(query, command);
   if (settings_.offline) command.arguments.emplace_back("--offline");
   if (const auto macos = Version::leading(machine.os_version); macos && machine.os == Os::macos) {
     command.environment["MACOSX_DEPLOYMENT_TARGET"] =
@@ -171,18 +253,27 @@ Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
 
   const platform::Outcome outcome = run_logged(command);
   if (!outcome.succeeded()) {
+    for (const char* start : {"Failed to download and build `", "Failed to build `"}) {
+      const std::string unbuilt = quoted_after(outcome.errors, start);
+      if (!unbuilt.empty() && !has(outcome.errors, "Failed to fetch") && !settings_.offline) {
+        return {.conflict = describe_failure(outcome), .unbuilt = unbuilt};
+      }
+    }
     // A refused login looks like a missing package. But PyTorch's index does answer 403 for those.
-    const bool was_refused =
-        has(outcome.errors, "401 Unauthorized") ||
-        (has(outcome.errors, "403 Forbidden") && query.framework_index.empty());
+    const bool was_refused = has(outcome.errors, "401 Unauthorized") ||
+                             (has(outcome.errors, "403 Forbidden") &&
+                              query.framework_index.empty() && query.package_indexes.empty());
     if (!has(outcome.errors, "No solution found") || was_refused || settings_.offline) {
       explain_failure(outcome, settings_.offline);
     }
-    return {.conflict = last_lines(outcome.errors, 20)};
+    return read_conflict(outcome.errors);
   }
-  Solution solution{read_pylock(read_file(scratch.path() / "pylock.toml"), scratch.path())};
+  Solution solution =
+      read_pylock(read_file(scratch.path() / "pylock.toml"), scratch.path(), query.hashes);
   Strings indexes = pip.extra_indexes;
   indexes.push_back(pip.index);
+  append(indexes, pip.find_links);
+  for (const auto& [name, url] : query.package_indexes) indexes.push_back(url);
   for (Artifact& package : solution.packages) {
     for (const std::string& index : indexes) package.url = with_credentials_of(index, package.url);
   }

@@ -34,6 +34,10 @@ void check_framework(const FrameworkUse& use, CheckRunner& runner);
 void check_own_framework(const StackUnderTest& tested, const std::string& framework,
                          CheckRunner& runner);
 
+/// The stack's GPU packages, and those that load system libraries, which are imported as checks.
+[[nodiscard]] std::vector<const KnownPackage*> packages_to_import(const StackUnderTest& tested);
+void check_import(const StackUnderTest& tested, const KnownPackage& package, CheckRunner& runner);
+
 void check_opencl(const StackUnderTest& tested, CheckRunner& runner);
 /// Checks the machine's own OpenCL. Adds no result if there is no loader or no device.
 void check_other_opencl(CheckRunner& runner);

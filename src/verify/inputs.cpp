@@ -146,8 +146,11 @@ std::string inputs_of_opencl(const StackUnderTest& tested, const CheckRunner& ru
 std::string inputs_of_python(const StackUnderTest& tested, const CheckRunner& runner,
                              const std::set<std::string>& imports) {
   const Lock& lock = tested.lock;
-  std::string text = inputs_of_libraries(tested, runner) + text_of_parts(lock, {Part::python}) +
-                     text_of_packages(tested, imports);
+  std::string text =
+      inputs_of_libraries(tested, runner) + text_of_parts(lock, {Part::python}) +
+      (lock[Part::system_libraries].is_wanted() ? text_of_parts(lock, {Part::system_libraries})
+                                                : "") +
+      text_of_packages(tested, imports);
   for (const auto& [name, value] : lock.env) text += fmt::format("{}={}\n", name, value);
   for (const auto& [framework, uses_gpu] : lock.frameworks) text += framework;
   return sha256_of(text);

@@ -13,16 +13,18 @@ std::string write_script(const std::string& name, const ScratchFolder& folder) {
   return file;
 }
 
+void note_imports(const ScratchFolder& folder, CheckRunner& runner) {
+  const Strings names = split(try_read_file(folder.path() / "imports.txt").value_or(""), "\n");
+  runner.imports.insert(names.begin(), names.end());
+}
+
 }  // namespace
 
 void check_framework(const FrameworkUse& use, CheckRunner& runner) {
   const ScratchFolder scratch(runner.scratch);
   write_script("sums", scratch);
   write_script("imports", scratch);
-  const auto note_imports = [&] {
-    const Strings names = split(try_read_file(scratch.path() / "imports.txt").value_or(""), "\n");
-    runner.imports.insert(names.begin(), names.end());
-  };
+
   runner.imports = {use.framework == "pytorch" ? "torch" : use.framework};
   const std::string script = write_script("check_" + use.framework, scratch);
 
@@ -31,7 +33,7 @@ void check_framework(const FrameworkUse& use, CheckRunner& runner) {
       runner.command({use.python.string(), script, mode, "0"}, scratch.path());
   on_cpu.environment["CUDA_VISIBLE_DEVICES"] = "-1";  // The GPU has a check of its own.
   runner.add(run_check({use.check + ".import"}, on_cpu));
-  note_imports();
+  note_imports(scratch, runner);
   if (!use.is_for_gpu) return;
 
   platform::Command on_gpu =
@@ -42,7 +44,7 @@ void check_framework(const FrameworkUse& use, CheckRunner& runner) {
                              {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
                              {"TF_MIN_GPU_MULTIPROCESSOR_COUNT", "1"}});
   runner.add_on_gpu(use.check + ".gpu", on_gpu);
-  note_imports();
+  note_imports(scratch, runner);
 }
 
 void check_python(const StackUnderTest& tested, CheckRunner& runner) {
@@ -66,6 +68,41 @@ void check_own_framework(const StackUnderTest& tested, const std::string& framew
   const fs::path python = StackFolders{tested.generation.root}.python().interpreter();
   const std::string check = lock.frameworks.size() == 1 ? "framework" : framework;
   check_framework({python, framework, check, lock.frameworks.at(framework)}, runner);
+}
+
+std::vector<const KnownPackage*> packages_to_import(const StackUnderTest& tested) {
+  const Lock& lock = tested.lock;
+  std::vector<const KnownPackage*> packages;
+  for (const Artifact& wheel : lock[Part::wheels].artifacts) {
+    const KnownPackage* known = tested.catalog.packages.find(wheel.name);
+    if (known == nullptr || known->module.empty()) continue;
+    const bool loads_libraries =
+        !known->libraries.empty() && (lock.decisions || lock[Part::system_libraries].is_wanted());
+    // Keras takes whichever framework is there, and cannot be imported with none.
+    const bool lacks_framework =
+        !known->part_of.empty() && !lock.frameworks.contains(known->part_of);
+    if ((lock[Part::wheels].versions.contains(wheel.name) && !lacks_framework) || loads_libraries)
+      packages.push_back(known);
+  }
+  return packages;
+}
+
+void check_import(const StackUnderTest& tested, const KnownPackage& package, CheckRunner& runner) {
+  constexpr int cannot_tell = 77;
+  const ScratchFolder scratch(runner.scratch);
+  write_script("imports", scratch);
+  const fs::path& root = tested.generation.root;
+  const platform::Outcome outcome = run_logged(runner.command(
+      {StackFolders{root}.python().interpreter().string(), write_script("check_package", scratch),
+       package.module, runner.host.has_gpu() ? "gpu" : "no-gpu", root.string()},
+      scratch.path()));
+  note_imports(scratch, runner);
+  const Check check{"package." + package.name + ".import"};
+  if (outcome.succeeded()) return runner.add(check.passed(last_lines(outcome.output, 1)));
+  const bool needs_driver =
+      outcome.end == platform::Outcome::End::exited && outcome.code == cannot_tell;
+  runner.add(needs_driver ? check.skipped(std::string("it needs a driver, and ") + no_gpu, outcome)
+                          : check.failed(describe_failure(outcome), outcome));
 }
 
 }  // namespace gpusetup

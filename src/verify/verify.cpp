@@ -196,6 +196,10 @@ Verification verify_stack(const StackUnderTest& tested, CheckRunner runner) {
     groups.run(framework.first, of_python,
                [&] { check_own_framework(tested, framework.first, runner); });
   }
+  for (const KnownPackage* package : packages_to_import(tested)) {
+    groups.run("package." + package->name, of_python,
+               [&] { check_import(tested, *package, runner); });
+  }
   run("opencl", inputs_of_opencl, check_opencl);
 
   Verification verification = conclude(runner, lock.name, lock.suits);

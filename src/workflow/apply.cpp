@@ -145,8 +145,9 @@ ApplyResult apply_loaded(Context& context, const Recipe& recipe, bool needs_mach
     append(findings, mention_unpacked_downloads(context.tools().store, plan.state.missing));
   }
   result.findings = findings;
-  if (plan.state.driver.empty()) return {result, lock, machine, proposal.resolution.driver};
-  return {result, lock, context.host(), context.host().driver};
+  if (plan.state.driver.empty())
+    return {result, lock, machine, proposal.resolution.driver, proposal.decided};
+  return {result, lock, context.host(), context.host().driver, proposal.decided};
 }
 
 }  // namespace
@@ -177,19 +178,25 @@ ApplyResult apply_recipe(Context& context, bool needs_machine,
   return apply_loaded(context, load_named_recipe(context), needs_machine, announce);
 }
 
-ApplyResult change_packages(Context& context, PackageChange change, const Strings& packages,
+ApplyResult change_packages(Context& context, PackageChange change, const std::string& key,
+                            const Strings& packages,
                             const std::function<void(const Plan&)>& announce) {
-  find_recipe(context);
-  const std::string& file = context.settings.recipe;
-  (void)load_yaml(file);  // Refuses a file that is too large, before it is read whole.
-  const std::string before = read_file(file);
-  const std::string after =
-      (change == PackageChange::add ? with_packages : without_packages)(before, file, packages);
+  const std::string file = folder_recipe;
+  const std::string project = fs::exists(file) ? "" : project_of_current_folder(context);
+  if (project.empty()) {
+    find_recipe(context);
+    (void)load_yaml(file);  // Refuses a file that is too large, before it is read whole.
+  }
+  context.settings.recipe = file;
+  const std::optional<std::string> original = try_read_file(file);
+  const std::string before = original.value_or(fmt::format("project: {}\n", yaml_scalar(project)));
+  const std::string after = (change == PackageChange::add ? with_packages : without_packages)(
+      before, file, packages, key);
   const Recipe recipe = read_recipe(parse_yaml(after, file), file, platform::os(),
                                     context.catalog(), context.settings.default_name);
   ApplyResult result = apply_loaded(context, recipe, /*needs_machine=*/true, announce);
   if (count(result.installed.findings, Severity::error) > 0 || after == before) return result;
-  if (read_file(file) != before) {
+  if (try_read_file(file) != original) {
     fail(Exit::bad_input,
          {.code = "cannot-edit",
           .summary = fmt::format("the stack is installed, but `{}` is not written", file),

@@ -23,6 +23,7 @@ struct ApplyResult {
   Lock lock;
   Machine machine;  ///< The machine that the stack was chosen for, after any change of driver.
   std::optional<Version> driver;
+  Decisions decided;
 };
 
 /// Finds out what `apply_recipe` would do. Writes nothing, and uses no network.
@@ -35,10 +36,11 @@ struct ApplyResult {
 
 enum class PackageChange { add, drop };
 
-/// Applies the current folder's recipe with these packages added or dropped. The file is written
+/// Applies the current folder's recipe with these packages added to `key`, or dropped from it. A
+/// project that has no recipe gets one. The file is written
 /// only afterwards, and only if the stack is accepted, so no failure or kill can leave it changed.
 [[nodiscard]] ApplyResult change_packages(Context& context, PackageChange change,
-                                          const Strings& packages,
+                                          const std::string& key, const Strings& packages,
                                           const std::function<void(const Plan&)>& announce);
 
 }  // namespace gpusetup

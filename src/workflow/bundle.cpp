@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/url.h"
+#include "recipe/project.h"
 #include "recipe/shareable.h"
 #include "workflow/bundle.h"
 #include "workflow/locking.h"
@@ -33,6 +34,14 @@ class Bundle {
                              [&](const Artifact& file) { return is_at_hand(file); });
     const Proposal& proposal = prepared->proposal;
     const DriverChange& driver = prepared->driver;
+    for (const fs::path& file : recipe.declared.files) add_once(project_files_, file);
+    project_folder_ = recipe.folder;
+    needs_project_ = needs_project_ || !recipe.declared.folders.empty() ||
+                     std::ranges::any_of(recipe.declared.files, [&](const fs::path& file) {
+                       return !is_within(file, recipe.folder);
+                     });
+    if (needs_project_)
+      add_once(prerequisites_, std::string("the project's own folder, with its lock"));
 
     for (const Artifact& file : proposal.lock.artifacts()) add(file);
     if (needs_micromamba(proposal.lock)) {
@@ -60,11 +69,16 @@ class Bundle {
         files_.size(), parallel_downloads, [&](std::size_t index) { collect(files_[index]); },
         [&] { fetcher_.cancel(); });
     Findings findings = update.findings;
-    bool changed = copy_recipe(update.recipe, findings) || update.changed || !added.empty();
+    const bool is_project = fs::is_directory(update.recipe) || is_project_file(update.recipe);
+    bool changed = update.changed || !added.empty();
+    if (!needs_project_) changed = copy_project_files(findings) || changed;
+    if (!is_project) changed = copy_recipe(update.recipe, findings) || changed;
+    const fs::path copy =
+        fs::is_directory(update.recipe) ? folder : folder / update.recipe.filename();
     const fs::path lock = lock_beside(update.recipe);
     changed = update_file(folder / lock.filename(), read_file(lock)) || changed;
     platform::sync_tree(folder);  // It may be on a disk that is about to be unplugged.
-    return {folder,        folder / update.recipe.filename(),
+    return {folder,        needs_project_ ? update.recipe : copy,
             files_.size(), size_of(files_),
             added.size(),  size_of(added),
             changed,       prerequisites_,
@@ -90,6 +104,26 @@ class Bundle {
     return !is_original && update_file(copy, shareable.text);
   }
 
+  /// Returns whether any copy has changed.
+  bool copy_project_files(Findings& findings) const {
+    bool changed = false;
+    for (const fs::path& file : project_files_) {
+      const fs::path copy = fetcher_.settings().folder / file.lexically_relative(project_folder_);
+      if (fs::exists(copy) && fs::equivalent(copy, file)) continue;
+      const std::string text = without_byte_order_mark(read_file(file)).value_or("");
+      if (without_credentials(text) != text) {
+        findings.push_back(
+            {.code = "secret-left-out",
+             .severity = Severity::warning,
+             .summary = fmt::format("`{}` holds a password or a token", file.string()),
+             .cause = "the bundle's copy goes without, and needs none for its files"});
+      }
+      fs::create_directories(copy.parent_path());
+      changed = update_file(copy, without_credentials(text)) || changed;
+    }
+    return changed;
+  }
+
   /// The file's path in the bundle. A file with no hash goes by name, and is checked by signature.
   [[nodiscard]] fs::path place_of(const Artifact& file) const {
     return file.is_known() ? fetcher_.path_of(file) : fetcher_.settings().folder / file.file_name;
@@ -113,7 +147,8 @@ class Bundle {
   void collect(Artifact file) {
     if (file.is_known()) {
       const fs::path own = tools_.store.file_of(file);
-      const bool is_useful = !fs::exists(place_of(file)) || file.url.starts_with('{');
+      const bool is_useful =
+          !fs::exists(place_of(file)) || file.url.starts_with('{') || file.url.starts_with("git+");
       if (is_useful && fs::exists(own) && hash_file(own, file.digest.algorithm) == file.digest) {
         file.url = file_url(own);
       }
@@ -137,6 +172,9 @@ class Bundle {
   Fetcher fetcher_;
   std::vector<Artifact> files_;
   Strings prerequisites_;
+  std::vector<fs::path> project_files_;
+  fs::path project_folder_;
+  bool needs_project_ = false;  ///< Its list of dependencies is not enough to install it.
 };
 
 }  // namespace

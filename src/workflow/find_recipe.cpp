@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include "base/collections.h"
 #include "base/files.h"
-#include "recipe/recipe.h"
+#include "recipe/project.h"
 
 namespace gpusetup {
 namespace {
@@ -17,17 +17,34 @@ std::string origin_of(const Stacks& stacks, const std::string& name) {
   }
 }
 
-Strings stacks_made_from(const fs::path& file, const Stacks& stacks) {
-  const std::string origin = recipe_origin(file.string());
+/// Whether a stack that is made from this path belongs to a folder, and is named after it.
+bool is_of_folder(const fs::path& path) {
+  std::error_code unreadable;
+  return path.filename() == folder_recipe || fs::is_directory(path, unreadable) ||
+         is_project_file(path);
+}
+
+fs::path folder_of(const fs::path& path) {
+  const fs::path origin = recipe_origin((fs::path(".") / path).string());
+  std::error_code unreadable;
+  return fs::is_directory(origin, unreadable) ? origin : origin.parent_path();
+}
+
+/// The stacks of the folder, whichever of its files they were made from.
+Strings stacks_of(const fs::path& folder, const Stacks& stacks) {
   Strings names = stacks.names();
-  std::erase_if(names, [&](const std::string& name) { return origin_of(stacks, name) != origin; });
+  std::erase_if(names, [&](const std::string& name) {
+    const fs::path origin = origin_of(stacks, name);
+    return origin != folder &&
+           !(origin.parent_path() == folder && !fs::is_directory(origin) && is_of_folder(origin));
+  });
   return names;
 }
 
 /// The folder's name, with a dash for whatever a stack's name cannot have.
 std::string name_of_folder(const fs::path& file) {
   constexpr std::size_t longest = 90;
-  std::string name = fs::path(recipe_origin(file.string())).parent_path().filename().string();
+  std::string name = folder_of(file).filename().string();
   for (char& letter : name) {
     if (!is_stack_name(std::string("a") + letter + "a")) letter = '-';
   }
@@ -37,9 +54,10 @@ std::string name_of_folder(const fs::path& file) {
 
 /// The stack that this file has had so far, unless the file itself gave that stack's name.
 std::string earlier_name(const fs::path& file, const Stacks& stacks) {
-  const Strings names = stacks_made_from(file, stacks);
+  const Strings names = stacks_of(folder_of(file), stacks);
   const auto found = std::ranges::find_if(names, [&](const std::string& name) {
-    return name.starts_with(name_of_folder(file)) || name == file.stem().string();
+    return name.starts_with(name_of_folder(file)) ||
+           (name == file.stem().string() && file.filename() == folder_recipe);
   });
   return found == names.end() ? "" : *found;
 }
@@ -51,25 +69,29 @@ std::string free_name(const fs::path& file, const Stacks& stacks) {
   for (int number = 1;; ++number) {
     std::string name = number == 1 ? folder : fmt::format("{}-{}", folder, number);
     const fs::path origin = origin_of(stacks, name);
-    const bool has_moved = origin.filename() == folder_recipe && !fs::exists(origin);
+    const bool has_moved =
+        origin.is_absolute() && !fs::exists(origin) &&
+        (origin.filename() == folder_recipe || origin.filename() == file.filename() ||
+         origin.filename() == folder_of(file).filename());
     if (has_moved || (!stacks.has_traces(name) && !contains(built_in_recipes(), name))) return name;
   }
 }
 
+std::string name_for(const fs::path& path, const Stacks& stacks) {
+  const std::string earlier = earlier_name(path, stacks);
+  return earlier.empty() ? free_name(path, stacks) : earlier;
+}
+
 void take_recipe_of_folder(Context& context, const Stacks& stacks) {
   Settings& settings = context.settings;
-  const fs::path file = (fs::path(settings.recipe) / folder_recipe).lexically_normal();
-  if (!fs::exists(file)) {
-    fail(Exit::bad_input,
-         {.code = "bad-usage",
-          .summary = fmt::format("there is no `{}`", fs::absolute(file).string()),
-          .cause = "without a RECIPE, or with a folder as RECIPE, gpusetup reads that file",
-          .remedy = "write one with `gpusetup init --here` in that folder"});
-  }
-  settings.recipe = file.string();
-  settings.default_name = earlier_name(file, stacks);
-  if (settings.default_name.empty()) settings.default_name = free_name(file, stacks);
-  context.progress().say(fmt::format("using `{}`", settings.recipe));
+  const fs::path folder = settings.recipe.empty() ? "." : settings.recipe;
+  const bool has_recipe = fs::exists(folder / folder_recipe);
+  const fs::path file =
+      (has_recipe ? folder / folder_recipe : main_project_file(folder)).lexically_normal();
+  // A project's folder says more than its main file does: it may declare a build as well.
+  settings.recipe = has_recipe ? file.string() : (folder / "").string();
+  settings.default_name = name_for(file, stacks);
+  context.progress().say(fmt::format("using `{}`", file.string()));
 }
 
 void take_recipe_of_stack(Context& context, const Stacks& stacks) {
@@ -84,9 +106,10 @@ void take_recipe_of_stack(Context& context, const Stacks& stacks) {
                            .remedy = "give the recipe's path in place of the stack's name"});
   }
   settings.recipe = origin;
-  if (fs::path(origin).filename() == folder_recipe) {
+  if (is_recipe_file(origin) && fs::is_directory(origin))
+    return take_recipe_of_folder(context, stacks);
+  if (is_recipe_file(origin) && is_of_folder(origin))
     settings.default_name = earlier_name(origin, stacks);
-  }
   context.progress().say(fmt::format("using `{}`", origin));
 }
 
@@ -96,40 +119,59 @@ void find_recipe(Context& context) {
   const std::string given = context.settings.recipe;
   if (contains(built_in_recipes(), given)) return;
   const Stacks stacks(context.home());
-  if (!is_recipe_file(given) && is_stack_name(given) && stacks.has_traces(given)) {
+  const bool is_file = is_recipe_file(given) && (has(lower(given), ".y") || fs::exists(given));
+  if (!is_file && is_stack_name(given) && stacks.has_traces(given)) {
     take_recipe_of_stack(context, stacks);
   } else if (given.empty() || fs::is_directory(given)) {
     take_recipe_of_folder(context, stacks);
   } else if (fs::path(given).filename() == folder_recipe) {
     context.settings.default_name = earlier_name(given, stacks);
+  } else if (is_recipe_file(given) && is_project_file(given)) {
+    context.settings.default_name = name_for(given, stacks);
   }
 }
 
 std::string stack_of_current_folder(Context& context) {
-  fs::path folder = fs::current_path();
-  while (!fs::exists(folder / folder_recipe) && folder.has_relative_path()) {
-    folder = folder.parent_path();
+  std::optional<fs::path> unapplied;
+  for (fs::path folder = folder_of(fs::current_path());; folder = folder.parent_path()) {
+    const fs::path file = folder / folder_recipe;
+    for (const Home& home : context.readable_homes()) {
+      const Stacks stacks(home);
+      const Strings names = stacks_of(folder, stacks);
+      if (names.empty()) continue;
+      if (names.size() == 1 || !fs::exists(file)) return names.front();
+      // The file has had several values of `name`, and the present one counts.
+      return load_recipe(file.string(), platform::os(), context.catalog(),
+                         earlier_name(file, stacks))
+          .name;
+    }
+    if (fs::exists(file)) unapplied = file;
+    if (unapplied || !folder.has_relative_path()) break;
   }
-  const fs::path file = folder / folder_recipe;
-  if (!fs::exists(file)) {
+  if (const auto files = find_project_files(fs::current_path()); !unapplied && !files.empty())
+    unapplied = files.front();
+  if (!unapplied) {
     fail(Exit::bad_input,
          {.code = "bad-usage",
           .summary = "no stack is named",
-          .cause = fmt::format("neither this folder nor one above it has a `{}`", folder_recipe),
+          .cause = fmt::format("neither this folder nor one above it has a stack or a `{}`",
+                               folder_recipe),
           .remedy = "give a NAME that `gpusetup list` shows"});
   }
-  for (const Home& home : context.readable_homes()) {
-    const Stacks stacks(home);
-    const Strings names = stacks_made_from(file, stacks);
-    if (names.empty()) continue;
-    if (names.size() == 1) return names.front();
-    // The file has had several values of `name`, and the present one counts.
-    return load_recipe(file.string(), platform::os(), context.catalog(), earlier_name(file, stacks))
-        .name;
-  }
-  fail(Exit::bad_input, {.code = "unknown-stack",
-                         .summary = fmt::format("no stack has been made from `{}`", file.string()),
-                         .remedy = fmt::format("run `gpusetup apply` in `{}`", folder.string())});
+  fail(Exit::bad_input,
+       {.code = "unknown-stack",
+        .summary = fmt::format("no stack has been made from `{}`", unapplied->string()),
+        .remedy = fmt::format("run `gpusetup apply` in `{}`", unapplied->parent_path().string())});
+}
+
+std::string project_of_current_folder(Context& context) {
+  const Stacks stacks(context.home());
+  context.settings.default_name = name_for(fs::current_path(), stacks);
+  const fs::path origin = origin_of(stacks, context.settings.default_name);
+  if (origin.parent_path() == folder_of(".") && is_project_file(origin))
+    return origin.filename().string();
+  (void)main_project_file(".");
+  return ".";
 }
 
 std::string recipe_origin(const std::string& reference) {
@@ -140,7 +182,8 @@ std::string recipe_origin(const std::string& reference) {
   if (error && error != std::errc::no_such_file_or_directory) {
     throw fs::filesystem_error("cannot follow the path", reference, error);
   }
-  return origin.string();
+  return (origin.has_filename() || !origin.has_relative_path() ? origin : origin.parent_path())
+      .string();
 }
 
 }  // namespace gpusetup

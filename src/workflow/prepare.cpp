@@ -5,9 +5,12 @@
 #include "base/collections.h"
 #include "base/url.h"
 #include "catalog/extrapolate.h"
+#include "draft/earlier_stack.h"
+#include "draft/interpret.h"
 #include "environment/shell.h"
+#include "machine/system_libraries.h"
 #include "pin/addresses.h"
-#include "pin/pin.h"
+#include "workflow/choose.h"
 #include "workflow/custom_wheel.h"
 
 namespace gpusetup {
@@ -75,7 +78,14 @@ std::vector<Part> find_installed_pythons(Context& context) {
   return pythons;
 }
 
-StackRequest make_request(Context& context, Purpose purpose, const Prepared& prepared) {
+Recipe interpreted(Context& context, Recipe recipe, const Machine& machine) {
+  if (!context.settings.as_of.empty()) recipe.as_of = context.settings.as_of;
+  recipe.digest = digest_of_recipe(recipe);
+  return interpret(recipe, machine, context.catalog());
+}
+
+StackRequest make_request(Context& context, Purpose purpose, const Recipe& given,
+                          const Prepared& prepared) {
   const Settings& settings = context.settings;
   StackRequest request{.recipe = prepared.recipe,
                        .machine = prepared.machine,
@@ -85,6 +95,17 @@ StackRequest make_request(Context& context, Purpose purpose, const Prepared& pre
                        .notes = prepared.notes,
                        .retries_samples = purpose != Purpose::plan && !settings.offline &&
                                           !settings.locked && settings.source != conda_source};
+  if (!given.packages.empty() && digest_of_settings(prepared.recipe).empty()) {
+    request.as_written = given;
+    request.as_written->wheel = prepared.recipe.wheel;
+  }
+  if (needs_dating(request.recipe))
+    request.history = read_history(given.declared.files, context.environment);
+  choose_date(request.recipe, request.history, {}, prepared.catalog, today());
+  if (is_for_a_home(purpose) && settings.machine.empty()) {
+    request.has_library = [system = std::make_shared<SystemLibraries>(context.computer())](
+                              const std::string& soname) { return system->contains(soname); };
+  }
   if (is_for_a_home(purpose) && !settings.upgrade) {
     const Stacks stacks(context.home_on(prepared.machine.package_os()));
     if (const auto current = stacks.current(prepared.recipe.name)) {
@@ -105,7 +126,10 @@ void follow_lock_file(const Context& context, Purpose purpose,
   choice = lock_file ? choose_locked(*lock_file, request)
                      : LockChoice{.mismatch = "there is no such file"};
   const bool fits = choice.mismatch.empty();
-  if (!fits && context.settings.locked) fail(Exit::bad_input, stale_lock(context, choice.mismatch));
+  if (!fits && context.settings.locked) {
+    if (choice.lock) (void)propose(request);  // A recipe that cannot work here needs no new lock.
+    fail(Exit::bad_input, stale_lock(context, choice.mismatch));
+  }
   if (purpose == Purpose::lock) {
     // The versions of an outdated lock are kept where they fit, unless they need a newer glibc.
     const std::optional<Version>& glibc = request.machine.glibc;
@@ -119,14 +143,26 @@ void follow_lock_file(const Context& context, Purpose purpose,
   }
 }
 
+/// Versions that were chosen for another time are not worth keeping.
+void forget_other_time(StackRequest& request) {
+  if (!request.installed || request.is_locked) return;
+  const Recipe& recipe = request.recipe;
+  const std::optional<Date> earlier =
+      request.installed->decisions.value_or(KeptDecisions()).decided.date;
+  const bool is_same_recipe =
+      request.installed->decisions && request.installed->decisions->recipe_digest == recipe.digest;
+  if (!is_same_recipe && earlier != recipe.decided.date && !(recipe.as_of.empty() && earlier))
+    request.installed.reset();
+}
+
 }  // namespace
 
-Prepared::Prepared(Context& context, Purpose purpose, Recipe given, Machine target,
+Prepared::Prepared(Context& context, Purpose purpose, const Recipe& given, Machine target,
                    const std::optional<LockFile>& lock_file)
-    : recipe(std::move(given)),
+    : recipe(interpreted(context, given, target)),
       machine(std::move(target)),
       catalog(catalog_for(context, purpose, machine, lock_file, recipe, notes)),
-      request(make_request(context, purpose, *this)),
+      request(make_request(context, purpose, given, *this)),
       driver(context, request, is_for_a_home(purpose) && context.settings.machine.empty()) {}
 
 void Prepared::find_addresses(Sources& sources,
@@ -134,24 +170,21 @@ void Prepared::find_addresses(Sources& sources,
   // The index must be asked about the glibc that the locked wheels were chosen for.
   Machine locked_for = machine;
   if (request.is_locked) locked_for.glibc = locked.glibc;
-  gpusetup::find_addresses(recipe, locked_for, proposal, sources, is_at_hand);
+  gpusetup::find_addresses(request.recipe, locked_for, proposal, sources, is_at_hand);
 }
 
-std::unique_ptr<Prepared> prepare(Context& context, Purpose purpose, Recipe recipe,
+std::unique_ptr<Prepared> prepare(Context& context, Purpose purpose, const Recipe& recipe,
                                   const Machine& machine, const std::optional<LockFile>& lock_file,
                                   const Findings& notes) {
   const bool starts_afresh = context.settings.upgrade && purpose != Purpose::bundle;
   const std::optional<LockFile> none;
   const std::optional<LockFile>& followed = starts_afresh ? none : lock_file;
-  auto prepared =
-      std::make_unique<Prepared>(context, purpose, std::move(recipe), machine, followed);
+  auto prepared = std::make_unique<Prepared>(context, purpose, recipe, machine, followed);
   append(prepared->request.notes, notes);
   follow_lock_file(context, purpose, followed, *prepared);
   Proposal& proposal = prepared->proposal;
-  proposal = propose(prepared->request);
-  if (purpose != Purpose::plan) {
-    proposal = pin(prepared->request, proposal, context.sources(), context.progress());
-  }
+  forget_other_time(prepared->request);
+  proposal = choose_stack(context, prepared->request, /*asks_index=*/purpose != Purpose::plan);
   // A lock file holds no driver, and `apply --machine` must not give this machine another's driver.
   const bool is_for_another = purpose == Purpose::apply && !context.settings.machine.empty();
   if (purpose != Purpose::lock && !is_for_another) prepared->driver.plan(proposal);

@@ -23,6 +23,8 @@ struct Settings {
   std::optional<std::chrono::seconds> time_limit;
   bool upgrade = false;
   bool locked = false;
+  bool port = false;
+  std::string as_of;
   std::string machine;
   Strings machines;  ///< For `lock` and `bundle`.
   Strings allowed;

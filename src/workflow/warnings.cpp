@@ -61,7 +61,12 @@ Findings warn_of_other_recipe(const Context& context, const Lock& lock, const In
   const fs::path earlier = current->record().recipe;
   const fs::path now = recipe_origin(context.settings.recipe);
   std::error_code unreadable;
+  // A folder's project and its `gpusetup.yaml` are one thing.
+  const bool is_same_folder =
+      earlier == now.parent_path() || earlier.parent_path() == now ||
+      (earlier.parent_path() == now.parent_path() && now.filename() == folder_recipe);
   if (earlier.empty() || earlier == now ||
+      (is_same_folder && !context.settings.default_name.empty()) ||
       (earlier.is_absolute() && !fs::exists(earlier, unreadable))) {
     return {};
   }

@@ -19,9 +19,14 @@ class FakeSources final : public Sources {
   fs::path download(const Artifact& file) override {
     throw std::logic_error("downloaded " + file.name);
   }
-  Solution solve_conda(const Strings& specs, const Machine& /*machine*/) override {
-    return solve(specs, ".conda");
+  Solution solve_conda(const CondaQuery& query, const Machine& /*machine*/) override {
+    return solve(query.specs, ".conda");
   }
+  Artifact fetch_repository(const GitAddress& address, std::optional<Date> /*as_of*/,
+                            const std::vector<Artifact>& /*earlier*/) override {
+    throw std::logic_error("fetched " + address.repository);
+  }
+  fs::path unpack_source(const Artifact& file) override { return download(file); }
   Solution solve_wheels(const WheelQuery& query, const Machine& /*machine*/) override {
     append(constraints, query.constraints);
     Strings requirements = query.requirements;

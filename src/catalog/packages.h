@@ -1,0 +1,62 @@
+// What the catalog knows of Python packages. Each table's own header explains its columns.
+#pragma once
+
+#include <map>
+
+#include "base/date.h"
+#include "catalog/lazy_table.h"
+#include "catalog/release.h"
+
+namespace gpusetup {
+
+struct KnownPackage {
+  std::string name;
+  std::string family;
+  std::string module;
+  std::string framework;
+  std::string part_of;
+  Strings components;
+  std::string replaces;
+  bool is_compiled = false;
+  std::map<std::string, std::string> libraries;  ///< From SONAME to conda-forge's package.
+};
+
+struct Spelling {
+  std::string pattern;
+  Strings lists;  ///< `pip`, `conda` or both.
+  std::string meaning;
+  std::string name;  ///< What follows the colon in a meaning such as `pip:NAME`.
+  Platforms platforms;
+};
+
+/// Releases of a package that have wheels for the same Pythons.
+struct DatedReleases {
+  std::string package;
+  VersionRange versions;
+  Version last;
+  Date released;
+  std::vector<Version> pythons;  ///< Empty if that is not known.
+};
+
+struct PackageTables {
+  LazyTable<KnownPackage> known;
+  /// Newest first. The `component` of each is its family, and its `package` its name on PyPI.
+  LazyTable<Release> releases;
+  LazyTable<Spelling> spellings;
+  LazyTable<DatedReleases> dates;  ///< Oldest first.
+
+  /// Null if the catalog knows nothing of it.
+  [[nodiscard]] const KnownPackage* find(const std::string& name) const;
+  /// The rows of a GPU package or, for a family's own name, of all its members.
+  [[nodiscard]] Releases releases_of(const std::string& name) const;
+  /// What a normalized name means in a `pip` or a `conda` list. Without a row, it has no meaning.
+  [[nodiscard]] Spelling spelling_of(const std::string& name, const std::string& list) const;
+  /// The dated releases of a package or a framework that lie in `range`.
+  [[nodiscard]] std::vector<const DatedReleases*> dated(const std::string& name,
+                                                        const VersionRange& range = {}) const;
+};
+
+/// "torch" for pytorch; any other name as it is.
+[[nodiscard]] std::string name_on_pypi(const std::string& component);
+
+}  // namespace gpusetup

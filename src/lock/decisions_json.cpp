@@ -1,0 +1,75 @@
+#include "lock/decisions_json.h"
+
+namespace gpusetup {
+namespace {
+
+using KeptConstraints = std::map<std::string, VersionConstraint>;
+
+Json constraints_json(const KeptConstraints& constraints) {
+  Json json = Json::object();
+  for (const auto& [name, constraint] : constraints) {
+    json[name] = {{"versions", constraint.range.bounds()},
+                  {"build", constraint.build},
+                  {"package", constraint.package},
+                  {"reason", constraint.reason}};
+  }
+  return json;
+}
+
+KeptConstraints read_constraints(const Json& json) {
+  KeptConstraints constraints;
+  for (const auto& item : json.items()) {
+    const Json& fields = item.value();
+    VersionConstraint& constraint = constraints[item.key()];
+    constraint.range =
+        VersionRange::parse(fields.at("versions").get<std::string>()).value_or(VersionRange());
+    constraint.origin = VersionConstraint::Origin::derived;
+    fields.at("build").get_to(constraint.build);
+    fields.at("package").get_to(constraint.package);
+    fields.at("reason").get_to(constraint.reason);
+  }
+  return constraints;
+}
+
+}  // namespace
+
+Json decisions_json(const KeptDecisions& kept) {
+  const Decisions& decided = kept.decided;
+  Json moves = Json::array();
+  for (const Move& move : decided.moves) {
+    moves.push_back(
+        {{"name", move.name}, {"from", move.from}, {"to", move.to}, {"place", move.place}});
+  }
+  return {{"recipe", kept.recipe_digest},
+          {"as_of", decided.date ? date_text(*decided.date) : ""},
+          {"as_of_reason", decided.date_reason},
+          {"ported", decided.is_ported},
+          {"moves", moves},
+          {"dropped", decided.dropped},
+          {"allowed", decided.allowed},
+          {"default_index_only", decided.default_index_only},
+          {"notes", decided.notes},
+          {"constraints", constraints_json(kept.constraints)},
+          {"packages", constraints_json(kept.packages)}};
+}
+
+KeptDecisions read_decisions(const Json& json) {
+  KeptDecisions kept;
+  Decisions& decided = kept.decided;
+  json.at("recipe").get_to(kept.recipe_digest);
+  decided.date = parse_date(json.at("as_of").get<std::string>());
+  json.at("as_of_reason").get_to(decided.date_reason);
+  json.at("ported").get_to(decided.is_ported);
+  for (const Json& move : json.at("moves")) {
+    decided.moves.push_back({move.at("name"), move.at("from"), move.at("to"), move.at("place")});
+  }
+  json.at("dropped").get_to(decided.dropped);
+  json.at("allowed").get_to(decided.allowed);
+  json.at("default_index_only").get_to(decided.default_index_only);
+  json.at("notes").get_to(decided.notes);
+  kept.constraints = read_constraints(json.at("constraints"));
+  kept.packages = read_constraints(json.at("packages"));
+  return kept;
+}
+
+}  // namespace gpusetup
