@@ -103,6 +103,13 @@ std::optional<Recipe> find_port(const StackRequest& request) {
   note_moves(request.recipe.package_constraints, recipe.package_constraints, nearest->stack, moves);
   for (const auto& [family, constraint] : recipe.package_constraints)
     recipe.dated_pins.erase(family);
+  for (const std::string& spec : request.recipe.solver.conda) {
+    const Spelling spelling = request.catalog.packages.spelling_of(package_of(spec), "conda");
+    const VersionConstraint moved = value_of(recipe.package_constraints, spelling.name);
+    if (spelling.meaning == "family" && moved.origin == VersionConstraint::Origin::derived) {
+      move_pin(package_of(spec), moved.range.bounds(), moved.range.text(), recipe);
+    }
+  }
   StackRequest ported = request;
   ported.recipe = recipe;
   const Stack stack = resolve(recipe, request.machine, request.catalog, ported.preferences()).stack;

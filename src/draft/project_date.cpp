@@ -88,10 +88,16 @@ std::map<std::string, Version> versions_of_its_time(const Recipe& recipe, const 
   std::map<std::string, Version> versions;
   const std::optional<Date>& date = recipe.decided.date;
   if (!date) return versions;
+  // A project that has kept its framework has most likely kept its Python too.
+  Date python_date = *date;
+  for (const std::string& framework : recipe.frameworks()) {
+    const auto rows = catalog.packages.dated(framework, recipe.range(framework));
+    if (!rows.empty()) python_date = std::min(python_date, rows.back()->released + margin);
+  }
   // Most packages have wheels for a Python within a year of its release.
   for (const PythonRelease& python : catalog.pythons) {
     if (python.released &&
-        (*python.released + whole_year <= *date || python.version == Version({3, 6}))) {
+        (*python.released + whole_year <= python_date || python.version == Version({3, 6}))) {
       versions.emplace("python", python.version);
     }
   }

@@ -90,6 +90,8 @@ std::vector<const Release*> find_builds(const std::string& framework, const Reci
     return is_meant && constraint.range.overlaps(build.versions) && is_for(build, machine);
   });
   if (only_default) std::erase_if(builds, is_on_own_index);
+  // A release's build for the newest CUDA came last, and other makers' wheels often lack it.
+  if (recipe.decided.date) std::ranges::reverse(builds);
   std::ranges::stable_sort(builds, [](const Release* left, const Release* right) {
     return std::tie(left->version, left->is_default) > std::tie(right->version, right->is_default);
   });

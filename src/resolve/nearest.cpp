@@ -90,6 +90,9 @@ std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
   const Problem freed = with_freed(parts, problem);
   const Resolution closest = freed.solve();
   if (!closest.works()) return std::nullopt;
+  if (problem.preferences.needs_machine_code &&
+      std::ranges::count(closest.findings, "gpu-needs-jit", &Finding::code) > 0)
+    return std::nullopt;
 
   Nearest nearest;
   for (const std::string& part : parts) {
@@ -167,8 +170,14 @@ std::optional<Nearest> find_nearest(const Recipe& recipe, const Machine& machine
                    .allowed = preferences.allowed,
                    .own_compiler = preferences.own_compiler},
                   changes};
-  if (auto nearest = fewest_changes(problem); nearest || changes != MayChange::anything)
-    return nearest;
+  if (changes == MayChange::versions_only) {
+    // Whoever must move to a new card is better served by a release that was built for it.
+    Problem native = problem;
+    native.preferences.needs_machine_code = true;
+    const auto nearest = fewest_changes(native);
+    return nearest ? nearest : fewest_changes(problem);
+  }
+  if (auto nearest = fewest_changes(problem)) return nearest;
   for (const Library& library : catalog.libraries) {
     // Some systems have no release at all of a library that the frameworks can do without.
     Problem without = problem;

@@ -25,6 +25,8 @@ struct Preferences {
   bool own_compiler = false;
   /// A GPU package may leave its pin for the closest release that fits.
   bool moves_packages = false;
+  /// A release that has only PTX for a card counts as an error.
+  bool needs_machine_code = false;
 };
 
 struct Resolution {

@@ -122,6 +122,10 @@ class Search {
 
   [[nodiscard]] Cost cost_of(Findings findings) const {
     findings = with_allowances(std::move(findings), preferences_.allowed);
+    for (Finding& finding : findings) {
+      if (preferences_.needs_machine_code && finding.code == "gpu-needs-jit")
+        finding.severity = Severity::error;
+    }
     return {.errors = count(findings, Severity::error),
             .warnings = count(findings, Severity::warning)};
   }

@@ -1,0 +1,3 @@
+import agents
+
+assert agents.train().num_timesteps == 64
