@@ -54,7 +54,12 @@ class CondaPackages {
         base_(std::move(base)),
         python_(python) {
     for (const std::string& text : recipe_.solver.conda) {
-      specs_.push_back({Requirement::of_conda(text).value_or(Requirement()), text, text,
+      const auto written =
+          std::ranges::find_if(recipe_.declared.conda, [&](const std::string& line) {
+            return Requirement::of_conda(line).value_or(Requirement()).name == package_of(text);
+          });
+      specs_.push_back({Requirement::of_conda(text).value_or(Requirement()), text,
+                        written == recipe_.declared.conda.end() ? text : *written,
                         recipe_.place_of(text)});
     }
     if (const CudaRelease* cuda = proposal.resolution.stack.cuda)

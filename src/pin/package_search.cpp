@@ -105,8 +105,10 @@ class PackageSearch {
     if (proposal.lock[Part::python].is_open()) return loosen_python(conflict);
     if (recipe_.decided.is_ported && move_blamed_pin(conflict.findings().front().cause))
       return true;
-    return narrow_to_what_packages_need(proposal) ||
-           !std::exchange(recipe_.solver.is_lenient, true);
+    const bool was_lenient = std::exchange(recipe_.solver.is_lenient, false);
+    if (narrow_to_what_packages_need(proposal, /*may_raise=*/was_lenient)) return true;
+    recipe_.solver.is_lenient = true;
+    return !was_lenient;
   }
 
   /// A project names the patch of Python that its authors' channel had.
@@ -130,7 +132,7 @@ class PackageSearch {
   }
 
   /// Sees which releases the other packages lead to when nothing is asked for the card's sake.
-  bool narrow_to_what_packages_need(const Proposal& proposal) {
+  bool narrow_to_what_packages_need(const Proposal& proposal, bool may_raise) {
     const Stack& stack = proposal.resolution.stack;
     if (stack.frameworks.empty() && stack.packages.empty()) return false;
     bool has_narrowed = false;
@@ -144,11 +146,12 @@ class PackageSearch {
       const Releases rows =
           is_package ? proposal.resolution.choices.at(key) : Releases{stack.find(key)};
       VersionConstraint& constraint = constraints.at(key);
-      // It is the newest that they allow. If the stack's is older already, they need this one.
-      const VersionRange needed = rows.front()->version > *version
-                                      ? VersionRange(Version({0}), *version)
-                                      : VersionRange(*version);
-      if (!narrowed_.insert(key + needed.bounds()).second) continue;
+      // It is the newest that they allow. If the stack's is older already, and nothing else is left
+      // to blame, they need this one.
+      const bool is_too_new = rows.front()->version > *version;
+      const VersionRange needed =
+          is_too_new ? VersionRange(Version({0}), *version) : VersionRange(*version);
+      if (!(is_too_new || may_raise) || !narrowed_.insert(key + needed.bounds()).second) continue;
       constraint.range = constraint.range.intersection(needed);
       constraint.origin = VersionConstraint::Origin::derived;
       constraint.reason = "the other packages need it";

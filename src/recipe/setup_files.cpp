@@ -89,7 +89,8 @@ class SetupPy {
     }
     if (const auto needs = source_.value_of("install_requires")) {
       add(*needs);
-      if (!needs->is_whole && needs->items.empty()) read_named_file();
+      const auto has_text = [](const PythonValue& item) { return item.text.has_value(); };
+      if (!needs->is_whole && std::ranges::none_of(needs->items, has_text)) read_named_file();
     }
     const PythonValue groups = source_.value_of("extras_require").value_or(PythonValue());
     for (const PythonValue& group : groups.items) {

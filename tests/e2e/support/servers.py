@@ -34,7 +34,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = self.server.files.get(self.file_path)
         if body is None:
             return self.reply(404)
-        headers = {"Content-Type": "text/html"} if self.file_path.endswith("/") else {}
+        headers = {"Content-Type": "text/html"} if self.file_path.endswith(("/", ".html")) else {}
         asked = self.headers.get("Range")
         if not asked or not honour_range:
             return self.reply(200, body, headers, stop_after)

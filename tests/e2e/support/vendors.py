@@ -1,6 +1,7 @@
 """NVIDIA's site, a conda channel and a Python index, on loopback, in the real layouts."""
 
 import functools
+import itertools
 import json
 import pathlib
 import subprocess
@@ -147,8 +148,8 @@ class NvidiaSite:
 class Channel:
     """A conda-forge that the real micromamba solves against."""
 
-    def __init__(self, server):
-        self.server = server
+    def __init__(self, server, name="conda-forge"):
+        self.server, self.name = server, name
         self.records = {}
         self.add("libstdcxx", "16.2.0", {"lib/libstdc++.so.6": "not for the library path"})
         self.add("sysroot_linux-64", "2.17", {"sysroot/2.17": ""})
@@ -177,10 +178,10 @@ class Channel:
         self.records[f"{stem}.conda"] = record | {"sha256": sha256(content), "size": len(content)}
         for subdir, records in (("linux-64", self.records), ("noarch", {})):
             index = {"info": {"subdir": subdir}, "packages": {}, "packages.conda": records}
-            self.server.add(f"/conda-forge/{subdir}/repodata.json", json.dumps(index).encode())
+            self.server.add(f"/{self.name}/{subdir}/repodata.json", json.dumps(index).encode())
 
     def add_file(self, name, content):
-        self.server.add(f"/conda-forge/linux-64/{name}", content)
+        self.server.add(f"/{self.name}/linux-64/{name}", content)
 
     def add_cuda10(self):
         libraries = under("lib", cuda10_libraries()) | {"lib/libdevice.10.bc": ""}
@@ -219,11 +220,12 @@ class Index:
     def publish(self, project, *versions, requires=(), files=None):
         self.add(project, *(wheel(project, version, requires, files) for version in versions))
 
-    def add(self, project, *files):
+    def add(self, project, *files, dates=()):
         links = ""
-        for name, content in files:
+        for (name, content), date in itertools.zip_longest(files, dates):
+            time = f' data-upload-time="{date}T12:00:00Z"' if date else ""
             url = self.server.add(f"/{self.name}/files/{name}", content).removeprefix(
                 self.server.url
             )
-            links += f'<a href="{url}#sha256={sha256(content)}">{name}</a>'
+            links += f'<a href="{url}#sha256={sha256(content)}"{time}>{name}</a>'
         self.server.add(f"/{self.name}/{project}/", links.encode())
