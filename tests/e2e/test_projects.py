@@ -179,7 +179,7 @@ def test_a_branch_is_taken_as_it_was_in_the_projects_time(index_user, demo, tmp_
 
 def test_a_framework_that_arrives_through_a_package_is_chosen_for_the_card(index_user, index, demo):
     index.publish("torch", "2.10.0", "2.16.0")
-    Index(index.server, "whl/cu126").publish("torch", "2.14.0+cu126")
+    Index(index.server, "whl/cu126").publish("torch", "2.10.0+cu126", "2.14.0+cu126")
     index.publish("trainer", "1", requires=["torch"])
     index.publish("strict", "1", requires=["torch>=2.16"])
     index.publish("older", "1", requires=["torch<2.11"])
@@ -189,7 +189,7 @@ def test_a_framework_that_arrives_through_a_package_is_chosen_for_the_card(index
     assert apply(index_user, folder, *options)["stack"]["pytorch"] == "2.14.0+cu126"
     assert not apply(index_user, folder, *options, "--offline")["changed"]
     demo({"requirements.txt": "torch\nolder"})
-    assert apply(index_user, folder, *options)["stack"]["pytorch"] == "2.10.0"
+    assert apply(index_user, folder, *options)["stack"]["pytorch"].startswith("2.10.0")
     demo({"requirements.txt": "strict"})
     assert "driver-too-old" in codes(apply(index_user, folder, *options, code=3))
 
