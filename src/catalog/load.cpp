@@ -170,7 +170,8 @@ Release read_package_release(const TableRow& row, const PackageTables& tables) {
                   .package = package->name,
                   .index = row.text("index"),
                   .find_links = row.text("find_links"),
-                  .components = package->components};
+                  .components = package->components,
+                  .is_doubtful = row.flag("doubtful")};
   if (release.needs.sm_max && !release.needs.sm_min) release.needs.sm_min = Version({3, 0});
   for (const char* other : {"pytorch", "tensorflow", "cuda", "cudnn"}) {
     if (row.text(other).empty()) continue;
@@ -494,8 +495,8 @@ Catalog load_catalog(const fs::path& overlay) {
       lazily([=] { return load_table("packages", overlay, {"name"}, read_known_package); });
   packages.releases = lazily([=, tables = packages] {
     const auto read = [&](const TableRow& row) { return read_package_release(row, tables); };
-    return newest_first(
-        load_table("package_releases", overlay, {"package", "first", "pytorch", "cuda"}, read));
+    return newest_first(load_table("package_releases", overlay,
+                                   {"package", "first", "pytorch", "tensorflow", "cuda"}, read));
   });
   packages.spellings = lazily([=] {
     return load_table("spellings", overlay, {"name", "in"}, read_spelling);

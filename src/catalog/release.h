@@ -78,7 +78,8 @@ struct Release {
   std::string index;
   std::string find_links;
   Strings requirements;
-  Strings components;  ///< Of the toolkit, which a GPU package loads.
+  Strings components;        ///< Of the toolkit, which a GPU package loads.
+  bool is_doubtful = false;  ///< A GPU package only partly works with these dependencies.
 
   // How a library is installed.
   std::optional<Version> newest;  ///< The newest patch of its line.

@@ -55,6 +55,7 @@ class Interpreter {
     for (const std::string& framework : recipe_.frameworks()) {
       VersionConstraint& constraint = recipe_.constraints.at(framework);
       if (constraint.origin == Origin::key) continue;
+      yield_build_to_keys(constraint);
       if (wants_cpu_ && constraint.build.empty()) constraint.build = "cpu";
       if (!wants_cuda_ && !recipe_.constraints.contains("cuda")) {
         prefer_cpu_build(framework, machine_, constraint);
@@ -112,6 +113,7 @@ class Interpreter {
       note(not_honoured(more.place,
                         fmt::format("{} {} is not installed", display_name(name), more.text()),
                         clash));
+      is_overridden_ = true;
     } else if (from_conda_.contains(name) || name == "cuda") {
       // pip runs after conda, and replaces what conda has installed.
       note(not_honoured(old.place,
@@ -422,6 +424,18 @@ class Interpreter {
     wants_cpu_ = wants_cpu_ && !wants_cuda_;
   }
 
+  void yield_build_to_keys(VersionConstraint& framework) {
+    const auto built_for = cuda_of_build(framework.build);
+    const VersionConstraint cuda = value_of(recipe_.constraints, "cuda");
+    if (!built_for ||
+        (recipe_.uses_gpu && (cuda.origin != Origin::key || cuda.range.admits(*built_for))))
+      return;
+    note(not_honoured(
+        framework.place, fmt::format("the build `+{}` is not installed", framework.build),
+        fmt::format("the recipe's `{}` counts for more", recipe_.uses_gpu ? "cuda" : "device")));
+    framework.build.clear();
+  }
+
   /// `pip freeze` lists the libraries of the build that one machine had. This one may need another.
   void settle_nvidias_wheels() {
     for (const Entry& entry : nvidias_wheels_) {
@@ -439,7 +453,7 @@ class Interpreter {
       if (found == recipe_.constraints.end() || found->second.origin == Origin::key) continue;
       const VersionConstraint named = found->second;
       for (const std::string& framework : recipe_.frameworks()) {
-        const bool is_binding = component == "cuda" && !cuda_is_hint_ &&
+        const bool is_binding = component == "cuda" && !cuda_is_hint_ && !is_overridden_ &&
                                 from_conda_.contains("cuda") == from_conda_.contains(framework);
         if (is_binding || !brings_another(framework, component, named.range)) continue;
         Finding finding = not_honoured(
@@ -486,6 +500,7 @@ class Interpreter {
   bool wants_cuda_ = false;
   bool cuda_is_hint_ = false;  ///< It comes from a line that pip would pass over if it did not fit.
   bool has_jaxlib_ = false;    ///< The versions of JAX so far are jaxlib's.
+  bool is_overridden_ = false;  ///< A key of the recipe has replaced one of the project's pins.
 };
 
 }  // namespace
@@ -527,7 +542,8 @@ std::vector<Artifact> add_arrivals(const std::vector<Artifact>& packages, const 
     } else {
       if (!knows(catalog, key, constraint.range)) continue;
       const std::string build = package.version.substr(package.version.find('+') + 1);
-      if (build == "cpu" || package.name.ends_with("-cpu")) constraint.build = "cpu";
+      if (package.name.ends_with("-cpu")) constraint.build = "cpu";
+      if (key == "pytorch" && (build == "cpu" || cuda_of_build(build))) constraint.build = build;
       if (!package.name.ends_with("-gpu") && !recipe.constraints.contains("cuda")) {
         prefer_cpu_build(key, machine, constraint);
       }

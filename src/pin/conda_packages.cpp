@@ -153,7 +153,7 @@ class CondaPackages {
     }
     const Solution alone = sources_.solve_conda({{asked.conda_name}}, request_.machine);
     const bool is_unknown =
-        !alone.conflict.empty() && has(alone.conflict, asked.conda_name + " =* * does not exist");
+        has(alone.conflict, "does not exist") && !has(alone.conflict, "require");
     const Strings others = other_channels();
     if (is_unknown && query_.channels.empty() && !others.empty() &&
         request_.source != conda_source) {

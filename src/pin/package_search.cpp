@@ -37,20 +37,27 @@ class PackageSearch {
     constexpr int most_attempts = 3;
     const Version own = proposal.resolution.stack.python->version;
     const Recipe before = recipe_;
-    std::optional<PackageConflict> first_conflict;
+    const std::vector<Version> pythons = pythons_to_try(own);
+    const auto take = [&](const Version& python) {
+      recipe_ = python == own ? before : with_python(before, python);
+    };
     int attempts = 0;
-    for (const Version& python : pythons_to_try(own)) {
-      if (first_conflict && !probe_.has_files_for(python)) continue;
-      if (python != own) recipe_ = with_python(before, python);
+    for (const Version& python : pythons) {
+      recipe_ = before;
+      if (pythons.size() == 1 || attempts == most_attempts) break;
+      if (attempts > 0 && !probe_.has_files_for(python)) continue;
+      take(python);
       try {
         return settle();
-      } catch (const PackageConflict& conflict) {
-        if (!first_conflict) first_conflict = conflict;
+      } catch (const PackageConflict&) {
+        ++attempts;
       }
-      recipe_ = before;
-      if (++attempts == most_attempts) break;
     }
-    throw PackageConflict(first_conflict.value());
+    // Another Python is better than a build from source, so gpusetup's own limits are the last to
+    // go.
+    may_be_lenient_ = true;
+    take(pythons.front());
+    return settle();
   }
 
  private:
@@ -86,6 +93,8 @@ class PackageSearch {
   }
 
   Proposal settle() {
+    narrowed_.clear();
+    moved_.clear();
     for (;;) {
       Proposal proposal = propose(request_);
       try {
@@ -107,8 +116,8 @@ class PackageSearch {
       return true;
     const bool was_lenient = std::exchange(recipe_.solver.is_lenient, false);
     if (narrow_to_what_packages_need(proposal, /*may_raise=*/was_lenient)) return true;
-    recipe_.solver.is_lenient = true;
-    return !was_lenient;
+    recipe_.solver.is_lenient = may_be_lenient_;
+    return may_be_lenient_ && !was_lenient;
   }
 
   /// A project names the patch of Python that its authors' channel had.
@@ -231,6 +240,7 @@ class PackageSearch {
   std::set<std::string> narrowed_;
   Strings moved_;
   Recipe before_moves_;
+  bool may_be_lenient_ = false;
 };
 
 /// Gives each move the version that was chosen in the end.

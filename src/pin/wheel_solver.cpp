@@ -45,8 +45,20 @@ Strings recorded_requirements(const fs::path& folder) {
       requirements = read_egg_requirements(try_read_file(entry / "requires.txt").value_or(""));
     }
   }
-  std::erase_if(requirements, [](const std::string& text) { return !Requirement::of_pip(text); });
-  return requirements;
+  Strings valid;
+  for (const std::string& text : requirements) {
+    auto requirement = Requirement::of_pip(text);
+    if (!requirement) continue;
+    // Earlier pips let `>=3.` and `>=5.1.*` pass.
+    Strings clauses = split(requirement->specifier, ",");
+    for (std::string& clause : clauses) {
+      if (clause.starts_with('>') || clause.starts_with('<'))
+        clause.erase(clause.find_last_not_of(".*") + 1);
+    }
+    requirement->specifier = join(clauses, ",");
+    valid.push_back(requirement->for_pip());
+  }
+  return valid;
 }
 
 class WheelSolver {
@@ -66,13 +78,11 @@ class WheelSolver {
       WheelQuery query = query_;
       append(query.requirements, helpers_);
       solution = solve_wheels(query, pytorch_, request_.machine, sources_);
-      if (!solution.unbuilt.empty()) {
-        describe_without_building(solution);
-      } else if (solution.conflict.empty()
-                     ? !add_build_requirements(solution)
-                     : !extend_dates(solution) && !loosen_helper(solution.conflict)) {
-        break;
-      }
+      const bool goes_on = solution.conflict.empty()
+                               ? add_build_requirements(solution)
+                               : describe_without_building(solution) || extend_dates(solution) ||
+                                     loosen_helper(solution.conflict);
+      if (!goes_on) break;
     }
     if (solution.conflict.empty()) add_repositories(solution);
     return solution;
@@ -162,8 +172,9 @@ class WheelSolver {
 
   /// uv builds apart from the stack, where a `setup.py` that imports PyTorch cannot run. The real
   /// build comes later, in the stack, so for now the package's own files must do.
-  void describe_without_building(const Solution& solution) {
+  bool describe_without_building(const Solution& solution) {
     const std::string& unbuilt = solution.unbuilt;
+    if (unbuilt.empty()) return false;
     const std::size_t address = unbuilt.find("file:");
     if (address != std::string::npos &&
         fs::is_directory(local_path(unbuilt.substr(address)).value_or(""))) {
@@ -171,7 +182,7 @@ class WheelSolver {
       const auto is_folder = [&](const std::string& text) {
         return local_path(text.substr(0, text.find('['))) == folder;
       };
-      if (std::erase_if(query_.requirements, is_folder) > 0) return;
+      if (std::erase_if(query_.requirements, is_folder) > 0) return true;
     } else if (const auto wanted = Requirement::of_pip(unbuilt);
                wanted && wanted->url.empty() &&
                std::ranges::count(query_.described, unbuilt, &DescribedPackage::pin) == 0) {
@@ -183,10 +194,11 @@ class WheelSolver {
       alone.alone = true;
       const Solution found = sources_.solve_wheels(alone, request_.machine);
       if (const Artifact* file = found.find(wanted->name); file != nullptr && !is_wheel(*file)) {
-        return query_.described.push_back(
-            {unbuilt, recorded_requirements(sources_.unpack_source(*file))});
+        query_.described.push_back({unbuilt, recorded_requirements(sources_.unpack_source(*file))});
+        return true;
       }
     }
+    if (has(solution.conflict, "No solution found")) return false;
     fail(Exit::install,
          {.code = "build-failed",
           .summary = fmt::format("cannot tell what `{}` requires", without_credentials(unbuilt)),
@@ -224,6 +236,12 @@ class WheelSolver {
     // conda's `wheel` is today's, and needs today's setuptools.
     bool has_added = has_builds_ && query_.as_of && solution.find("setuptools") != nullptr &&
                      add_helper("wheel");
+    // pip 24.1 began to refuse metadata that many packages of earlier years have.
+    constexpr Date strict_pip = std::chrono::year(2024) / 6 / 20;
+    if (has_builds_ && query_.as_of && *query_.as_of < strict_pip) {
+      query_.own_dates["pip"] = strict_pip;
+      has_added = add_helper("pip<24.1") || has_added;
+    }
     for (const std::string& text : std::exchange(wanted_by_builds_, {})) {
       auto requirement = Requirement::of_pip(text);
       if (!requirement || !requirement->url.empty()) continue;

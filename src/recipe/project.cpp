@@ -96,7 +96,8 @@ fs::path main_project_file(const fs::path& folder) {
           .summary = fmt::format("there is no `{}`", place),
           .cause = "that folder has no requirements file, conda environment file, "
                    "`pyproject.toml` or `setup.py` either",
-          .remedy = "name the project's file, or write a recipe with `gpusetup init --here`"});
+          .remedy =
+              "name the project's file as RECIPE, or write a recipe with `gpusetup init --here`"});
   }
   Strings names;
   for (const fs::path& file : files) names.push_back(file.filename().string());

@@ -48,7 +48,7 @@ Findings judge_package(const Release& package, const Stack& stack, const Recipe&
   Findings findings;
   find_misfits(package, stack, recipe, [&](const std::string& other, const VersionRange& given) {
     const bool is_framework = contains(framework_names(), other);
-    findings.push_back({.code = "package-" + (is_framework ? "framework" : other),
+    findings.push_back({.code = fmt::format("package-{}", is_framework ? "framework" : other),
                         .summary = fmt::format("{}{}{} does not work with {} {}", asked.place,
                                                asked.place.empty() ? "" : ": ", name,
                                                display_name(other), given.text()),
@@ -56,6 +56,14 @@ Findings judge_package(const Release& package, const Stack& stack, const Recipe&
                                              package.accepts(other).text()),
                         .remedy = "change one of the two"});
   });
+  if (package.is_doubtful && findings.empty() && !stack.frameworks.empty()) {
+    findings.push_back(
+        {.code = "package-untested",
+         .severity = Severity::warning,
+         .summary = fmt::format("{} was not made for {}", name, title(stack.frameworks)),
+         .cause = "it can be imported, and parts of it work",
+         .remedy = "if the project fails in it, unpin it"});
+  }
   if (stack.cuda != nullptr || !is_for(package, machine)) append(findings, judge(package, machine));
   return findings;
 }

@@ -96,7 +96,7 @@ void add_package(const Json& record, const std::string& channel_url, const Conda
     for (const std::string& other : query.channels)
       package.url = with_credentials_of(other, package.url);
   }
-  for (const std::string& spec : record.value("depends", Strings())) {
+  for (const std::string& spec : optional_field<Strings>(record, "depends").value_or(Strings())) {
     solution.dependencies[package.name].push_back(spec.substr(0, spec.find_first_of(" =<>[")));
   }
   solution.packages.push_back(package);

@@ -129,6 +129,12 @@ Solution read_conflict(const std::string& errors) {
         day == std::string::npos ? std::nullopt : parse_date(line.substr(day + published.size()));
   }
   solution.conflict = last_lines(join(lines, "\n"), 20);
+  // "Metadata for `gym` (v0.21.0) could not be parsed", which earlier pips could.
+  const std::string name = quoted_after(errors, "Metadata for `");
+  if (const std::size_t version = errors.find(name + "` (v");
+      !name.empty() && version != std::string::npos) {
+    solution.unbuilt = name + "==" + split(errors.substr(version + name.size() + 4), ")").front();
+  }
   return solution;
 }
 

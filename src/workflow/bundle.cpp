@@ -36,10 +36,12 @@ class Bundle {
     const DriverChange& driver = prepared->driver;
     for (const fs::path& file : recipe.declared.files) add_once(project_files_, file);
     project_folder_ = recipe.folder;
-    needs_project_ = needs_project_ || !recipe.declared.folders.empty() ||
-                     std::ranges::any_of(recipe.declared.files, [&](const fs::path& file) {
-                       return !is_within(file, recipe.folder);
-                     });
+    needs_project_ =
+        needs_project_ || !recipe.declared.folders.empty() ||
+        std::ranges::any_of(recipe.packages,
+                            [](const std::string& text) { return text.starts_with("file:"); }) ||
+        std::ranges::any_of(recipe.declared.files,
+                            [&](const fs::path& file) { return !is_within(file, recipe.folder); });
     if (needs_project_)
       add_once(prerequisites_, std::string("the project's own folder, with its lock"));
 

@@ -146,7 +146,10 @@ std::string stack_of_current_folder(Context& context) {
           .name;
     }
     if (fs::exists(file)) unapplied = file;
-    if (unapplied || !folder.has_relative_path()) break;
+    // A repository inside another project's folder is a project of its own.
+    const bool is_own_project =
+        fs::is_directory(folder / ".git") && !find_project_files(folder).empty();
+    if (unapplied || is_own_project || !folder.has_relative_path()) break;
   }
   if (const auto files = find_project_files(fs::current_path()); !unapplied && !files.empty())
     unapplied = files.front();

@@ -38,6 +38,8 @@ OFFERS = {
 HASH = "a" * 64
 FILE = {"url": "a.tar", "sha256": HASH}
 GOOD = [
+    {"project": ".", "extras": ["gpu"], "conda": ["ffmpeg>=6"], "as_of": "2024-06-30"},
+    {"packages": ["-e .", "git+https://a.test/a.git"], "as_of": "now"},
     {"pytorch": "2.8", "jax": "latest", "nccl": "2.27"},
     {"name": "x_1", "cuda": 12.4, "cudnn": "9", "driver": "auto", "components": "nvcc"},
     {"jax": "latest", "python": ">=3.11,<3.13", "packages": ["a>=1"], "pip_index": "http://a.test"},
@@ -49,6 +51,7 @@ GOOD = [
     {"wheel": {"url": "http://a.test/torch-2.8.0-cp312-cp312-linux_x86_64.whl", "sha256": HASH}},
 ]
 BAD = [
+    {"python": "3.12", "as_of": "last year"},
     {"cudda": 12},
     {"cuda": "newest"},
     {"cuda": [12]},
@@ -156,6 +159,7 @@ def parser_accepts(user, keys):
 
 
 def test_the_schema_and_the_parser_accept_and_refuse_the_same(user, schema):
+    (user.folder / "pyproject.toml").write_text("[project.optional-dependencies]\ngpu = []")
     ready = [yaml.safe_load(file.read_text()) for file in REPOSITORY.glob("recipes/*.yaml")]
 
     for keys in ready + GOOD + BAD:
