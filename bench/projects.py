@@ -96,7 +96,9 @@ class Trial:
         python: list[str | Path] = [self.work / "environment" / "bin" / "python"]
         if tool == "gpusetup":
             python = [gpusetup, "run", "--", "python"]
-        if not (self.run(gpusetup, "apply") if tool == "gpusetup" else self.install_with_peer(tool)):
+        if not (
+            self.run(gpusetup, "apply") if tool == "gpusetup" else self.install_with_peer(tool)
+        ):
             return "no install"
         return "runs" if self.run(*python, "compute.py") else "crashes"
 

@@ -60,12 +60,18 @@ def read_releases(index: str, package: str) -> dict[Numbers, Release]:
             continue
         release = releases.setdefault(tuple(map(int, match[1].split("."))), Release())
         release.date = min(release.date, file["upload-time"][:10])
-        if re.search(r"manylinux.*x86_64\.whl$", name) or not name.endswith(".whl") or "-any." in name:
+        if (
+            re.search(r"manylinux.*x86_64\.whl$", name)
+            or not name.endswith(".whl")
+            or "-any." in name
+        ):
             release.is_for_linux = True
         tag = re.search(r"-cp(\d)(\d+)-cp.*manylinux.*x86_64", name)
         if tag:
             release.pythons.add((int(tag[1]), int(tag[2])))
-    return {key: each for key, each in releases.items() if each.is_for_linux and each.date >= OLDEST}
+    return {
+        key: each for key, each in releases.items() if each.is_for_linux and each.date >= OLDEST
+    }
 
 
 def dotted(numbers: Numbers) -> str:

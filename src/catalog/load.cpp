@@ -155,7 +155,8 @@ KnownPackage read_known_package(const TableRow& row) {
           .components = row.list("components"),
           .replaces = row.text("replaces"),
           .is_compiled = row.flag("compiled"),
-          .libraries = read_suffixes(row, "libraries")};
+          .libraries = read_suffixes(row, "libraries"),
+          .builds_with = row.list("builds_with")};
 }
 
 Release read_package_release(const TableRow& row, const PackageTables& tables) {

@@ -19,6 +19,7 @@ struct KnownPackage {
   std::string replaces;
   bool is_compiled = false;
   std::map<std::string, std::string> libraries;  ///< From SONAME to conda-forge's package.
+  Strings builds_with;
 };
 
 struct Spelling {

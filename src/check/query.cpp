@@ -95,8 +95,9 @@ std::vector<YamlNode> take_packages(Strings& arguments, const Catalog& catalog) 
     const std::size_t sign = argument.find_first_of("=<>");
     const std::string name = package_of(argument);
     if (sign == std::string::npos || contains(keys, name) || contains(own_keys, name) ||
-        contains(machine_keys(), name) || catalog.packages.releases_of(name).empty())
+        contains(machine_keys(), name) || catalog.packages.releases_of(name).empty()) {
       return false;
+    }
     const std::size_t start = argument[sign] == '=' ? argument.find_first_not_of('=', sign) : sign;
     packages.push_back(text_node(name, argument.substr(std::min(start, argument.size())),
                                  fmt::format("argument `{}`", argument)));
@@ -121,8 +122,9 @@ void read_package(const YamlNode& node, const Catalog& catalog, Query& query) {
   if (!query.recipe.package_constraints.emplace(known->family, constraint).second) {
     node.refuse("that package is given twice", "keep one of the two");
   }
-  if (!known->framework.empty())
+  if (!known->framework.empty()) {
     query.recipe.constraints.emplace(known->framework, VersionConstraint());
+  }
 }
 
 /// _MSC_VER, from any of its spellings: 1940, compiler 19.40 or toolset 14.40.

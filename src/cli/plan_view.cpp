@@ -63,8 +63,9 @@ std::string describe_choices(const Plan& plan) {
   std::vector<Strings> choices;
   std::vector<Strings> licences;
   Strings components = versioned_keys(request.catalog);
-  for (const Release* package : proposal.resolution.stack.packages)
+  for (const Release* package : proposal.resolution.stack.packages) {
     components.push_back(package->package);
+  }
   append(components, {"gcc", "java", "opencl", "pocl", "samples", "driver"});
   for (const std::string& component : components) {
     if (!versions.contains(component)) continue;

@@ -28,8 +28,9 @@ Part draft_python(const Recipe& recipe, const Versions& resolved) {
   if (!resolved.contains("python")) return {};
   Strings specs = {"python", "pip", "setuptools", "wheel"};
   // A lock separates them by spaces.
-  for (const std::string& spec : recipe.declared.conda)
+  for (const std::string& spec : recipe.declared.conda) {
     specs.push_back(join(split(spec, " "), "+"));
+  }
   return {.name = Part::python,
           .request = CondaEnvironment{specs},
           .state = Part::State::open,
@@ -49,8 +50,9 @@ bool python_still_suits(const Part& installed, const Part& draft, const StackReq
 
 Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& resolved) {
   if (stack.frameworks.empty() && !recipe.has_python_packages() && !recipe.is_project &&
-      recipe.declared.conda.empty())
+      recipe.declared.conda.empty()) {
     return {};
+  }
   Wheels wheels{.python = stack.python->version.text(),
                 .index = without_credentials(recipe.pip_index),
                 .settings = digest_of_settings(recipe)};
@@ -261,8 +263,9 @@ Findings Conflict::errors() const {
 
 Proposal propose(const StackRequest& request) {
   const Findings& declared = request.recipe.declared.notes;
-  if (count(declared, Severity::error) > 0)
+  if (count(declared, Severity::error) > 0) {
     throw Failure(Exit::no_stack, Conflict(declared, {}).errors());
+  }
   const Resolution resolution =
       resolve(request.recipe, request.machine, request.catalog, request.preferences());
   if (!resolution.works()) {
@@ -287,8 +290,9 @@ Findings Proposal::findings() const {
   append(all, decided.notes);
   for (const Part& part : lock.parts) append(all, part.notes);
   if (decided.is_ported) all.push_back(describe_port(decided.moves));
-  if (decided.date)
+  if (decided.date) {
     all.push_back(describe_date(*decided.date, decided.date_reason, lock.is_pinned()));
+  }
   const auto add_omission = [&](const Part& part, const char* code, const char* remedy) {
     if (part.omission.empty()) return;
     all.push_back(
@@ -373,8 +377,10 @@ std::string explain_choice(const std::string& component, const StackRequest& req
     return (asked.origin == VersionConstraint::Origin::key ? "the recipe" : asked.place) +
            " asks for " + range.text();
   }
-  if (proposal.decided.date && component != "cuda" && request.catalog.library(component) == nullptr)
+  if (proposal.decided.date && component != "cuda" &&
+      request.catalog.library(component) == nullptr) {
     return "the nearest to the project's time that fits";
+  }
   const std::string newest = range.bounds().empty() ? "the newest" : "the newest " + range.text();
   if (!stack.frameworks.empty() && !is_framework) {
     return fmt::format("{} that works with {}", newest, title(stack.frameworks));

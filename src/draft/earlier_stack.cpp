@@ -28,8 +28,9 @@ void adopt(const KeptDecisions& kept, Recipe& recipe) {
   recipe.decided = kept.decided;
   for (const std::string& component : kept.decided.dropped) recipe.constraints.erase(component);
   for (const auto& [name, constraint] : kept.constraints) recipe.constraints[name] = constraint;
-  for (const auto& [name, constraint] : kept.packages)
+  for (const auto& [name, constraint] : kept.packages) {
     recipe.package_constraints[name] = constraint;
+  }
 }
 
 std::optional<Proposal> try_propose(const StackRequest& request, const Recipe& recipe) {

@@ -21,8 +21,9 @@ std::string build_tag_of(const std::string& url) {
   for (std::size_t index = folders.size() - std::min(folders.size(), last_few);
        index < folders.size(); ++index) {
     const Strings words = split(replace_all(folders[index], ".html", ""), "+");
-    if (!words.empty() && (words.back() == "cpu" || cuda_of_build(words.back())))
+    if (!words.empty() && (words.back() == "cpu" || cuda_of_build(words.back()))) {
       return words.back();
+    }
   }
   return "";
 }

@@ -75,8 +75,9 @@ class Interpreter {
       const bool is_local =
           !entry.name.empty() &&
           std::ranges::count(recipe_.declared.folders, entry.name, &LocalFolder::name) > 0;
-      if (!is_local && marker_holds(entry.marker, machine_.platform()) != false)
+      if (!is_local && marker_holds(entry.marker, machine_.platform()) != false) {
         all.push_back(entry);
+      }
     }
     return all;
   }
@@ -105,8 +106,9 @@ class Interpreter {
     const std::string clash =
         fmt::format("{} asks for {} {}", old.place, display_name(name), old.text());
     if (old.range.overlaps(more.range) && builds_agree) {
-      if (old.range.bounds().empty() || !more.range.spans_lines())
+      if (old.range.bounds().empty() || !more.range.spans_lines()) {
         old.place = old.origin == Origin::key ? old.place : more.place;
+      }
       old.range = old.range.intersection(more.range);
       if (old.build.empty()) old.build = more.build;
     } else if (is_overridden) {
@@ -171,10 +173,12 @@ class Interpreter {
     VersionConstraint constraint = entry.constraint();
     // jaxlib is numbered apart from JAX, whose own extras choose it.
     if (entry.name == "jaxlib" && recipe_.constraints.contains(framework) &&
-        !recipe_.range(framework).bounds().empty())
+        !recipe_.range(framework).bounds().empty()) {
       constraint.range = {};
-    if (entry.name == "jax" && has_jaxlib_ && !entry.specifier.empty())
+    }
+    if (entry.name == "jax" && has_jaxlib_ && !entry.specifier.empty()) {
       recipe_.constraints.erase(framework);
+    }
     has_jaxlib_ =
         has_jaxlib_ || (entry.name == "jaxlib" && !recipe_.constraints.contains(framework));
     const bool names_build =
@@ -198,16 +202,18 @@ class Interpreter {
       wants_cuda_ = wants_cuda_ || has(extra, "cuda");
       constrain_cuda(extra, entry.place, false);
       if (extra == "cpu") recipe_.constraints.at(framework).build = extra;
-      if (!has(extra, "cuda") && extra != "cpu")
+      if (!has(extra, "cuda") && extra != "cpu") {
         recipe_.constraints.at(framework).extras.push_back(extra);
+      }
     }
     for (const std::string& clause : split(entry.specifier, ",")) {
-      if (clause.starts_with("!="))
+      if (clause.starts_with("!=")) {
         recipe_.solver.limits.push_back(name_on_pypi(entry.name) + clause);
+      }
     }
-    if (entry.is_conda)
+    if (entry.is_conda) {
       from_conda_.insert(framework);
-    else
+    } else
       from_conda_.erase(framework);
   }
 
@@ -245,8 +251,9 @@ class Interpreter {
            .cause = fmt::format("{} asks for {}, which has the same files", old.place, old.package),
            .remedy = "keep one of the two"});
     }
-    if (old.range.overlaps(more.range))
+    if (old.range.overlaps(more.range)) {
       old.specifier = join(split(old.specifier + "," + more.specifier, ","), ",");
+    }
     merge(family, old, more);
     if (more.package != family) old.package = more.package;
     for (const std::string& extra : more.extras) add_once(old.extras, extra);
@@ -261,8 +268,9 @@ class Interpreter {
   void pass_on(Entry entry) {
     // PyTorch's companions take their build from the stack, like PyTorch itself.
     if (entry.is_conda ||
-        (entry.name.starts_with("torch") && (entry.build == "cpu" || cuda_of_build(entry.build))))
+        (entry.name.starts_with("torch") && (entry.build == "cpu" || cuda_of_build(entry.build)))) {
       entry.build.clear();
+    }
     const bool is_as_written = !entry.is_conda && (entry.name.empty() || !entry.url.empty());
     const std::string text = is_as_written ? entry.text : entry.for_pip();
     add_once(recipe_.solver.requirements, text);
@@ -279,14 +287,17 @@ class Interpreter {
   void read_pip(Entry entry) {
     const Spelling spelling = tables_.spelling_of(entry.name, "pip");
     // Only a solver can tell what these mean. It will report any framework among them.
-    if (!entry.url.empty() || !marker_holds(entry.marker, machine_.platform()))
+    if (!entry.url.empty() || !marker_holds(entry.marker, machine_.platform())) {
       return pass_on(entry);
+    }
     if (is_for_another_system(entry, spelling)) return;
     entry.marker.clear();
-    if (contains(framework_names(), spelling.meaning))
+    if (contains(framework_names(), spelling.meaning)) {
       return read_framework(spelling.meaning, entry);
-    if (recipe_.is_project && spelling.meaning == "toolkit")
+    }
+    if (recipe_.is_project && spelling.meaning == "toolkit") {
       return nvidias_wheels_.push_back(entry);
+    }
     if (recipe_.is_project && spelling.meaning == "system") return leave_out(entry, own_copy);
     if (recipe_.is_project && spelling.meaning == "pip") {
       note(not_honoured(
@@ -331,8 +342,9 @@ class Interpreter {
     if (meaning == "family") {
       Entry judged = entry;
       judged.name = spelling.name;
-      if (read_gpu_package(judged))
+      if (read_gpu_package(judged)) {
         recipe_.package_constraints.at(spelling.name).is_from_conda = true;
+      }
     }
     note_pin(entry);
     if (read_gpu_package(entry)) return;
@@ -428,8 +440,9 @@ class Interpreter {
     const auto built_for = cuda_of_build(framework.build);
     const VersionConstraint cuda = value_of(recipe_.constraints, "cuda");
     if (!built_for ||
-        (recipe_.uses_gpu && (cuda.origin != Origin::key || cuda.range.admits(*built_for))))
+        (recipe_.uses_gpu && (cuda.origin != Origin::key || cuda.range.admits(*built_for)))) {
       return;
+    }
     note(not_honoured(
         framework.place, fmt::format("the build `+{}` is not installed", framework.build),
         fmt::format("the recipe's `{}` counts for more", recipe_.uses_gpu ? "cuda" : "device")));
@@ -439,9 +452,9 @@ class Interpreter {
   /// `pip freeze` lists the libraries of the build that one machine had. This one may need another.
   void settle_nvidias_wheels() {
     for (const Entry& entry : nvidias_wheels_) {
-      if (recipe_.has_framework())
+      if (recipe_.has_framework()) {
         leave_out(entry, with_cuda);
-      else
+      } else
         pass_on(entry);
     }
   }
@@ -475,11 +488,13 @@ class Interpreter {
     bool brings_own = false;
     for (const Release& build : catalog_.releases_of(framework)) {
       if (!asked.range.overlaps(build.versions) || !build.uses_gpu || !is_for(build, machine_) ||
-          (!asked.build.empty() && asked.build != build.build))
+          (!asked.build.empty() && asked.build != build.build)) {
         continue;
+      }
       if (build.accepts(component).overlaps(named) &&
-          (component == "cuda" || !build.bundles("cuda")))
+          (component == "cuda" || !build.bundles("cuda"))) {
         return false;
+      }
       brings_own = brings_own || build.bundles("cuda");
     }
     return brings_own;

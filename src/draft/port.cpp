@@ -26,8 +26,9 @@ VersionRange accepted_by_frameworks(const std::string& package, const Stack& sta
   for (const Release* framework : stack.frameworks) {
     for (const std::string& text : framework->requirements) {
       const auto requirement = Requirement::of_pip(text);
-      if (requirement && requirement->name == package)
+      if (requirement && requirement->name == package) {
         accepted = accepted.intersection(requirement->range());
+      }
     }
   }
   return accepted;
@@ -44,8 +45,9 @@ void move_dated_pins(const Stack& stack, const Catalog& catalog, Recipe& recipe)
       continue;
     }
     for (const DatedReleases* row : catalog.packages.dated(name, accepted)) {
-      if (row->last < pin.range.from() || !may_have_wheel(name, row->versions, python, catalog))
+      if (row->last < pin.range.from() || !may_have_wheel(name, row->versions, python, catalog)) {
         continue;
+      }
       move_pin(name, row->versions.intersection(accepted).bounds(), row->last.text(), recipe);
       break;
     }
@@ -101,8 +103,9 @@ std::optional<Recipe> find_port(const StackRequest& request) {
   std::vector<Move>& moves = recipe.decided.moves;
   note_moves(request.recipe.constraints, recipe.constraints, nearest->stack, moves);
   note_moves(request.recipe.package_constraints, recipe.package_constraints, nearest->stack, moves);
-  for (const auto& [family, constraint] : recipe.package_constraints)
+  for (const auto& [family, constraint] : recipe.package_constraints) {
     recipe.dated_pins.erase(family);
+  }
   for (const std::string& spec : request.recipe.solver.conda) {
     const Spelling spelling = request.catalog.packages.spelling_of(package_of(spec), "conda");
     const VersionConstraint moved = value_of(recipe.package_constraints, spelling.name);

@@ -21,8 +21,9 @@ bool has_telling_pins(const Recipe& recipe, const Catalog& catalog) {
   for (const std::string& framework : recipe.frameworks()) {
     const auto rows = catalog.packages.dated(framework);
     if (!rows.empty() && !recipe.range(framework).admits(rows.back()->last) &&
-        recipe.range(framework).below())
+        recipe.range(framework).below()) {
       return true;
+    }
   }
   const auto pins = std::ranges::count_if(recipe.packages, [&](const std::string& text) {
     return Requirement::of_pip(text).value_or(Requirement()).is_pin() &&
@@ -45,8 +46,9 @@ std::vector<DatedLine> dated_by_catalog(const Recipe& recipe, const Catalog& cat
   for (const auto& [name, pin] : recipe.dated_pins) {
     if (recipe.is_in_project(pin.place)) add(name, pin.range, false);
   }
-  for (const std::string& framework : recipe.frameworks())
+  for (const std::string& framework : recipe.frameworks()) {
     add(framework, recipe.range(framework), true);
+  }
   return lines;
 }
 

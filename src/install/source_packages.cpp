@@ -28,8 +28,9 @@ void install_source_packages(const std::vector<Artifact>& packages, const fs::pa
     // user's.
     const fs::path folder =
         (address.is_editable ? root / "src" : scratch.path()) / package.digest.hex;
-    if (!fs::exists(folder))
+    if (!fs::exists(folder)) {
       (void)unpack(tools.store.file_of(package), Layout::rooted, folder, tools.progress);
+    }
     Variables own = variables;
     // The archive has no `.git` for a build to read a version from.
     own.emplace("SETUPTOOLS_SCM_PRETEND_VERSION", "0+g" + address.revision.substr(0, 12));

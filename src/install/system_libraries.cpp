@@ -23,8 +23,9 @@ class LibrarySearch {
         if (!has(file.path, ".so")) continue;
         const fs::path place = package.place_of(file);
         in_wheels_[place.filename().string()] = place;
-        if (has(file.path, ".cpython-") || has(file.path, ".abi3."))
+        if (has(file.path, ".cpython-") || has(file.path, ".abi3.")) {
           modules[package.name].push_back(place);
+        }
       }
     }
   }
@@ -34,8 +35,9 @@ class LibrarySearch {
     if (!is_new || !fs::is_regular_file(file)) return entry->second;
     for (const std::string& name : needed_libraries(file)) {
       if (in_wheels_.contains(name)) {
-        for (const std::string& other : Strings(missing_for(in_wheels_.at(name))))
+        for (const std::string& other : Strings(missing_for(in_wheels_.at(name)))) {
           add_once(entry->second, other);
+        }
       } else if (!is_elsewhere(name)) {
         add_once(entry->second, name);
       }

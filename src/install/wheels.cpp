@@ -235,8 +235,9 @@ void install_packages(const Lock& lock, const fs::path& root, const std::vector<
                       const fs::path& draft) {
   std::vector<Artifact> wheels;
   std::vector<Artifact> sources;
-  for (const Artifact& package : packages)
+  for (const Artifact& package : packages) {
     (is_wheel(package) ? wheels : sources).push_back(package);
+  }
   link_wheels(lock, root, wheels, tools.store, draft);
   if (sources.empty()) return;
   install_source_packages(sources, root, variables(), tools,

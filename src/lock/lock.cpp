@@ -78,8 +78,9 @@ Part read_part(Part::Name name, const Json& json, std::size_t frameworks) {
             .omission = omission,
             .from_pip = json.value("from_pip", Strings()),
             .notes = json.value("notes", Findings())};
-  if (auto* wheels = std::get_if<Wheels>(&part.request))
+  if (auto* wheels = std::get_if<Wheels>(&part.request)) {
     wheels->settings = json.value("settings", "");
+  }
   for (const Json& item : json.at("artifacts")) {
     part.artifacts.push_back(
         {.name = item.at("name"),
@@ -205,8 +206,9 @@ bool same_stack(const Lock& left, const Lock& right) {
 
 int lock_format(const Lock& lock) {
   if (lock.decisions || !settings_of(lock[Part::wheels]).empty() ||
-      lock[Part::system_libraries].is_wanted())
+      lock[Part::system_libraries].is_wanted()) {
     return 3;
+  }
   Strings libraries = lock.separate_libraries();
   std::erase(libraries, "cudnn");
   return lock.frameworks.size() > 1 || !libraries.empty() ? 2 : 1;

@@ -15,8 +15,9 @@ bool SystemLibraries::contains(const std::string& soname) {
     }
     // The loader also searches these, whatever its cache says.
     for (const char* folder : {"/lib64", "/usr/lib64", "/usr/lib/x86_64-linux-gnu"}) {
-      for (const fs::path& file : try_list_folder(computer_.file(folder)))
+      for (const fs::path& file : try_list_folder(computer_.file(folder))) {
         names_->push_back(file.filename().string());
+      }
     }
   }
   return std::ranges::any_of(*names_, [&](const std::string& name) {

@@ -15,8 +15,9 @@ constexpr char executable_flag = 1;  // PF_X
 std::optional<std::uint64_t> find_stack_request(const fs::path& library) {
   constexpr std::uint64_t gnu_stack = 0x6474e551;
   for (const ElfSegment& segment : read_segments(library)) {
-    if (segment.type == gnu_stack && (segment.flags & executable_flag) != 0)
+    if (segment.type == gnu_stack && (segment.flags & executable_flag) != 0) {
       return segment.header_offset + 4;
+    }
   }
   return std::nullopt;
 }

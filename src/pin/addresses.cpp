@@ -12,12 +12,12 @@ namespace gpusetup {
 namespace {
 
 /// Finds the addresses of locked wheels, by asking the index for exactly their versions.
-void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& stack,
+void find_in_index(const StackRequest& request, const Machine& machine, const Stack& stack,
                    Sources& sources, const Lock& lock, std::vector<Artifact*> wanted) {
   WheelQuery query = query_of_recipe(
-      recipe, stack,
+      request, stack,
       Version::leading(lock[Part::python].versions.at("python")).value_or(Version()));
-  add_makers_indexes(recipe, stack, machine, sources, query);
+  add_makers_indexes(request.recipe, stack, machine, sources, query);
   query.alone = true;
   const std::string own_index = std::exchange(query.framework_index, "");
   std::erase_if(query.package_indexes, [&](const auto& entry) {
@@ -65,8 +65,10 @@ void find_in_index(const Recipe& recipe, const Machine& machine, const Stack& st
 }
 
 void fetch_locked_repository(const Artifact& file, Sources& sources) {
-  if (sources.fetch_repository(GitAddress::parse(file.url), std::nullopt, {}).digest == file.digest)
+  if (sources.fetch_repository(GitAddress::parse(file.url), std::nullopt, {}).digest ==
+      file.digest) {
     return;
+  }
   fail(Exit::download, {.code = "hash-mismatch",
                         .summary = fmt::format(
                             "the repository of `{}` has other files than the lock says", file.name),
@@ -76,7 +78,7 @@ void fetch_locked_repository(const Artifact& file, Sources& sources) {
 
 }  // namespace
 
-void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& proposal,
+void find_addresses(const StackRequest& request, const Machine& machine, Proposal& proposal,
                     Sources& sources, const std::function<bool(const Artifact&)>& is_at_hand) {
   std::vector<Artifact*> wheels;
   for (Part& part : proposal.lock.parts) {
@@ -91,7 +93,7 @@ void find_addresses(const Recipe& recipe, const Machine& machine, Proposal& prop
     }
   }
   if (!wheels.empty()) {
-    find_in_index(recipe, machine, proposal.resolution.stack, sources, proposal.lock, wheels);
+    find_in_index(request, machine, proposal.resolution.stack, sources, proposal.lock, wheels);
   }
 }
 

@@ -23,19 +23,21 @@ Strings versioned_lines(const Recipe& recipe, const Stack& stack) {
   Strings lines;
   for (const std::string& text : recipe.solver.requirements) {
     const auto requirement = Requirement::of_pip(text);
-    if (requirement && requirement->range().from() && recipe.is_in_project(recipe.place_of(text)))
+    if (requirement && requirement->range().from() && recipe.is_in_project(recipe.place_of(text))) {
       lines.push_back(text);
+    }
   }
   for (const std::string& framework : recipe.frameworks()) {
     const VersionConstraint& asked = recipe.constraints.at(framework);
-    if (asked.range.from() && recipe.is_in_project(asked.place))
+    if (asked.range.from() && recipe.is_in_project(asked.place)) {
       lines.push_back(name_on_pypi(framework) + asked.range.bounds());
+    }
   }
   for (const Release* row : stack.packages) {
     const VersionConstraint& asked = recipe.package_constraints.at(row->component);
     if (asked.range.from() && row->index.empty() && row->find_links.empty() &&
         !asked.is_from_conda && recipe.is_in_project(asked.place)) {
-      lines.push_back(row->package + asked.range.bounds());
+      lines.push_back(row->package + versions_asked(asked));
     }
   }
   return lines;
@@ -72,7 +74,7 @@ Solution RequirementProbe::ask(const Version& python, bool for_dates) {
   const Recipe& recipe = request_.recipe;
   const Resolution resolution = resolve_with(python, request_);
   const Stack& stack = resolution.stack;
-  WheelQuery query = query_of_recipe(recipe, stack, last_patch_of(python));
+  WheelQuery query = query_of_recipe(request_, stack, last_patch_of(python));
   query.alone = true;
   query.lowest = for_dates;
   if (for_dates) {
@@ -140,8 +142,9 @@ std::optional<std::vector<DatedLine>> RequirementProbe::date_lines(
     const Solution solution = ask(python, true);
     if (!solution.conflict.empty()) continue;
     if (!solution.packages.empty() && solution.released.empty()) return std::nullopt;
-    for (const auto& [name, date] : solution.released)
+    for (const auto& [name, date] : solution.released) {
       lines.push_back({name + " " + solution.find(name)->version, date});
+    }
     break;
   }
   return lines;

@@ -62,8 +62,9 @@ class CondaPackages {
                         written == recipe_.declared.conda.end() ? text : *written,
                         recipe_.place_of(text)});
     }
-    if (const CudaRelease* cuda = proposal.resolution.stack.cuda)
+    if (const CudaRelease* cuda = proposal.resolution.stack.cuda) {
       query_.cuda = cuda->version.line();
+    }
   }
 
   Solution run() {
@@ -103,7 +104,7 @@ class CondaPackages {
   /// Empty if PyPI has no such release. `as_of` does not hide the releases that a spec pins.
   std::string version_on_pypi(const Requirement& requirement, std::optional<Date> as_of) {
     const Stack& stack = proposal_.resolution.stack;
-    WheelQuery query = query_of_recipe(recipe_, stack, stack.python->version);
+    WheelQuery query = query_of_recipe(request_, stack, stack.python->version);
     query.package_indexes.clear();
     query.requirements = {requirement.for_pip()};
     query.alone = true;
@@ -130,14 +131,21 @@ class CondaPackages {
     return channels;
   }
 
+  bool add_channels() {
+    if (!query_.channels.empty() || request_.source == conda_source) return false;
+    query_.channels = other_channels();
+    return !query_.channels.empty();
+  }
+
   /// Changes the one request that stands in the way, as little as it can.
   bool give_way(const std::string& conflict) {
     for (const std::string& name : blamed_packages(conflict)) {
       if (name == "cuda-version" && std::erase(base_, cuda_spec()) > 0) return true;
       const auto spec = std::ranges::find_if(
           specs_, [&](const CondaSpec& each) { return each.requirement.name == name; });
-      if (spec != specs_.end() && (recipe_.is_in_project(spec->place) || spec->is_dated))
+      if (spec != specs_.end() && (recipe_.is_in_project(spec->place) || spec->is_dated)) {
         return relax(spec, conflict);
+      }
     }
     return false;
   }
@@ -155,34 +163,35 @@ class CondaPackages {
     const bool is_unknown =
         has(alone.conflict, "does not exist") && !has(alone.conflict, "require");
     const Strings others = other_channels();
-    if (is_unknown && query_.channels.empty() && !others.empty() &&
-        request_.source != conda_source) {
-      query_.channels = others;
-      return true;
-    }
+    // conda-forge has mere placeholders for some, such as RAPIDS.
+    const bool is_elsewhere = is_unknown || meaning == "family";
+    if (is_elsewhere && add_channels()) return true;
     const bool is_public = std::ranges::all_of(
         others, [](const std::string& name) { return contains(general_channels, name); });
     const Artifact* known = alone.find(asked.conda_name);
     const bool is_python = known != nullptr ? !brought_by_conda({*known}, request_.catalog).empty()
                                             : !is_unknown || is_public;
-    if (is_python &&
+    if (is_python && meaning != "family" &&
         move_to_pip(spec,
-                    spec->is_dated ? "conda-forge has no release of the project's time" : lacks))
+                    spec->is_dated ? "conda-forge has no release of the project's time" : lacks)) {
       return true;
-    if (!is_unknown && !(asked.specifier.empty() && asked.build.empty())) {
+    }
+    if (!spec->is_dated && !is_public && add_channels()) return true;
+    if (!is_elsewhere && !(asked.specifier.empty() && asked.build.empty())) {
       const auto from = asked.range().from();
       const std::string line = from && asked.is_pin() ? "==" + from->line().text() + ".*" : "";
       spec->set_versions(asked.specifier == line ? "" : line);
       std::erase_if(python_.notes, [&](const Finding& old) {
         return old.summary.starts_with(spec->place + ": ");
       });
-      if (!spec->is_dated)
+      if (!spec->is_dated) {
         tell(*spec, fmt::format("is installed as `{}`", spec->text), lacks, Severity::warning);
+      }
       return true;
     }
     return leave_out(
         spec,
-        is_unknown && !others.empty() && query_.channels.empty()
+        is_elsewhere && !others.empty() && query_.channels.empty()
             ? fmt::format("conda-forge does not have it, and `--source conda-forge` rules out {}",
                           without_credentials(join_with_and(others)))
             : conflict);
@@ -234,8 +243,9 @@ class CondaPackages {
   bool match_cuda(const Solution& solution) {
     const Artifact* chosen = solution.find("cuda-version");
     if (chosen == nullptr || !query_.cuda || chosen->version == query_.cuda->text() ||
-        std::exchange(has_matched_cuda_, true))
+        std::exchange(has_matched_cuda_, true)) {
       return false;
+    }
     base_.push_back(cuda_spec());
     return true;
   }
@@ -252,8 +262,9 @@ class CondaPackages {
     for (CondaSpec& spec : specs_) {
       const Artifact* chosen = solution.find(spec.requirement.conda_name);
       if (chosen == nullptr || spec.requirement.is_pin() ||
-          brought_by_conda({*chosen}, request_.catalog).empty())
+          brought_by_conda({*chosen}, request_.catalog).empty()) {
         continue;
+      }
       const auto then = Version::leading(version_on_pypi(for_pypi(spec), date));
       if (!then || Version::leading(chosen->version) <= then) continue;
       // A much older release would be as wrong as a newer one.

@@ -112,8 +112,9 @@ class PackageSearch {
 
   bool react_to(const PackageConflict& conflict, const Proposal& proposal) {
     if (proposal.lock[Part::python].is_open()) return loosen_python(conflict);
-    if (recipe_.decided.is_ported && move_blamed_pin(conflict.findings().front().cause))
+    if (recipe_.decided.is_ported && move_blamed_pin(conflict.findings().front().cause)) {
       return true;
+    }
     const bool was_lenient = std::exchange(recipe_.solver.is_lenient, false);
     if (narrow_to_what_packages_need(proposal, /*may_raise=*/was_lenient)) return true;
     recipe_.solver.is_lenient = may_be_lenient_;
@@ -150,8 +151,9 @@ class PackageSearch {
       auto& constraints = is_package ? recipe_.package_constraints : recipe_.constraints;
       const auto version = Version::leading(package.version);
       if (!version || !constraints.contains(key) || package.name == "jaxlib" ||
-          fits_stack(key, *version, proposal.resolution))
+          fits_stack(key, *version, proposal.resolution)) {
         continue;
+      }
       const Releases rows =
           is_package ? proposal.resolution.choices.at(key) : Releases{stack.find(key)};
       VersionConstraint& constraint = constraints.at(key);
@@ -247,12 +249,14 @@ class PackageSearch {
 void complete_moves(const Lock& lock, std::vector<Move>& moves) {
   Versions versions;
   for (const Part::Name part : {Part::python, Part::wheels}) {
-    for (const Artifact& file : lock[part].artifacts)
+    for (const Artifact& file : lock[part].artifacts) {
       versions[normalized_name(file.name)] = file.version;
+    }
   }
   for (const auto& [component, version] : lock.versions()) versions[component] = version;
-  for (Move& move : moves)
+  for (Move& move : moves) {
     move.to = versions.contains(move.name) ? versions.at(move.name) : move.to;
+  }
   std::erase_if(moves, [](const Move& move) { return move.to.empty() || move.to == move.from; });
 }
 

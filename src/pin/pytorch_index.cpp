@@ -59,6 +59,16 @@ Solution solve_wheels(WheelQuery query, const Release* build, const Machine& mac
     return solve_with_pytorch_index(query, build->package, machine, sources);
   }
   Solution solution = sources.solve_wheels(query, machine);
+  // The default index's wheel is that build too, though its version does not say so.
+  if (const std::size_t tag = solution.conflict.find("+" + build->build);
+      tag != std::string::npos) {
+    const std::size_t start = solution.conflict.rfind(' ', tag) + 1;
+    const std::string pin = solution.conflict.substr(start, tag - start);
+    if (package_of(pin) == build->package) {
+      query.overrides.push_back(pin + "," + build->versions.bounds());
+      solution = sources.solve_wheels(query, machine);
+    }
+  }
   const Artifact* main = solution.find(build->package);
   if (main == nullptr || !is_other_build(main->version, *build)) return solution;
   // The user's extra index won over the default build, since 2.8.0+cpu sorts after 2.8.0.

@@ -70,7 +70,8 @@ void add_framework_indexes(const Release& build, const Machine& machine, Sources
 
 }  // namespace
 
-WheelQuery query_of_recipe(const Recipe& recipe, const Stack& stack, const Version& python) {
+WheelQuery query_of_recipe(const StackRequest& request, const Stack& stack, const Version& python) {
+  const Recipe& recipe = request.recipe;
   const Declared& declared = recipe.declared;
   WheelQuery query{.python = python,
                    .index = recipe.pip_index,
@@ -81,7 +82,10 @@ WheelQuery query_of_recipe(const Recipe& recipe, const Stack& stack, const Versi
                    .prereleases = declared.prereleases,
                    .only_binary = declared.only_binary,
                    .no_binary = declared.no_binary};
-  const auto is_unfit = [&](const std::string& url) { return !suits_stack(url, recipe, stack); };
+  const auto is_unfit = [&](const std::string& url) {
+    return !suits_stack(url, recipe, stack) ||
+           (recipe.decided.default_index_only && names_makers_index(url, request.catalog));
+  };
   std::erase_if(query.extra_indexes, is_unfit);
   std::erase_if(query.find_links, is_unfit);
   std::erase_if(query.package_indexes, [&](const auto& entry) { return is_unfit(entry.second); });
@@ -91,8 +95,9 @@ WheelQuery query_of_recipe(const Recipe& recipe, const Stack& stack, const Versi
 void add_makers_indexes(const Recipe& recipe, const Stack& stack, const Machine& machine,
                         Sources& sources, WheelQuery& query) {
   const WheelQuery own = query;
-  for (const Release* build : stack.frameworks)
+  for (const Release* build : stack.frameworks) {
     add_framework_indexes(*build, machine, sources, query);
+  }
   // A build from source would have no code for a card, which only a machine without one can bear.
   if (recipe.decided.default_index_only && machine.lacks_gpu()) return;
   const Release* pytorch = stack.find("pytorch");
@@ -113,10 +118,18 @@ void add_makers_indexes(const Recipe& recipe, const Stack& stack, const Machine&
   }
 }
 
+std::string versions_asked(const VersionConstraint& asked) {
+  // uv takes a release that has been yanked only for a lone `==`.
+  const bool says_all =
+      Requirement{.specifier = asked.specifier}.range().bounds() == asked.range.bounds();
+  return says_all ? asked.specifier
+                  : join(split(asked.specifier + "," + asked.range.bounds(), ","), ",");
+}
+
 std::string requirement_for(const Release& package, const StackRequest& request,
                             const Resolution& resolution) {
   const VersionConstraint& asked = request.recipe.package_constraints.at(package.component);
-  Strings clauses = split(asked.specifier + "," + asked.range.bounds(), ",");
+  Strings clauses = split(versions_asked(asked), ",");
   const Releases& choices = resolution.choices.at(package.component);
   if (!choices.empty() && asked.range.spans_lines()) {
     Version lowest = choices.front()->version;
@@ -140,8 +153,9 @@ void set_date(std::optional<Date> date, WheelQuery& query) {
   query.own_dates["certifi"] = std::nullopt;
   // uv builds with a recent Python, on which earlier releases of these do not run.
   constexpr Date oldest_build_tools = std::chrono::year(2021) / 9 / 1;
-  for (const char* tool : {"setuptools", "wheel"})
+  for (const char* tool : {"setuptools", "wheel"}) {
     query.own_dates[tool] = std::max(*date, oldest_build_tools);
+  }
   for (const Strings* list : {&query.requirements, &query.constraints}) {
     for (const std::string& text : *list) {
       const auto requirement = Requirement::of_pip(text);

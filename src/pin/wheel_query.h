@@ -7,13 +7,15 @@
 namespace gpusetup {
 
 /// A query with no requirements yet, which looks only where the recipe says.
-[[nodiscard]] WheelQuery query_of_recipe(const Recipe& recipe, const Stack& stack,
+[[nodiscard]] WheelQuery query_of_recipe(const StackRequest& request, const Stack& stack,
                                          const Version& python);
 /// Also has it look at the indexes of the makers of the stack's frameworks and GPU packages, unless
 /// the recipe names a place that has them.
 void add_makers_indexes(const Recipe& recipe, const Stack& stack, const Machine& machine,
                         Sources& sources, WheelQuery& query);
 
+/// A GPU package's constraint as a specifier of pip.
+[[nodiscard]] std::string versions_asked(const VersionConstraint& asked);
 /// The GPU package's requirement, limited to the releases that fit the stack.
 [[nodiscard]] std::string requirement_for(const Release& package, const StackRequest& request,
                                           const Resolution& resolution);

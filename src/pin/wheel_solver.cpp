@@ -9,57 +9,11 @@
 #include "pin/parts.h"
 #include "pin/wheel_query.h"
 #include "recipe/project.h"
+#include "recipe/recorded_requirements.h"
 #include "recipe/requirement.h"
 
 namespace gpusetup {
 namespace {
-
-/// The requirements in an `.egg-info`, whose sections are named `[extra:marker]`.
-Strings read_egg_requirements(const std::string& text) {
-  Strings requirements;
-  Strings conditions;
-  for (const std::string& line : split(text, "\r\n")) {
-    if (!line.starts_with('[')) {
-      requirements.push_back(conditions.empty() ? line : line + " ; " + join(conditions, " and "));
-      continue;
-    }
-    const std::string section = line.substr(1, line.size() - 2);
-    const std::size_t colon = std::min(section.find(':'), section.size());
-    conditions.clear();
-    if (colon > 0) conditions.push_back(fmt::format("extra == '{}'", section.substr(0, colon)));
-    if (colon + 1 < section.size()) conditions.push_back("(" + section.substr(colon + 1) + ")");
-  }
-  return requirements;
-}
-
-/// What a source package's makers recorded when they packed it.
-Strings recorded_requirements(const fs::path& folder) {
-  const std::string_view header = "Requires-Dist:";
-  Strings requirements;
-  for (const std::string& line : split(try_read_file(folder / "PKG-INFO").value_or(""), "\r\n")) {
-    if (line.starts_with(header)) requirements.emplace_back(trim(line.substr(header.size())));
-  }
-  for (const fs::path& parent : {folder, folder / "src", folder / "python"}) {
-    for (const fs::path& entry : try_list_folder(parent)) {
-      if (!requirements.empty() || entry.extension() != ".egg-info") continue;
-      requirements = read_egg_requirements(try_read_file(entry / "requires.txt").value_or(""));
-    }
-  }
-  Strings valid;
-  for (const std::string& text : requirements) {
-    auto requirement = Requirement::of_pip(text);
-    if (!requirement) continue;
-    // Earlier pips let `>=3.` and `>=5.1.*` pass.
-    Strings clauses = split(requirement->specifier, ",");
-    for (std::string& clause : clauses) {
-      if (clause.starts_with('>') || clause.starts_with('<'))
-        clause.erase(clause.find_last_not_of(".*") + 1);
-    }
-    requirement->specifier = join(clauses, ",");
-    valid.push_back(requirement->for_pip());
-  }
-  return valid;
-}
 
 class WheelSolver {
  public:
@@ -193,7 +147,7 @@ class WheelSolver {
       alone.as_of.reset();
       alone.alone = true;
       const Solution found = sources_.solve_wheels(alone, request_.machine);
-      if (const Artifact* file = found.find(wanted->name); file != nullptr && !is_wheel(*file)) {
+      if (const Artifact* file = found.find(wanted->name); file != nullptr) {
         query_.described.push_back({unbuilt, recorded_requirements(sources_.unpack_source(*file))});
         return true;
       }
@@ -242,14 +196,21 @@ class WheelSolver {
       query_.own_dates["pip"] = strict_pip;
       has_added = add_helper("pip<24.1") || has_added;
     }
+    for (const std::string& text : Strings(wanted_by_builds_)) {
+      if (const KnownPackage* backend = request_.catalog.packages.find(package_of(text))) {
+        append(wanted_by_builds_, backend->builds_with);
+      }
+    }
     for (const std::string& text : std::exchange(wanted_by_builds_, {})) {
       auto requirement = Requirement::of_pip(text);
       if (!requirement || !requirement->url.empty()) continue;
       if (requirement->name == "oldest-supported-numpy") requirement = Requirement{.name = "numpy"};
-      if (!constraint_key(requirement->name, request_.catalog).first.empty())
+      if (!constraint_key(requirement->name, request_.catalog).first.empty()) {
         requirement->specifier.clear();
-      if (is_lacking(*requirement, solution))
+      }
+      if (is_lacking(*requirement, solution)) {
         has_added = add_helper(requirement->for_pip()) || has_added;
+      }
     }
     return has_added;
   }

@@ -119,7 +119,7 @@ WheelQuery query_of_lists(const StackRequest& request, const Proposal& proposal)
   const Recipe& recipe = request.recipe;
   const Part& python = proposal.lock[Part::python];
   WheelQuery query =
-      query_of_recipe(recipe, proposal.resolution.stack,
+      query_of_recipe(request, proposal.resolution.stack,
                       Version::leading(python.versions.at("python")).value_or(Version()));
   query.requirements = recipe.solver.requirements;
   append(query.requirements, python.from_pip);
@@ -137,8 +137,9 @@ WheelQuery query_of_lists(const StackRequest& request, const Proposal& proposal)
   const Lock earlier = request.installed.value_or(Lock());
   if (earlier.decisions.value_or(KeptDecisions()).decided.date != recipe.decided.date) return query;
   for (const Artifact& package : earlier[Part::wheels].artifacts) {
-    if (std::ranges::count(query.installed, package.name, &Artifact::name) == 0)
+    if (std::ranges::count(query.installed, package.name, &Artifact::name) == 0) {
       query.installed.push_back(package);
+    }
   }
   return query;
 }
@@ -148,8 +149,9 @@ VersionRange allowed_by(const WheelQuery& query, const std::string& package) {
   VersionRange range;
   for (const Strings* list : {&query.requirements, &query.constraints}) {
     for (const std::string& text : *list) {
-      if (package_of(text) == package)
+      if (package_of(text) == package) {
         range = range.intersection(Requirement::of_pip(text).value_or(Requirement()).range());
+      }
     }
   }
   return range;
@@ -183,6 +185,26 @@ void add_own_limits(const StackRequest& request, const Proposal& proposal, Wheel
   }
 }
 
+/// A framework from after the date pins NVIDIA's wheels of its own time. To say so now saves a
+/// solve for each of them.
+void free_nvidias_wheels(const StackRequest& request, const Stack& stack, WheelQuery& query) {
+  const Release* pytorch = stack.find("pytorch");
+  if (pytorch == nullptr || stack.cuda == nullptr || stack.frameworks.size() > 1) return;
+  const auto releases = request.catalog.packages.dated("pytorch", pytorch->versions);
+  if (releases.empty() || releases.front()->released <= query.as_of) return;
+  Strings wheels;
+  for (const ToolkitComponent& component : request.catalog.components) {
+    wheels.push_back(component.wheel);
+  }
+  for (const Library& library : request.catalog.libraries) wheels.push_back(library.wheel);
+  std::erase(wheels, "");
+  for (const std::string& wheel : wheels) {
+    for (const std::string& name : spellings(wheel, *stack.cuda)) {
+      query.own_dates[name] = std::nullopt;
+    }
+  }
+}
+
 /// Adds the frameworks and the GPU packages, and leaves out what would overwrite their files.
 void add_stack(const StackRequest& request, const Proposal& proposal, Sources& sources,
                WheelQuery& query) {
@@ -196,8 +218,9 @@ void add_stack(const StackRequest& request, const Proposal& proposal, Sources& s
         query.requirements.emplace_back(framework_requirement(recipe, *build, drafted, sources));
     query.own_dates[package_of(requirement)] = std::nullopt;
     for (const char* other : {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"}) {
-      if (build->component == "tensorflow" && other != package_of(requirement))
+      if (build->component == "tensorflow" && other != package_of(requirement)) {
         query.excluded.emplace_back(other);
+      }
     }
   }
   for (const Release* row : stack.packages) {
@@ -205,10 +228,12 @@ void add_stack(const StackRequest& request, const Proposal& proposal, Sources& s
     query.requirements.push_back(requirement_for(*row, request, proposal.resolution));
     if (!row->index.empty()) query.own_dates[row->package] = std::nullopt;
     for (const KnownPackage& other : tables.known) {
-      if (other.name == row->package && !other.replaces.empty())
+      if (other.name == row->package && !other.replaces.empty()) {
         query.excluded.push_back(other.replaces);
-      if (other.family == row->component && other.name != row->package)
+      }
+      if (other.family == row->component && other.name != row->package) {
         query.excluded.push_back(other.name);
+      }
     }
   }
 }
@@ -243,8 +268,9 @@ void check_projects_hashes(const Recipe& recipe, Part& wheels) {
     const Requirement pin = Requirement::of_pip(text).value_or(Requirement());
     const Strings hashes = value_of(recipe.declared.hashes, pin.name);
     const auto file = std::ranges::find(wheels.artifacts, pin.name, &Artifact::name);
-    if (hashes.empty() || file == wheels.artifacts.end() || contains(hashes, file->digest.text()))
+    if (hashes.empty() || file == wheels.artifacts.end() || contains(hashes, file->digest.text())) {
       continue;
+    }
     const std::string build =
         has(file->version, "+") ? file->version.substr(file->version.find('+') + 1) : "";
     const bool is_comparable = std::ranges::any_of(hashes, [&](const std::string& hash) {
@@ -284,12 +310,14 @@ Solution solve_freely(const StackRequest& request, const Proposal& proposal, Sou
   }
   for (const Release* row : proposal.resolution.stack.packages) {
     const VersionConstraint& asked = recipe.package_constraints.at(row->component);
-    if (row->index.empty() && row->find_links.empty() && !asked.is_from_conda)
-      query.requirements.push_back(row->package + asked.range.bounds());
+    if (row->index.empty() && row->find_links.empty() && !asked.is_from_conda) {
+      query.requirements.push_back(row->package + versions_asked(asked));
+    }
   }
   for (const KnownPackage& package : request.catalog.packages.known) {
-    if (package.is_compiled && allowed_by(query, package.name).spans_lines())
+    if (package.is_compiled && allowed_by(query, package.name).spans_lines()) {
       query.only_binary.push_back(package.name);
+    }
   }
   set_date(proposal.decided.date, query);
   return solve_with_sources(query, nullptr, request, sources);
@@ -303,6 +331,7 @@ void pin_wheels(const StackRequest& request, Sources& sources, Proposal& proposa
   add_stack(request, proposal, sources, query);
   if (!recipe.solver.is_lenient) add_own_limits(request, proposal, query);
   set_date(proposal.decided.date, query);
+  free_nvidias_wheels(request, stack, query);
   const auto solve = [&](bool with_ptxas) {
     WheelQuery limited = query;
     append(limited.constraints, limits_on_cuda(request, stack, with_ptxas));

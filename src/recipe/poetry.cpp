@@ -120,8 +120,9 @@ void read_poetry(const Pyproject& project, bool has_project_table) {
   add_poetry_table(project, project.at("tool.poetry.dependencies"), wanted_optional,
                    has_project_table);
   for (const auto& [group, table] : table_or_empty(project.at("tool.poetry.group"))) {
-    if (project.wants(group.str()))
+    if (project.wants(group.str())) {
       add_poetry_table(project, TomlView(table)["dependencies"], {}, false);
+    }
   }
   if (project.at("tool.poetry.dev-dependencies") && project.wants("dev")) {
     add_poetry_table(project, project.at("tool.poetry.dev-dependencies"), {}, false);

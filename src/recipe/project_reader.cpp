@@ -222,8 +222,9 @@ void ProjectReader::add_folder(LocalFolder folder, Extras& extras, const std::st
   folder.is_opaque = build.is_opaque;
   folder.is_optional = folder.is_optional || (build.may_fail && place.empty());
   folder.has_setup_py = fs::exists(path / "setup.py");
-  if (build.is_opaque)
+  if (build.is_opaque) {
     folder.setup_digest = sha256_of(try_read_file(path / "setup.py").value_or(""));
+  }
   std::vector<LocalFolder>& folders = recipe.declared.folders;
   if (std::ranges::count(folders, folder.path, &LocalFolder::path) == 0) folders.push_back(folder);
   recipe.declared.places.emplace(folder.path, place);

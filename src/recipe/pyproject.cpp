@@ -149,8 +149,9 @@ class StandardTables {
         }
       }
     }
-    for (const Line& url : project_.lines_of(project_.at("tool.uv.index-url")))
+    for (const Line& url : project_.lines_of(project_.at("tool.uv.index-url"))) {
       add_index(url, true);
+    }
     for (const Line& url : project_.lines_of(project_.at("tool.uv.extra-index-url"))) {
       add_index(url, false);
     }

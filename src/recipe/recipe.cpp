@@ -119,9 +119,10 @@ std::string read_as_of(const YamlNode& node) {
   std::string text = lower(trim(node.line()));
   if (text == "now") return text;
   const auto date = parse_date(upper(text));
-  if (!date)
+  if (!date) {
     node.refuse(fmt::format("`{}` is not a date", node.value),
                 "write one as `2023-06-30`, or `now`");
+  }
   return date_text(*date);
 }
 

@@ -59,8 +59,9 @@ void read_setup_cfg(const fs::path& file, Extras& extras, ProjectReader& reader,
     if (build.name.empty()) build.name = line.text;
     build.is_declared = build.is_declared || fs::exists(line.folder / "pyproject.toml");
   }
-  for (const Line& line : settings["options.setup-requires"])
+  for (const Line& line : settings["options.setup-requires"]) {
     build.requirements.push_back(line.text);
+  }
   if (build.lists_dependencies) return;
   for (const Line& line : settings["options.python-requires"]) reader.add_python(line);
   add_setting_lines(settings["options.install-requires"], reader);

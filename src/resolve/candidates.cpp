@@ -61,8 +61,9 @@ Releases find_package_releases(const std::string& family, const VersionConstrain
   const auto is_here = [&](const Release* row) { return is_for(*row, machine); };
   Releases rows = catalog.packages.releases_of(family);
   if (!preferences.moves_packages) std::erase_if(rows, std::not_fn(is_asked));
-  if (preferences.moves_packages || constraint.range.spans_lines())
+  if (preferences.moves_packages || constraint.range.spans_lines()) {
     std::erase_if(rows, std::mem_fn(&Release::is_doubtful));
+  }
   if (std::ranges::any_of(rows, is_here)) std::erase_if(rows, std::not_fn(is_here));
   if (preferences.moves_packages && !constraint.range.spans_lines()) {
     order_by_distance(rows, constraint.range.from().value_or(Version()));

@@ -91,8 +91,9 @@ std::optional<Nearest> try_changing(const Strings& parts, Problem problem) {
   const Resolution closest = freed.solve();
   if (!closest.works()) return std::nullopt;
   if (problem.preferences.needs_machine_code &&
-      std::ranges::count(closest.findings, "gpu-needs-jit", &Finding::code) > 0)
+      std::ranges::count(closest.findings, "gpu-needs-jit", &Finding::code) > 0) {
     return std::nullopt;
+  }
 
   Nearest nearest;
   for (const std::string& part : parts) {

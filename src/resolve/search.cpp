@@ -123,8 +123,9 @@ class Search {
   [[nodiscard]] Cost cost_of(Findings findings) const {
     findings = with_allowances(std::move(findings), preferences_.allowed);
     for (Finding& finding : findings) {
-      if (preferences_.needs_machine_code && finding.code == "gpu-needs-jit")
+      if (preferences_.needs_machine_code && finding.code == "gpu-needs-jit") {
         finding.severity = Severity::error;
+      }
     }
     return {.errors = count(findings, Severity::error),
             .warnings = count(findings, Severity::warning)};
@@ -186,8 +187,10 @@ class Search {
       Cost best;
       for (const Release* row : rows) {
         const Cost cost = package_cost(*row, option.stack);
-        if (chosen != nullptr && cost.errors >= best.errors && !(best.warnings > 1 && cost < best))
+        if (chosen != nullptr && cost.errors >= best.errors &&
+            !(best.warnings > 1 && cost < best)) {
           continue;
+        }
         chosen = row;
         best = cost;
       }
@@ -254,8 +257,9 @@ class Search {
       return package->depends_on(library.name) &&
              package->accepts("cuda").admits(stack.cuda->version);
     });
-    if (!recipe_.constraints.contains(library.name) && !frameworks_need_it && !packages_need_it)
+    if (!recipe_.constraints.contains(library.name) && !frameworks_need_it && !packages_need_it) {
       return;
+    }
     const Releases& releases = releases_for(library.name, stack);
     auto& best = best_libraries_[{&releases, stack.cuda}];
     if (!best) {

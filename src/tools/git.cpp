@@ -18,8 +18,9 @@ class Git {
         environment_(std::move(environment)),
         program_(find_program("git", environment_)) {
     // A git hook sets these, and they would lead to its repository.
-    for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
+    for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) {
       environment_.erase(name);
+    }
     environment_["GIT_TERMINAL_PROMPT"] = "0";
   }
 
@@ -137,9 +138,10 @@ History read_history(const std::vector<fs::path>& files, const Variables& enviro
   };
   Strings paths;
   for (const fs::path& file : files) {
-    if (is_within(file, files.front().parent_path()))
+    if (is_within(file, files.front().parent_path())) {
       paths.push_back(":(literal)" +
                       file.lexically_relative(files.front().parent_path()).generic_string());
+    }
   }
   const auto of_files = last_commit(paths);
   return {of_files, of_files ? last_commit({":(top)*.py"}) : std::nullopt};
@@ -171,8 +173,9 @@ Artifact archive_repository(GitAddress address, std::optional<Date> as_of, const
   must(fetch);
   address.revision = find_commit(git, address, as_of);
   must({"checkout", "--quiet", address.revision});
-  if (fs::exists(folder / ".gitmodules"))
+  if (fs::exists(folder / ".gitmodules")) {
     must({"submodule", "update", "--quiet", "--init", "--recursive"});
+  }
 
   const fs::path archive = scratch.path() / "archive.tar";
   pack(folder, tracked_files(git), archive);

@@ -93,8 +93,9 @@ void add_package(const Json& record, const std::string& channel_url, const Conda
       !(!channel_url.empty() &&
         without_credentials(package.url).starts_with(without_credentials(channel_url)))) {
     package.into = channel;
-    for (const std::string& other : query.channels)
+    for (const std::string& other : query.channels) {
       package.url = with_credentials_of(other, package.url);
+    }
   }
   for (const std::string& spec : optional_field<Strings>(record, "depends").value_or(Strings())) {
     solution.dependencies[package.name].push_back(spec.substr(0, spec.find_first_of(" =<>[")));
@@ -243,7 +244,7 @@ platform::Command Micromamba::solver(const CondaQuery& query, const Machine& mac
   make_private(scratch);
   Strings channels = {channel().is_listed_by_address ? channel().url : channel_name};
   append(channels, query.channels);
-  if (!query.channels.empty()) command.arguments.emplace_back("--strict-channel-priority");
+  if (!query.channels.empty()) command.arguments.emplace_back("--channel-priority=flexible");
   const Json request = {{"channels", channels}, {"dependencies", query.specs}};
   write_file(scratch / "request.yaml", request.dump());
   add_to_log("asking for " + request.dump());

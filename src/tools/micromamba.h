@@ -13,7 +13,7 @@ namespace gpusetup {
 
 struct CondaQuery {
   Strings specs;
-  Strings channels;             ///< For the packages that conda-forge does not have at all.
+  Strings channels;             ///< For the releases that conda-forge does not have.
   std::optional<Version> cuda;  ///< The stack's. Without it, builds for a GPU are not chosen.
 };
 

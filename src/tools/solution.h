@@ -22,7 +22,7 @@ struct Solution {
   std::map<std::string, std::string> folders;  ///< The name of the package in each local folder.
   /// Packages that the date has hidden in a conflict, with the day that it needs if uv knows one.
   std::map<std::string, std::optional<Date>> hidden;
-  /// The source package that could not tell what it requires, as "name==version" or an address.
+  /// The package that could not tell what it requires, as "name==version" or an address.
   std::string unbuilt;
 
   [[nodiscard]] const Artifact* find(const std::string& name) const;

@@ -27,7 +27,7 @@ class Sources {
   [[nodiscard]] virtual Artifact fetch_repository(const GitAddress& address,
                                                   std::optional<Date> as_of,
                                                   const std::vector<Artifact>& earlier) = 0;
-  /// A folder with the files of a source package, which lasts as long as this object.
+  /// A folder with the files of a Python package, which lasts as long as this object.
   [[nodiscard]] virtual std::filesystem::path unpack_source(const Artifact& file) = 0;
   /// Where conda-forge is for this user.
   [[nodiscard]] virtual std::string conda_channel() = 0;

@@ -24,7 +24,10 @@ Artifact Toolbox::fetch_repository(const GitAddress& address, std::optional<Date
 fs::path Toolbox::unpack_source(const Artifact& file) {
   if (!unpacked_) unpacked_.emplace(home.scratch());
   fs::path folder = unpacked_->path() / file.digest.hex.substr(0, 16);
-  if (!fs::exists(folder)) (void)unpack(fetcher.fetch(file), Layout::rooted, folder, progress);
+  if (!fs::exists(folder)) {
+    (void)unpack(fetcher.fetch(file), is_wheel(file) ? Layout::wheel : Layout::rooted, folder,
+                 progress);
+  }
   return folder;
 }
 

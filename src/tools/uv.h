@@ -9,7 +9,7 @@
 
 namespace gpusetup {
 
-/// A source package whose requirements uv is told, so that it need not run the package's code.
+/// A package whose requirements uv is told, since it cannot find them out itself.
 struct DescribedPackage {
   std::string pin;  ///< "name==version"
   Strings requirements;
@@ -81,6 +81,7 @@ class Uv {
   Store& store_;
   Progress& progress_;
   std::optional<PipSettings> pip_settings_;
+  std::vector<DescribedPackage> described_;
 };
 
 }  // namespace gpusetup

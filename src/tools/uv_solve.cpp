@@ -41,9 +41,10 @@ std::string project_of_indexes(const std::map<std::string, std::string>& package
     const std::string name = fmt::format("index-{}", std::ranges::find(urls, url) - urls.begin());
     names.push_back(package);
     sources.insert(package, toml::table{{"index", name}});
-    if (is_new)
+    if (is_new) {
       indexes.push_back(
           toml::table{{"name", name}, {"url", with_escaped_logins(url)}, {"explicit", true}});
+    }
   }
   std::ostringstream document;
   document << toml::table{
@@ -75,7 +76,8 @@ std::string settings_of_packages(const std::vector<DescribedPackage>& packages) 
 }
 
 /// Everything of the query but its indexes, as options and as files in the command's folder.
-void add_choices(const WheelQuery& query, platform::Command& command) {
+void add_choices(const WheelQuery& query, const std::vector<DescribedPackage>& described,
+                 platform::Command& command) {
   const auto add_file = [&](const std::string& option, const std::string& name,
                             const Strings& lines) {
     if (lines.empty() && !option.empty()) return;
@@ -88,8 +90,9 @@ void add_choices(const WheelQuery& query, platform::Command& command) {
   add_file("--constraints=", "constraints.in", query.constraints);
   add_file("--overrides=", "overrides.in", query.overrides);
   add_file("--excludes=", "excludes.in", query.excluded);
-  if (!query.described.empty())
-    add_file("--config-file=", "settings.toml", {settings_of_packages(query.described)});
+  if (!described.empty()) {
+    add_file("--config-file=", "settings.toml", {settings_of_packages(described)});
+  }
   write_file(command.directory / "pylock.toml", pylock_of_versions(query.installed));
   Strings& arguments = command.arguments;
   if (query.alone) arguments.emplace_back("--no-deps");
@@ -114,6 +117,22 @@ std::string quoted_after(const std::string& text, std::string_view start) {
   return text.substr(at + start.size(), text.find('`', at + start.size()) - at - start.size());
 }
 
+/// From "Metadata for `gym` (v0.21.0) could not be parsed". Earlier pips took such releases.
+std::string newest_with_bad_metadata(const Strings& lines) {
+  std::string pin;
+  std::optional<Version> newest;
+  for (const std::string& line : lines) {
+    const std::string name = quoted_after(line, "Metadata for `");
+    const Strings pieces = split(line, "()");
+    if (name.empty() || pieces.size() < 2 || Version::leading(pieces[1].substr(1)) <= newest) {
+      continue;
+    }
+    newest = Version::leading(pieces[1].substr(1));
+    pin = name + "==" + pieces[1].substr(1);
+  }
+  return pin;
+}
+
 /// The conflict, with the packages that uv's hints say the date has hidden.
 Solution read_conflict(const std::string& errors) {
   Solution solution;
@@ -129,12 +148,7 @@ Solution read_conflict(const std::string& errors) {
         day == std::string::npos ? std::nullopt : parse_date(line.substr(day + published.size()));
   }
   solution.conflict = last_lines(join(lines, "\n"), 20);
-  // "Metadata for `gym` (v0.21.0) could not be parsed", which earlier pips could.
-  const std::string name = quoted_after(errors, "Metadata for `");
-  if (const std::size_t version = errors.find(name + "` (v");
-      !name.empty() && version != std::string::npos) {
-    solution.unbuilt = name + "==" + split(errors.substr(version + name.size() + 4), ")").front();
-  }
+  solution.unbuilt = newest_with_bad_metadata(lines);
   return solution;
 }
 
@@ -249,7 +263,13 @@ Solution Uv::solve(const WheelQuery& query, const Machine& machine) {
                     "--cache-dir=" + cache.string()},
       .environment = isolated(settings_.environment),
       .directory = scratch.path()};
-  add_choices(query, command);
+  // These are facts about files, so a later query need not fail to learn them again.
+  for (const DescribedPackage& package : query.described) {
+    if (std::ranges::count(described_, package.pin, &DescribedPackage::pin) == 0) {
+      described_.push_back(package);
+    }
+  }
+  add_choices(query, described_, command);
   if (settings_.offline) command.arguments.emplace_back("--offline");
   if (const auto macos = Version::leading(machine.os_version); macos && machine.os == Os::macos) {
     command.environment["MACOSX_DEPLOYMENT_TARGET"] =

@@ -81,8 +81,9 @@ std::vector<const KnownPackage*> packages_to_import(const StackUnderTest& tested
     // Keras takes whichever framework is there, and cannot be imported with none.
     const bool lacks_framework =
         !known->part_of.empty() && !lock.frameworks.contains(known->part_of);
-    if ((lock[Part::wheels].versions.contains(wheel.name) && !lacks_framework) || loads_libraries)
+    if ((lock[Part::wheels].versions.contains(wheel.name) && !lacks_framework) || loads_libraries) {
       packages.push_back(known);
+    }
   }
   return packages;
 }

@@ -145,8 +145,9 @@ ApplyResult apply_loaded(Context& context, const Recipe& recipe, bool needs_mach
     append(findings, mention_unpacked_downloads(context.tools().store, plan.state.missing));
   }
   result.findings = findings;
-  if (plan.state.driver.empty())
+  if (plan.state.driver.empty()) {
     return {result, lock, machine, proposal.resolution.driver, proposal.decided};
+  }
   return {result, lock, context.host(), context.host().driver, proposal.decided};
 }
 

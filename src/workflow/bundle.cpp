@@ -42,8 +42,9 @@ class Bundle {
                             [](const std::string& text) { return text.starts_with("file:"); }) ||
         std::ranges::any_of(recipe.declared.files,
                             [&](const fs::path& file) { return !is_within(file, recipe.folder); });
-    if (needs_project_)
+    if (needs_project_) {
       add_once(prerequisites_, std::string("the project's own folder, with its lock"));
+    }
 
     for (const Artifact& file : proposal.lock.artifacts()) add(file);
     if (needs_micromamba(proposal.lock)) {

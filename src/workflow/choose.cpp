@@ -18,8 +18,10 @@ bool lacks_only_a_build(const Failure& failure, const StackRequest& request) {
   const Finding& finding = failure.findings().front();
   const Recipe& recipe = request.recipe;
   const auto is_of_package = [](const auto& entry) { return !is_key(entry.second); };
-  if (recipe.package_constraints.empty() && std::ranges::none_of(recipe.constraints, is_of_package))
+  if (recipe.package_constraints.empty() &&
+      std::ranges::none_of(recipe.constraints, is_of_package)) {
     return false;
+  }
   return (finding.code == "index-unreachable" &&
           names_makers_index(finding.cause, request.catalog)) ||
          (finding.code == "not-available" && has(finding.summary, "CUDA"));
@@ -39,8 +41,9 @@ std::vector<Recipe> fallbacks_of(Recipe recipe, const Machine& machine) {
   if (recipe.constraints.contains("pytorch")) give_build("pytorch", "");
   fallbacks.push_back(recipe);
   for (const std::string component : {"cuda", "cudnn"}) {
-    if (!recipe.constraints.contains(component) || is_key(recipe.constraints.at(component)))
+    if (!recipe.constraints.contains(component) || is_key(recipe.constraints.at(component))) {
       continue;
+    }
     recipe.constraints.erase(component);
     recipe.decided.dropped.push_back(component);
   }
@@ -100,8 +103,9 @@ class Chooser {
 
   Conflict offer(const Conflict& conflict) {
     try {
-      if (asks_index_)
+      if (asks_index_) {
         context_.progress().say("the project's pins do not work here; trying a port");
+      }
       return offer_port(conflict, with_fallback([&] { return ported(conflict); }));
     } catch (const Failure& failure) {
       const Finding& obstacle = failure.findings().front();
@@ -130,8 +134,8 @@ class Chooser {
               "the stack has another build than the project asks for, or than would suit it best",
           .cause = without_credentials(lack.code == "not-available"
                                            ? lack.summary
-                                           : "its makers' index is out of reach: " +
-                                                 last_lines(lack.cause, 3)),
+                                           : "its makers' index is out of reach:\n" +
+                                                 last_lines(lack.cause, 5)),
           .remedy = "`--upgrade` tries that one again"};
       context_.progress().say("that build cannot be had; trying what the usual sources have");
       const Recipe failed = request_.recipe;
@@ -144,8 +148,9 @@ class Chooser {
         } catch (const Failure& other) {
           // Any other failure is the project's own, and says more than the first.
           if (dynamic_cast<const Conflict*>(&other) == nullptr &&
-              !lacks_only_a_build(other, request_))
+              !lacks_only_a_build(other, request_)) {
             throw;
+          }
         }
       }
       throw Failure(failure);

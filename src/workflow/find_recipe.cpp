@@ -106,10 +106,12 @@ void take_recipe_of_stack(Context& context, const Stacks& stacks) {
                            .remedy = "give the recipe's path in place of the stack's name"});
   }
   settings.recipe = origin;
-  if (is_recipe_file(origin) && fs::is_directory(origin))
+  if (is_recipe_file(origin) && fs::is_directory(origin)) {
     return take_recipe_of_folder(context, stacks);
-  if (is_recipe_file(origin) && is_of_folder(origin))
+  }
+  if (is_recipe_file(origin) && is_of_folder(origin)) {
     settings.default_name = earlier_name(origin, stacks);
+  }
   context.progress().say(fmt::format("using `{}`", origin));
 }
 
@@ -151,8 +153,9 @@ std::string stack_of_current_folder(Context& context) {
         fs::is_directory(folder / ".git") && !find_project_files(folder).empty();
     if (unapplied || is_own_project || !folder.has_relative_path()) break;
   }
-  if (const auto files = find_project_files(fs::current_path()); !unapplied && !files.empty())
+  if (const auto files = find_project_files(fs::current_path()); !unapplied && !files.empty()) {
     unapplied = files.front();
+  }
   if (!unapplied) {
     fail(Exit::bad_input,
          {.code = "bad-usage",
@@ -171,8 +174,9 @@ std::string project_of_current_folder(Context& context) {
   const Stacks stacks(context.home());
   context.settings.default_name = name_for(fs::current_path(), stacks);
   const fs::path origin = origin_of(stacks, context.settings.default_name);
-  if (origin.parent_path() == folder_of(".") && is_project_file(origin))
+  if (origin.parent_path() == folder_of(".") && is_project_file(origin)) {
     return origin.filename().string();
+  }
   (void)main_project_file(".");
   return ".";
 }

@@ -99,8 +99,9 @@ StackRequest make_request(Context& context, Purpose purpose, const Recipe& given
     request.as_written = given;
     request.as_written->wheel = prepared.recipe.wheel;
   }
-  if (needs_dating(request.recipe))
+  if (needs_dating(request.recipe)) {
     request.history = read_history(given.declared.files, context.environment);
+  }
   choose_date(request.recipe, request.history, {}, prepared.catalog, today());
   if (is_for_a_home(purpose) && settings.machine.empty()) {
     request.has_library = [system = std::make_shared<SystemLibraries>(context.computer())](
@@ -151,8 +152,9 @@ void forget_other_time(StackRequest& request) {
       request.installed->decisions.value_or(KeptDecisions()).decided.date;
   const bool is_same_recipe =
       request.installed->decisions && request.installed->decisions->recipe_digest == recipe.digest;
-  if (!is_same_recipe && earlier != recipe.decided.date && !(recipe.as_of.empty() && earlier))
+  if (!is_same_recipe && earlier != recipe.decided.date && !(recipe.as_of.empty() && earlier)) {
     request.installed.reset();
+  }
 }
 
 }  // namespace
@@ -170,7 +172,7 @@ void Prepared::find_addresses(Sources& sources,
   // The index must be asked about the glibc that the locked wheels were chosen for.
   Machine locked_for = machine;
   if (request.is_locked) locked_for.glibc = locked.glibc;
-  gpusetup::find_addresses(request.recipe, locked_for, proposal, sources, is_at_hand);
+  gpusetup::find_addresses(request, locked_for, proposal, sources, is_at_hand);
 }
 
 std::unique_ptr<Prepared> prepare(Context& context, Purpose purpose, const Recipe& recipe,

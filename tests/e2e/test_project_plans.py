@@ -188,7 +188,9 @@ def test_an_unpinned_project_gets_the_framework_of_its_last_commit_if_that_drive
     assert "--as-of now" in finding(reply, "as-of")["remedy"]
     assert plan(user, {}, machine=RTX_5090)["stack"]["pytorch"] == "2.7"
     assert plan(user, {}, "--as-of", "now")["stack"]["pytorch"] == "2.14"
-    assert plan(user, {"gpusetup.yaml": "project: .\nas_of: 2023-04-01"})["stack"]["pytorch"] == "2.0"
+    assert (
+        plan(user, {"gpusetup.yaml": "project: .\nas_of: 2023-04-01"})["stack"]["pytorch"] == "2.0"
+    )
 
 
 def test_a_folder_says_which_file_it_took_and_refuses_to_guess(user):

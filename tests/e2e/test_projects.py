@@ -33,7 +33,9 @@ def apply(user, folder, *options, code=0, **variables):
 
 
 def publish_dated(index, project, dates, requires=()):
-    index.add(project, *(wheel(project, version, requires) for version in dates), dates=dates.values())
+    index.add(
+        project, *(wheel(project, version, requires) for version in dates), dates=dates.values()
+    )
 
 
 def test_a_cloned_project_is_installed_editable_and_is_a_place_to_work(index_user, index, demo):
@@ -59,7 +61,9 @@ def test_a_cloned_project_is_installed_editable_and_is_a_place_to_work(index_use
     assert index.server.requests == []
 
     def in_folder(place, command):
-        return user.command(["sh", "-c", f'cd "$0" && "$@" {command}', place, *user.command_line([])])
+        return user.command(
+            ["sh", "-c", f'cd "$0" && "$@" {command}', place, *user.command_line([])]
+        )
 
     assert in_folder(folder / "notes", "run -- python -m app").returncode == 0
     assert "kept what you installed" not in in_folder(folder, "add more").stderr
@@ -108,7 +112,9 @@ def test_python_is_one_for_which_the_pins_have_wheels(index_user, index, demo):
     assert not apply(index_user, folder, "--offline")["changed"]
 
 
-def test_a_source_package_that_imports_its_dependency_to_build_is_installed(index_user, index, demo):
+def test_a_source_package_that_imports_its_dependency_to_build_is_installed(
+    index_user, index, demo
+):
     index.publish("base", "1")
     index.publish("tool", "1")
     members = {
@@ -123,11 +129,31 @@ def test_a_source_package_that_imports_its_dependency_to_build_is_installed(inde
     assert versions_in(index_user, "ext", "base") == ["built", "1"]
 
 
+def test_a_wheel_whose_metadata_only_earlier_pips_took_is_installed(index_user, index, demo):
+    index.publish("zone", "2010", "2018")
+    index.publish("tables", "1", "2", requires=["zone (>=2011k)"])
+
+    apply(index_user, demo({"requirements.txt": "tables"}))
+
+    assert versions_in(index_user, "tables", "zone") == ["2", "2018"]
+
+
+def test_a_package_that_names_the_default_build_of_pytorch_gets_it(index_user, index, demo):
+    index.publish("torch", "2.5.1")
+    index.publish("strict", "1", requires=["torch==2.5.1+cu124"])
+    folder = demo({"requirements.txt": "torch==2.5.1\nstrict"})
+
+    assert apply(index_user, folder)["stack"]["pytorch"] == "2.5.1"
+
+
 def test_a_file_that_has_none_of_the_projects_hashes_is_refused(index_user, index, demo):
     index.publish("left", "1")
     folder = demo({"requirements.txt": f"left==1 --hash=sha256:{'0' * 64}"})
 
-    assert "requirements.txt:1" in finding(apply(index_user, folder, code=4), "hash-mismatch")["summary"]
+    assert (
+        "requirements.txt:1"
+        in finding(apply(index_user, folder, code=4), "hash-mismatch")["summary"]
+    )
     demo({"requirements.txt": f"left==1 --hash=sha256:{sha256(wheel('left', '1')[1])}"})
     assert codes(apply(index_user, folder)) == []
 
@@ -155,7 +181,10 @@ def test_a_repository_is_locked_by_commit_and_bundled(index_user, index, demo, t
 
     user.run("bundle", folder, tmp_path / "bundle")
     shutil.rmtree(repository)
-    elsewhere = {"GPUSETUP_HOME": str(tmp_path / "home"), "GPUSETUP_MIRROR": str(tmp_path / "bundle")}
+    elsewhere = {
+        "GPUSETUP_HOME": str(tmp_path / "home"),
+        "GPUSETUP_MIRROR": str(tmp_path / "bundle"),
+    }
     copy = shutil.copytree(folder, tmp_path / "copy" / "demo")
     reply = user.json("apply", copy, "--locked", "--offline", **elsewhere)
 
@@ -215,7 +244,9 @@ def test_a_mirror_of_pytorchs_index_in_the_project_is_used(index_user, index, de
     assert not any(path.startswith("/whl") for path in index.server.paths())
 
 
-def test_a_build_that_is_out_of_reach_gives_way_to_one_that_works(index_user, index, demo, tmp_path):
+def test_a_build_that_is_out_of_reach_gives_way_to_one_that_works(
+    index_user, index, demo, tmp_path
+):
     index.publish("torch", "2.5.1")
     folder = demo({"requirements.txt": "torch==2.5.1+cu118"})
     with dead_port(listening=False) as closed:
@@ -293,7 +324,9 @@ def test_a_stack_from_before_packages_were_judged_only_gets_warnings(index_user,
         ("import ctypes; ctypes.CDLL({host!r})", "failed"),
     ],
 )
-def test_a_gpu_package_is_imported_with_the_stacks_libraries(index_user, index, demo, tmp_path, code, result):
+def test_a_gpu_package_is_imported_with_the_stacks_libraries(
+    index_user, index, demo, tmp_path, code, result
+):
     (tmp_path / "libcudart.so.12").write_bytes(compiled(""))
     files = {"faiss.py": code.format(host=str(tmp_path / "libcudart.so.12"))}
     index.add("faiss-gpu", wheel("faiss_gpu", "1.7.2", files=files))
@@ -304,10 +337,14 @@ def test_a_gpu_package_is_imported_with_the_stacks_libraries(index_user, index, 
     assert results(reply)["package.faiss-gpu.import"] == result
 
 
-def test_a_library_that_the_machine_lacks_is_supplied_to_python_alone(index_user, index, demo, tmp_path):
+def test_a_library_that_the_machine_lacks_is_supplied_to_python_alone(
+    index_user, index, demo, tmp_path
+):
     user = index_user
     code = "import ctypes; ctypes.CDLL('libsndfile.so.1')\n"
-    code += "VERSION = [line.split()[-1] for line in open('/proc/self/maps') if 'sndfile' in line][0]"
+    code += (
+        "VERSION = [line.split()[-1] for line in open('/proc/self/maps') if 'sndfile' in line][0]"
+    )
     index.publish("soundfile", "0.10", files={"soundfile.py": code})
     folder = demo({"requirements.txt": "soundfile"})
     bare = tmp_path / "root"
@@ -333,12 +370,16 @@ def test_a_library_that_cannot_be_supplied_is_named(index_user, index, demo, tmp
     assert finding(reply, "library-missing")["summary"] == "`native` needs librare.so.3"
 
 
-def test_conda_packages_come_from_conda_forge_and_pip_does_not_replace_them(index_user, index, demo):
+def test_conda_packages_come_from_conda_forge_and_pip_does_not_replace_them(
+    index_user, index, demo
+):
     index.publish("left", "1", requires=["six"])
     index.publish("six", "1.16.0", "99")
     index.publish("oldie", "3.1")
     lines = ["python=3.12", "six=1.16.0=pyhd3eb1b0_1", "oldie=3.1", {"pip": ["left"]}]
-    folder = demo({"environment.yml": json.dumps({"channels": ["defaults"], "dependencies": lines})})
+    folder = demo(
+        {"environment.yml": json.dumps({"channels": ["defaults"], "dependencies": lines})}
+    )
 
     reply = index_user.json("apply", folder)
 

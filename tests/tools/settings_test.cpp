@@ -42,7 +42,8 @@ TEST(CondaChannel, FollowsEachWayOfMovingCondaForge) {
 
 std::vector<Artifact> files_in(const std::string& package) {
   const std::string hashes = "hashes = { sha256 = '" + std::string(64, 'a') + "' }";
-  return read_pylock("[[packages]]\nname = 'p'\n" + replace_all(package, "HASHES", hashes), "/").packages;
+  return read_pylock("[[packages]]\nname = 'p'\n" + replace_all(package, "HASHES", hashes), "/")
+      .packages;
 }
 
 TEST(Pylock, PrefersACompiledWheelAndTakesTheSourceOnlyIfThereIsNone) {
