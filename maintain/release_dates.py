@@ -28,8 +28,8 @@ PACKAGES = {
 }
 OLDEST = "2017"
 HEADER = """\
-# When some often pinned packages were released, and for which Pythons. With it `plan`, which asks no
-# index, can tell a project's age and a Python for its pins. Written by `./dev catalog --dates`.
+# When some often pinned packages were released, and for which Pythons. With it `plan`, which asks
+# no index, can tell a project's age and a Python for its pins. Written by `./dev catalog --dates`.
 # first, last: the releases that the row covers. released: the date of the first.
 # python: the interpreters that have wheels on Linux x86_64; empty if one wheel serves several.
 # Source: the files on PyPI.

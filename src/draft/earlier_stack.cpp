@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/url.h"
-#include "draft/interpret.h"
+#include "draft/arrivals.h"
 #include "recipe/requirement.h"
 
 namespace gpusetup {

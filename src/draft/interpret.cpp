@@ -4,7 +4,7 @@
 
 #include "base/collections.h"
 #include "base/url.h"
-#include "catalog/extrapolate.h"
+#include "draft/arrivals.h"
 #include "draft/index_addresses.h"
 #include "recipe/constraints.h"
 #include "recipe/requirement.h"
@@ -14,15 +14,6 @@ namespace gpusetup {
 namespace {
 
 using Origin = VersionConstraint::Origin;
-
-/// On a machine with no GPU, a framework that nothing asks CUDA for is installed as pip would.
-void prefer_cpu_build(const std::string& framework, const Machine& machine,
-                      VersionConstraint& constraint) {
-  const bool pip_gives_cuda = framework == "pytorch" && machine.package_os() == Os::linux;
-  if (!machine.lacks_gpu() || pip_gives_cuda || !constraint.build.empty()) return;
-  constraint.build = "cpu";
-  if (framework == "tensorflow") constraint.package = framework;
-}
 
 std::string file_of_place(const std::string& place) { return place.substr(0, place.rfind(':')); }
 
@@ -520,53 +511,11 @@ class Interpreter {
 
 }  // namespace
 
-std::pair<std::string, bool> constraint_key(const std::string& name, const Catalog& catalog) {
-  const std::string meaning = catalog.packages.spelling_of(name, "pip").meaning;
-  if (contains(framework_names(), meaning)) return {meaning, false};
-  if (catalog.packages.releases_of(name).empty()) return {"", false};
-  const KnownPackage* known = catalog.packages.find(name);
-  return {known == nullptr ? "" : known->family, true};
-}
-
 Recipe interpret(Recipe recipe, const Machine& machine, const Catalog& catalog) {
   if (recipe.is_project || recipe.has_python_packages() || !recipe.declared.conda.empty()) {
     Interpreter(recipe, machine, catalog).run();
   }
   return recipe;
-}
-
-std::vector<Artifact> add_arrivals(const std::vector<Artifact>& packages, const Machine& machine,
-                                   const Catalog& catalog, Recipe& recipe) {
-  std::vector<Artifact> arrivals;
-  for (const Artifact& package : packages) {
-    const auto [key, is_package] = constraint_key(package.name, catalog);
-    const auto version = Version::leading(package.version);
-    auto& constraints = is_package ? recipe.package_constraints : recipe.constraints;
-    if (key.empty() || !version || constraints.contains(key) || package.name == "jaxlib") continue;
-    VersionConstraint constraint{
-        .range = VersionRange::parse("<=" + version->text()).value_or(VersionRange()),
-        .origin = Origin::derived,
-        .reason = "another package requires it"};
-    if (is_package) {
-      const auto covers = [&](const Release* row) { return row->versions.admits(*version); };
-      if (!catalog.packages.find(package.name)->part_of.empty() ||
-          std::ranges::none_of(catalog.packages.releases_of(package.name), covers)) {
-        continue;
-      }
-      constraint.package = package.name;
-    } else {
-      if (!knows(catalog, key, constraint.range)) continue;
-      const std::string build = package.version.substr(package.version.find('+') + 1);
-      if (package.name.ends_with("-cpu")) constraint.build = "cpu";
-      if (key == "pytorch" && (build == "cpu" || cuda_of_build(build))) constraint.build = build;
-      if (!package.name.ends_with("-gpu") && !recipe.constraints.contains("cuda")) {
-        prefer_cpu_build(key, machine, constraint);
-      }
-    }
-    constraints[key] = constraint;
-    arrivals.push_back(package);
-  }
-  return arrivals;
 }
 
 }  // namespace gpusetup

@@ -17,6 +17,7 @@
 #include "install/lasting_paths.h"
 #include "install/linker.h"
 #include "install/opencl.h"
+#include "install/pathfinder.h"
 #include "install/repair.h"
 #include "install/source_packages.h"
 #include "install/system_libraries.h"
@@ -256,6 +257,10 @@ class Installer {
       settle_wheel_list(package);
     }
     suit_glibc();
+    if (has_pathfinder(lock_)) {
+      carry_out(step::Link());
+      show_toolkit_to_pathfinder(lock_, folders_.root, job_.catalog);
+    }
     if (lock_.decisions) {
       if (lock_.links_files()) carry_out(step::Link());
       append(result_.findings, name_missing_libraries(lock_, folders_.root, system_libraries_));

@@ -6,6 +6,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "install/pathfinder.h"
 #include "install/wheels.h"
 #include "packages/damage.h"
 #include "packages/drift.h"
@@ -206,6 +207,7 @@ class Carrier {
     std::erase_if(loose, [&](const fs::path& entry) {
       const std::string name = entry.filename().string();
       return name == "__pycache__" || name.starts_with("gpusetup-") ||
+             (name == "nvidia" && fs::exists(entry / own_folder_mark)) ||
              fs::exists(fs::symlink_status(new_folder / name)) ||
              std::ranges::count(left, entry, &InstalledPackage::metadata) > 0;
     });

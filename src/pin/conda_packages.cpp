@@ -126,7 +126,8 @@ class CondaPackages {
   [[nodiscard]] Strings other_channels() const {
     Strings channels = recipe_.declared.channels;
     std::erase_if(channels, [](const std::string& name) {
-      return name == "nodefaults" || split(name, "/").back() == conda_source;
+      return name == "nodefaults" || name == conda_source ||
+             name.ends_with(std::string("/") + conda_source);
     });
     return channels;
   }

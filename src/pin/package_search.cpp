@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/package_name.h"
-#include "draft/interpret.h"
+#include "draft/arrivals.h"
 #include "draft/port.h"
 #include "pin/choose_python.h"
 #include "pin/parts.h"

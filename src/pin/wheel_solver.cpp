@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/package_name.h"
 #include "base/url.h"
-#include "draft/interpret.h"
+#include "draft/arrivals.h"
 #include "pin/parts.h"
 #include "pin/wheel_query.h"
 #include "recipe/project.h"

@@ -62,7 +62,9 @@ void read_conda_file(const fs::path& file, ProjectReader& reader) {
       reader.recipe.env.merge(read_variables(field));
     } else if (field.key != "name" && field.key != "prefix") {
       reader.warn(field.place, fmt::format("`{}` is not followed", field.key),
-                  "gpusetup reads `dependencies`, `channels` and `variables`");
+                  has(field.key, "\u00a0")
+                      ? colon_hint(field.key)
+                      : "gpusetup reads `dependencies`, `channels` and `variables`");
     }
   }
   declared.is_export = std::ranges::any_of(declared.conda, is_sign_of_export);

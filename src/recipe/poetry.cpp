@@ -12,7 +12,7 @@ std::string poetry_clause_for_pip(const std::string& clause) {
   if (clause == "*") return "";
   const bool is_caret = clause.starts_with('^');
   if (!is_caret && !(clause.starts_with('~') && !clause.starts_with("~="))) {
-    const std::size_t signs = clause.find_first_not_of("<>=!~");
+    const std::size_t signs = std::min(clause.find_first_not_of("<>=!~"), clause.size());
     return signs == 0 || clause.substr(0, signs) == "=" ? "==" + clause.substr(signs) : clause;
   }
   const std::string text = clause.substr(1, clause.find('+') - 1);

@@ -13,14 +13,22 @@ bool is_yaml(const fs::path& file) {
   return contains(Strings{".yml", ".yaml"}, lower(file.extension().string()));
 }
 
+/// Enough of a file to tell its kind. Empty if it cannot be read.
+std::string start_of(const fs::path& file) {
+  try {
+    return without_byte_order_mark(std::string(InputFile(file).read())).value_or("");
+  } catch (const fs::filesystem_error&) {
+    return "";
+  }
+}
+
 bool is_conda_file(const fs::path& file) {
   std::error_code unreadable;
   if (!is_yaml(file) || !fs::is_regular_file(file, unreadable)) return false;
-  try {
-    return std::ranges::count(load_yaml(file).children, "dependencies", &YamlNode::key) > 0;
-  } catch (const Failure&) {
-    return file.stem() == "environment";  // Whichever reader gets the file will name its fault.
-  }
+  // By its text, so that a file with a mistake in it is still read, and the mistake named.
+  const std::string text = "\n" + start_of(file);
+  return has(text, "\ndependencies:") || has(text, "\"dependencies\":") ||
+         has(text, "\rdependencies:");
 }
 
 bool is_build_file(const fs::path& file) {
@@ -37,8 +45,7 @@ bool is_requirements_file(const fs::path& file) {
 bool describes_project(const fs::path& file) {
   if (!fs::is_regular_file(file)) return false;
   if (file.filename() != "pyproject.toml") return true;
-  const std::string text =
-      without_byte_order_mark(std::string(InputFile(file).read())).value_or("");
+  const std::string text = start_of(file);
   return has(text, "[project") || has(text, "[tool.poetry") || has(text, "[dependency-groups");
 }
 
@@ -128,6 +135,9 @@ void read_project(const fs::path& path, Extras& extras, ProjectReader& reader) {
     }
     reader.add_folder({folder.string(), true, /*is_optional=*/true}, extras, "");
     reader.settled.clear();
+  }
+  if (recipe.packages.empty() && recipe.declared.conda.empty() && recipe.declared.folders.empty()) {
+    reader.warn(reader.name_of(file), "it lists no packages", "the stack has only Python");
   }
   read_python_version_file(folder / ".python-version", reader);
 }

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t most_project_bytes = std::size_t{16} << 20;
 constexpr std::size_t most_project_files = 200;
+constexpr std::ptrdiff_t most_project_lines = 100'000;
 constexpr std::size_t most_requirements = 5000;
 constexpr std::size_t longest_requirement = 8000;
 
@@ -89,6 +90,9 @@ std::string ProjectReader::read(const fs::path& file, const std::string& place) 
                                                   place.empty() ? "" : ": ", file.string()),
                            .cause = error.code().message(),
                            .remedy = "check the path"});
+  }
+  if (std::ranges::count(bytes, '\n') > most_project_lines) {
+    whole.refuse("it is past the limit of 100,000 lines", "check that this is the right file");
   }
   add_once(recipe.declared.files, file.lexically_normal());
   const auto text = without_byte_order_mark(bytes);

@@ -140,7 +140,8 @@ void read_named_project(const Fields& fields, ProjectReader& reader) {
   const YamlNode& node = fields.at("project");
   fs::path path = read_path(node, reader.recipe.folder);
   if (!path.has_filename()) path = path.parent_path();
-  if (!fs::is_directory(path) && !is_project_file(path)) {
+  std::error_code unreadable;
+  if (!fs::is_directory(path, unreadable) && !is_project_file(path)) {
     node.refuse(
         fmt::format("`{}` is no project's file or folder", path.string()),
         "name a requirements file, a conda environment file, `pyproject.toml` or `setup.py`");

@@ -1,4 +1,4 @@
-"""Projects installed with the real Python, uv, pip, micromamba and git, from an index on loopback."""
+"""Projects installed with the real Python, uv, pip, micromamba and git, from loopback servers."""
 
 import json
 import pathlib
@@ -192,6 +192,23 @@ def test_a_repository_is_locked_by_commit_and_bundled(index_user, index, demo, t
     assert reply["status"] == "verified"
     assert python_says(user, "import lib, left; print(lib.VERSION)", **elsewhere) == "1"
     assert not user.json("apply", copy, "--locked", "--offline", **elsewhere)["changed"]
+
+
+def test_a_bundle_of_a_requirements_file_needs_nothing_else(index_user, index, demo, tmp_path):
+    index.publish("left", "1")
+    index.publish("right", "1")
+    address = index.url.replace("://", "://me:secret@")
+    files = {"requirements.txt": f"--extra-index-url {address}\n-r sub/more.txt\nleft"}
+    folder = demo(files | {"sub/more.txt": "right"})
+    index_user.run("bundle", folder, tmp_path / "usb")
+    shutil.rmtree(folder)
+    elsewhere = {"GPUSETUP_HOME": str(tmp_path / "home"), "GPUSETUP_MIRROR": str(tmp_path / "usb")}
+
+    index_user.run("apply", tmp_path / "usb", "--locked", "--offline", **elsewhere)
+
+    assert python_says(index_user, "import left, right; print(1)", "usb", **elsewhere) == "1"
+    for file in (tmp_path / "usb").glob("requirements.*"):
+        assert "secret" not in file.read_text()
 
 
 def test_a_branch_is_taken_as_it_was_in_the_projects_time(index_user, demo, tmp_path):

@@ -11,7 +11,9 @@
 #include "doctor/log.h"
 #include "machine/machine_file.h"
 #include "pin/manifest.h"
+#include "recipe/python_literals.h"
 #include "recipe/recipe.h"
+#include "recipe/requirement.h"
 #include "recipe/wheel_name.h"
 #include "report/results.h"
 #include "tools/pip_settings.h"
@@ -44,6 +46,12 @@ void fuzz_words(const std::string& text) {
   if (const auto range = VersionRange::parse(text)) (void)range->bounds();
   if (const auto version = Version::leading(text)) require(version->successor() > *version);
   (void)WheelName::parse(text);
+  for (const auto& requirement : {Requirement::of_pip(text), Requirement::of_conda(text)}) {
+    if (requirement) (void)requirement->range();
+  }
+  (void)marker_holds(text, {Os::linux, Arch::x86_64});
+  (void)cuda_named_in(text);
+  (void)PythonSource("a=" + text).value_of("a");
   (void)without_credentials(text);
   require(!has(url_file_name(text), "/"));
 }

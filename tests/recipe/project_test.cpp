@@ -134,6 +134,8 @@ TEST_F(ProjectFiles, ACondaFileOfAnyNameIsToldByItsKeys) {
   EXPECT_EQ(read.place_of("tqdm"), "SE3.yml:9");
   EXPECT_THAT(read.env, ElementsAre(Pair("A", "b")));
   EXPECT_EQ(main_project_file(folder.path()).filename(), "SE3.yml");
+  put("SE3.yml", "```\ndependencies: [\n");
+  EXPECT_THAT(failure_of([&] { (void)load(); }), HasSubstr("bad-yaml"));
 }
 
 TEST_F(ProjectFiles, CondasOwnListsAreReadAsCondaPackages) {
