@@ -348,11 +348,13 @@ std::string explain_choice(const std::string& component, const StackRequest& req
   const Stack& stack = proposal.resolution.stack;
 
   if (component == "driver") return explain_driver(request, proposal);
-  if (component == "gcc") return "the newest that this nvcc accepts";
-  if (component == "java") return "for nvvp alone, which needs it";
-  if (component == "opencl") return "leads to the machine's own platforms";
-  if (component == "pocl") return "an OpenCL device on any CPU";
-  if (component == "samples") return "the tag of NVIDIA's samples for this CUDA";
+  static const std::map<std::string, std::string> fixed_reasons = {
+      {"gcc", "the newest that this nvcc accepts"},
+      {"java", "for nvvp alone, which needs it"},
+      {"opencl", "leads to the machine's own platforms"},
+      {"pocl", "an OpenCL device on any CPU"},
+      {"samples", "the tag of NVIDIA's samples for this CUDA"}};
+  if (fixed_reasons.contains(component)) return fixed_reasons.at(component);
   const bool is_framework = lock.frameworks.contains(component);
   Strings bringers;
   for (const Release* build : stack.frameworks) {

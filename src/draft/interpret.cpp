@@ -73,7 +73,7 @@ class Interpreter {
     return all;
   }
 
-  void note(Finding finding) { add_once(recipe_.declared.notes, finding); }
+  void note(const Finding& finding) { add_once(recipe_.declared.notes, finding); }
 
   void leave_out(const Entry& entry, const std::string& why) {
     left_out_[why].push_back(fmt::format("{} ({})", entry.name, entry.place));
@@ -160,6 +160,17 @@ class Interpreter {
               {.range = VersionRange(*cuda), .place = place, .origin = Origin::requirement});
   }
 
+  void read_extras(const std::string& framework, const Entry& entry) {
+    for (const std::string& extra : entry.extras) {
+      wants_cuda_ = wants_cuda_ || has(extra, "cuda");
+      constrain_cuda(extra, entry.place, false);
+      if (extra == "cpu") recipe_.constraints.at(framework).build = extra;
+      if (!has(extra, "cuda") && extra != "cpu") {
+        recipe_.constraints.at(framework).extras.push_back(extra);
+      }
+    }
+  }
+
   void read_framework(const std::string& framework, Entry entry) {
     VersionConstraint constraint = entry.constraint();
     // jaxlib is numbered apart from JAX, whose own extras choose it.
@@ -189,14 +200,7 @@ class Interpreter {
       note(not_honoured(entry.place, fmt::format("the build `+{}` is not installed", entry.build),
                         "gpusetup has builds for NVIDIA's cards and for the CPU"));
     }
-    for (const std::string& extra : entry.extras) {
-      wants_cuda_ = wants_cuda_ || has(extra, "cuda");
-      constrain_cuda(extra, entry.place, false);
-      if (extra == "cpu") recipe_.constraints.at(framework).build = extra;
-      if (!has(extra, "cuda") && extra != "cpu") {
-        recipe_.constraints.at(framework).extras.push_back(extra);
-      }
-    }
+    read_extras(framework, entry);
     for (const std::string& clause : split(entry.specifier, ",")) {
       if (clause.starts_with("!=")) {
         recipe_.solver.limits.push_back(name_on_pypi(entry.name) + clause);
@@ -204,8 +208,9 @@ class Interpreter {
     }
     if (entry.is_conda) {
       from_conda_.insert(framework);
-    } else
+    } else {
       from_conda_.erase(framework);
+    }
   }
 
   /// False if it is no GPU package, or the catalog cannot judge those versions.
@@ -445,8 +450,9 @@ class Interpreter {
     for (const Entry& entry : nvidias_wheels_) {
       if (recipe_.has_framework()) {
         leave_out(entry, with_cuda);
-      } else
+      } else {
         pass_on(entry);
+      }
     }
   }
 

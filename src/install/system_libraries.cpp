@@ -15,9 +15,9 @@ namespace {
 /// Follows what a package's libraries need, through the libraries of all packages.
 class LibrarySearch {
  public:
-  LibrarySearch(const std::vector<InstalledPackage>& packages, const StackFolders& folders,
+  LibrarySearch(const std::vector<InstalledPackage>& packages, StackFolders folders,
                 SystemLibraries& system)
-      : folders_(folders), system_(system) {
+      : folders_(std::move(folders)), system_(system) {
     for (const InstalledPackage& package : packages) {
       for (const RecordedFile& file : package.files()) {
         if (!has(file.path, ".so")) continue;
@@ -66,7 +66,11 @@ Strings wanted_libraries(const Part& part, const fs::path& source, SystemLibrari
   Strings wanted;
   for (const std::string& soname : part.provides) {
     if (system.contains(soname)) continue;
-    if (!soname.ends_with(".so")) wanted.push_back(soname);
+    if (!soname.ends_with(".so")) {
+      wanted.push_back(soname);
+      // Python's ctypes.util.find_library looks for the name without a version.
+      wanted.push_back(soname.substr(0, soname.find(".so.")) + ".so");
+    }
     for (const fs::path& file :
          soname.ends_with(".so") ? list_folder(source) : std::vector<fs::path>()) {
       if (!has(file.filename().string(), ".so.") || !fs::is_symlink(file)) continue;

@@ -18,6 +18,16 @@ Resolution resolve_with(const Version& python, const StackRequest& request) {
                  request.preferences());
 }
 
+/// A source package that the stack already builds gave no reason to leave its Python last time.
+bool is_installed_for(const Version& python, const Artifact& file, const StackRequest& request) {
+  if (!request.installed) return false;
+  const auto installed = Version::leading(value_of(request.installed->versions(), "python"));
+  return installed && installed->line() == python &&
+         std::ranges::any_of(request.installed->artifacts(), [&](const Artifact& other) {
+           return other.name == file.name && other.version == file.version;
+         });
+}
+
 /// The project's own lines that name versions.
 Strings versioned_lines(const Recipe& recipe, const Stack& stack) {
   Strings lines;
@@ -115,7 +125,11 @@ std::vector<Version> RequirementProbe::best_pythons(const std::vector<Version>& 
     const Solution solution = ask(python, false);
     if (!solution.conflict.empty() || !suits_conda_pins(python)) continue;
     answers.emplace_back(python, solution);
-    if (std::ranges::all_of(solution.packages, is_wheel)) break;
+    if (std::ranges::all_of(solution.packages, [&](const Artifact& file) {
+          return is_wheel(file) || is_installed_for(python, file, request_);
+        })) {
+      break;
+    }
   }
   // A release that has no wheel for any Python is built wherever it goes, and does not count.
   std::set<std::string> with_wheels;

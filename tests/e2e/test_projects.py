@@ -358,7 +358,8 @@ def test_a_library_that_the_machine_lacks_is_supplied_to_python_alone(
     index_user, index, demo, tmp_path
 ):
     user = index_user
-    code = "import ctypes; ctypes.CDLL('libsndfile.so.1')\n"
+    code = "import ctypes.util; ctypes.CDLL('libsndfile.so.1')\n"
+    code += "assert '/python/lib/' in ctypes.util.find_library('sndfile')\n"
     code += (
         "VERSION = [line.split()[-1] for line in open('/proc/self/maps') if 'sndfile' in line][0]"
     )
