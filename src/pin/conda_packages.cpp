@@ -151,12 +151,29 @@ class CondaPackages {
     return false;
   }
 
+  static constexpr const char* no_such_release =
+      "conda-forge has no such release that suits the rest";
+
+  /// From a pin to its minor version, and from that to any version.
+  void widen(Spec spec) {
+    const Requirement asked = spec->requirement;
+    const auto from = asked.range().from();
+    const std::string line = from && asked.is_pin() ? "==" + from->line().text() + ".*" : "";
+    spec->set_versions(asked.specifier == line ? "" : line);
+    std::erase_if(python_.notes,
+                  [&](const Finding& old) { return old.summary.starts_with(spec->place + ": "); });
+    if (!spec->is_dated) {
+      tell(*spec, fmt::format("is installed as `{}`", spec->text), no_such_release,
+           Severity::warning);
+    }
+  }
+
   bool relax(Spec spec, const std::string& conflict) {
     const Requirement asked = spec->requirement;
     const std::string meaning = request_.catalog.packages.spelling_of(asked.name, "conda").meaning;
-    const char* lacks = "conda-forge has no such release that suits the rest";
+
     if (meaning == "system" || (spec->written.empty() && asked.specifier.empty())) {
-      if (meaning == "system") tell(*spec, "is left out", lacks, Severity::note);
+      if (meaning == "system") tell(*spec, "is left out", no_such_release, Severity::note);
       specs_.erase(spec);
       return true;
     }
@@ -173,21 +190,13 @@ class CondaPackages {
     const bool is_python = known != nullptr ? !brought_by_conda({*known}, request_.catalog).empty()
                                             : !is_unknown || is_public;
     if (is_python && meaning != "family" &&
-        move_to_pip(spec,
-                    spec->is_dated ? "conda-forge has no release of the project's time" : lacks)) {
+        move_to_pip(spec, spec->is_dated ? "conda-forge has no release of the project's time"
+                                         : no_such_release)) {
       return true;
     }
     if (!spec->is_dated && !is_public && add_channels()) return true;
     if (!is_elsewhere && !(asked.specifier.empty() && asked.build.empty())) {
-      const auto from = asked.range().from();
-      const std::string line = from && asked.is_pin() ? "==" + from->line().text() + ".*" : "";
-      spec->set_versions(asked.specifier == line ? "" : line);
-      std::erase_if(python_.notes, [&](const Finding& old) {
-        return old.summary.starts_with(spec->place + ": ");
-      });
-      if (!spec->is_dated) {
-        tell(*spec, fmt::format("is installed as `{}`", spec->text), lacks, Severity::warning);
-      }
+      widen(spec);
       return true;
     }
     return leave_out(

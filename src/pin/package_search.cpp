@@ -80,7 +80,7 @@ class PackageSearch {
   }
 
   std::vector<Version> pythons_to_try(const Version& own) {
-    const std::vector<Version> possible = probe_.possible_pythons(own);
+    std::vector<Version> possible = probe_.possible_pythons(own);
     // An installed Python stays while it can.
     const bool is_installed =
         request_.installed && Version::leading(value_of(request_.installed->versions(), "python"))
@@ -187,14 +187,13 @@ class PackageSearch {
 
   bool move_blamed_pin(const std::string& conflict) {
     const Strings names = limited_packages();
-    for (const std::string& word : split(conflict, " \n`,=<>!~[{")) {
-      if (!contains(names, word)) continue;
-      if (moved_.empty()) before_moves_ = recipe_;
-      moved_.push_back(word);
-      move_pin(word, "", "", recipe_);
-      return true;
-    }
-    return false;
+    const Strings words = split(conflict, " \n`,=<>!~[{");
+    const auto blamed = std::ranges::find_first_of(words, names);
+    if (blamed == words.end()) return false;
+    if (moved_.empty()) before_moves_ = recipe_;
+    moved_.push_back(*blamed);
+    move_pin(*blamed, "", "", recipe_);
+    return true;
   }
 
   /// A pin that had wheels for earlier Pythons is compiled code, and would hardly build on this

@@ -50,18 +50,21 @@ class WheelSolver {
 
   /// uv would fetch a repository too, but a lock needs a file with a hash.
   void take_repositories() {
-    for (std::size_t index = 0; index < query_.requirements.size(); ++index) {
+    // A repository's own requirements join the list, and may name further repositories.
+    for (std::size_t index = 0; index < query_.requirements.size();) {
       const std::string text = query_.requirements[index];
       const bool is_editable = text.starts_with("-e ");
       const auto requirement = Requirement::of_pip(text.substr(is_editable ? 3 : 0));
-      if (!requirement || !is_git_address(requirement->url)) continue;
-      query_.requirements[index].clear();
+      if (!requirement || !is_git_address(requirement->url)) {
+        ++index;
+        continue;
+      }
+      std::erase(query_.requirements, text);
       GitAddress address = GitAddress::parse(requirement->url);
       address.asked = address.revision;
       address.is_editable = is_editable;
       take_repository(address, *requirement);
     }
-    std::erase(query_.requirements, "");
   }
 
   void take_repository(const GitAddress& address, const Requirement& requirement) {
@@ -215,7 +218,7 @@ class WheelSolver {
     return has_added;
   }
 
-  [[nodiscard]] bool is_lacking(const Requirement& requirement, const Solution& solution) const {
+  static bool is_lacking(const Requirement& requirement, const Solution& solution) {
     const Artifact* present = solution.find(requirement.name);
     if (requirement.name == "setuptools" && present != nullptr) {
       return !requirement.range().admits(Version::leading(present->version).value_or(Version()));

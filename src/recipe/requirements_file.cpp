@@ -29,7 +29,7 @@ std::string without_comment(const std::string& line) {
 std::string with_variables(std::string text) {
   if (!has(text, "${")) return text;
   for (const auto& [name, value] : platform::environment()) {
-    text = replace_all(text, "${" + name + "}", value);
+    text = replace_all(text, fmt::format("${{{}}}", name), value);
   }
   return text;
 }

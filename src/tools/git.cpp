@@ -68,8 +68,8 @@ std::string find_commit(const Git& git, const GitAddress& address, std::optional
   const std::string branch =
       commit_of("refs/remotes/origin/" + (address.revision.empty() ? "HEAD" : address.revision));
   if (!branch.empty() && as_of) {
-    const std::string then = git.ask({"rev-list", "--max-count=1", "--first-parent",
-                                      "--before=" + date_text(*as_of) + "T23:59:59Z", branch});
+    std::string then = git.ask({"rev-list", "--max-count=1", "--first-parent",
+                                "--before=" + date_text(*as_of) + "T23:59:59Z", branch});
     if (!then.empty()) return then;
   }
   std::string commit = branch.empty() ? commit_of(address.revision) : branch;

@@ -79,9 +79,10 @@ Solution read_pylock(const std::string& document, const fs::path& folder,
                      const std::map<std::string, Strings>& hashes) {
   Solution solution;
   const toml::table lock = toml::parse(document);
-  const toml::array none;
-  for (const toml::node& node : lock["packages"].is_array() ? *lock["packages"].as_array() : none) {
-    const toml::table& package = *node.as_table();
+  const toml::array* packages = lock["packages"].as_array();
+  if (packages == nullptr) return solution;
+  for (const toml::node& node : *packages) {
+    const auto& package = node.ref<toml::table>();
     const std::string name = package["name"].value_or("");
     if (const auto path = package["directory"]["path"].value<std::string>()) {
       solution.folders[(folder / *path).lexically_normal().string()] = name;
