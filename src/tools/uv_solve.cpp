@@ -117,12 +117,14 @@ std::string quoted_after(const std::string& text, std::string_view start) {
   return text.substr(at + start.size(), text.find('`', at + start.size()) - at - start.size());
 }
 
-/// From "Metadata for `gym` (v0.21.0) could not be parsed". Earlier pips took such releases.
+/// From "Metadata for `gym` (v0.21.0) could not be parsed" or, if uv read it out of the wheel, "The
+/// structure of `gym` (v0.21.0) was invalid". Earlier pips took such releases.
 std::string newest_with_bad_metadata(const Strings& lines) {
   std::string pin;
   std::optional<Version> newest;
   for (const std::string& line : lines) {
-    const std::string name = quoted_after(line, "Metadata for `");
+    const std::string name =
+        quoted_after(line, "Metadata for `") + quoted_after(line, "The structure of `");
     const Strings pieces = split(line, "()");
     if (name.empty() || pieces.size() < 2 || Version::leading(pieces[1].substr(1)) <= newest) {
       continue;
