@@ -18,16 +18,6 @@ Resolution resolve_with(const Version& python, const StackRequest& request) {
                  request.preferences());
 }
 
-/// A source package that the stack already builds gave no reason to leave its Python last time.
-bool is_installed_for(const Version& python, const Artifact& file, const StackRequest& request) {
-  if (!request.installed) return false;
-  const auto installed = Version::leading(value_of(request.installed->versions(), "python"));
-  return installed && installed->line() == python &&
-         std::ranges::any_of(request.installed->artifacts(), [&](const Artifact& other) {
-           return other.name == file.name && other.version == file.version;
-         });
-}
-
 /// The project's own lines that name versions.
 Strings versioned_lines(const Recipe& recipe, const Stack& stack) {
   Strings lines;
@@ -45,8 +35,8 @@ Strings versioned_lines(const Recipe& recipe, const Stack& stack) {
   }
   for (const Release* row : stack.packages) {
     const VersionConstraint& asked = recipe.package_constraints.at(row->component);
-    if (asked.range.from() && row->index.empty() && row->find_links.empty() &&
-        !asked.is_from_conda && recipe.is_in_project(asked.place)) {
+    if (asked.range.from() && comes_from_usual_index(*row, recipe) &&
+        recipe.is_in_project(asked.place)) {
       lines.push_back(row->package + versions_asked(asked));
     }
   }
@@ -54,6 +44,12 @@ Strings versioned_lines(const Recipe& recipe, const Stack& stack) {
 }
 
 }  // namespace
+
+bool is_installed_python(const Version& python, const StackRequest& request) {
+  if (!request.installed) return false;
+  const auto installed = Version::leading(value_of(request.installed->versions(), "python"));
+  return installed && installed->line() == python;
+}
 
 Recipe with_python(Recipe recipe, const Version& python) {
   VersionConstraint& constraint = recipe.constraints["python"];
@@ -93,8 +89,7 @@ Solution RequirementProbe::ask(const Version& python, bool for_dates) {
     query.requirements = recipe.solver.requirements;
     query.constraints = recipe.solver.limits;
     for (const Release* row : stack.packages) {
-      if (row->index.empty() && row->find_links.empty() &&
-          !recipe.package_constraints.at(row->component).is_from_conda) {
+      if (comes_from_usual_index(*row, recipe)) {
         query.requirements.push_back(requirement_for(*row, request_, resolution));
       }
     }
@@ -125,11 +120,16 @@ std::vector<Version> RequirementProbe::best_pythons(const std::vector<Version>& 
     const Solution solution = ask(python, false);
     if (!solution.conflict.empty() || !suits_conda_pins(python)) continue;
     answers.emplace_back(python, solution);
-    if (std::ranges::all_of(solution.packages, [&](const Artifact& file) {
-          return is_wheel(file) || is_installed_for(python, file, request_);
-        })) {
-      break;
-    }
+    // A source package that the stack already builds gave no reason to leave its Python last time.
+    const std::vector<Artifact> installed = is_installed_python(python, request_)
+                                                ? request_.installed.value().artifacts()
+                                                : std::vector<Artifact>();
+    const auto needs_no_new_build = [&](const Artifact& file) {
+      return is_wheel(file) || std::ranges::any_of(installed, [&](const Artifact& other) {
+               return other.name == file.name && other.version == file.version;
+             });
+    };
+    if (std::ranges::all_of(solution.packages, needs_no_new_build)) break;
   }
   // A release that has no wheel for any Python is built wherever it goes, and does not count.
   std::set<std::string> with_wheels;

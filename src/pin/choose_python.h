@@ -35,6 +35,8 @@ class RequirementProbe {
   Sources& sources_;
 };
 
+/// Whether the request's installed stack has this minor version of Python.
+[[nodiscard]] bool is_installed_python(const Version& python, const StackRequest& request);
 /// The recipe with this Python, and the reason for it.
 [[nodiscard]] Recipe with_python(Recipe recipe, const Version& python);
 

@@ -82,10 +82,7 @@ class PackageSearch {
   std::vector<Version> pythons_to_try(const Version& own) {
     std::vector<Version> possible = probe_.possible_pythons(own);
     // An installed Python stays while it can.
-    const bool is_installed =
-        request_.installed && Version::leading(value_of(request_.installed->versions(), "python"))
-                                      .value_or(Version())
-                                      .line() == own;
+    const bool is_installed = is_installed_python(own, request_);
     if (possible.size() == 1 || (is_installed && !recipe_.is_project)) return possible;
     std::vector<Version> pythons = probe_.best_pythons(possible);
     for (const Version& python : possible) add_once(pythons, python);

@@ -197,7 +197,7 @@ Solution solve_freely(const StackRequest& request, const Proposal& proposal, Sou
   }
   for (const Release* row : proposal.resolution.stack.packages) {
     const VersionConstraint& asked = recipe.package_constraints.at(row->component);
-    if (row->index.empty() && row->find_links.empty() && !asked.is_from_conda) {
+    if (comes_from_usual_index(*row, recipe)) {
       query.requirements.push_back(row->package + versions_asked(asked));
     }
   }

@@ -118,6 +118,11 @@ void add_makers_indexes(const Recipe& recipe, const Stack& stack, const Machine&
   }
 }
 
+bool comes_from_usual_index(const Release& package, const Recipe& recipe) {
+  return package.index.empty() && package.find_links.empty() &&
+         !recipe.package_constraints.at(package.component).is_from_conda;
+}
+
 std::string versions_asked(const VersionConstraint& asked) {
   // uv takes a release that has been yanked only for a lone `==`.
   const bool says_all =

@@ -14,6 +14,9 @@ namespace gpusetup {
 void add_makers_indexes(const Recipe& recipe, const Stack& stack, const Machine& machine,
                         Sources& sources, WheelQuery& query);
 
+/// Whether uv takes the GPU package from the recipe's usual index: not from its maker's, and not
+/// from conda.
+[[nodiscard]] bool comes_from_usual_index(const Release& package, const Recipe& recipe);
 /// A GPU package's constraint as a specifier of pip.
 [[nodiscard]] std::string versions_asked(const VersionConstraint& asked);
 /// The GPU package's requirement, limited to the releases that fit the stack.

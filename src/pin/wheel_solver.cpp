@@ -133,9 +133,10 @@ class WheelSolver {
     const std::string& unbuilt = solution.unbuilt;
     if (unbuilt.empty()) return false;
     const std::size_t address = unbuilt.find("file:");
-    if (address != std::string::npos &&
-        fs::is_directory(local_path(unbuilt.substr(address)).value_or(""))) {
-      const fs::path folder = local_path(unbuilt.substr(address)).value_or("");
+    const fs::path folder = address == std::string::npos
+                                ? fs::path()
+                                : local_path(unbuilt.substr(address)).value_or("");
+    if (fs::is_directory(folder)) {
       const auto is_folder = [&](const std::string& text) {
         return local_path(text.substr(0, text.find('['))) == folder;
       };
