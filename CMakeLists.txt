@@ -67,7 +67,7 @@ endif()
 
 file(GLOB embedded RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
      catalog/*.tsv recipes/*.yaml share/*.* share/completions/*
-     src/verify/programs/*.cu src/verify/programs/*.py src/verify/programs/*.ptx
+     src/*/programs/*.py src/verify/programs/*.cu src/verify/programs/*.ptx
      src/verify/programs/*.vcxproj)
 add_custom_command(
   OUTPUT embedded.cpp
@@ -83,7 +83,7 @@ foreach(subject IN LISTS subjects)
   file(GLOB files RELATIVE "${PROJECT_SOURCE_DIR}/src" CONFIGURE_DEPENDS src/${subject}/*.cpp)
   list(REMOVE_ITEM files cli/main.cpp)
   add_unit(${subject} ${files})
-  if(GPUSETUP_QUICK_BUILD AND NOT subject MATCHES "^(archive|base|catalog|doctor|resolve)$")
+  if(GPUSETUP_QUICK_BUILD AND NOT subject MATCHES "^(archive|base|catalog|doctor|packages|resolve)$")
     set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${subject}.cpp"
                                 PROPERTIES COMPILE_OPTIONS -Og)
   endif()

@@ -11,8 +11,8 @@ LAYERS = {
     "Foundation": "platform base",
     "Descriptions": "catalog machine recipe lock environment",
     "Decisions": "resolve draft plan check",
-    "Effects": "archive download store packages claims tools wheel pin drivers studio inspect "
-    "verify doctor install report",
+    "Effects": "archive download store packages claims tools wheel pin builds drivers studio "
+    "inspect verify doctor install report",
     "Workflows": "workflow",
     "Interface": "cli",
 }

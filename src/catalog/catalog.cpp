@@ -115,6 +115,14 @@ const ToolkitComponent* Catalog::component(const std::string& name) const {
   return found == components.end() ? nullptr : &*found;
 }
 
+const ToolkitComponent* Catalog::component_with_header(const std::string& header) const {
+  const std::string name = lower(header.starts_with("cuda_") ? header.substr(5) : header);
+  const auto found = std::ranges::find_if(components, [&](const ToolkitComponent& each) {
+    return each.in_full_set && name.starts_with(each.name);
+  });
+  return found == components.end() ? nullptr : &*found;
+}
+
 bool Catalog::is_profiler(const std::string& name) const {
   return std::ranges::count(profilers, name, &Profiler::name) > 0;
 }

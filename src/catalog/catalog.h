@@ -229,6 +229,8 @@ struct Catalog {
   /// The Visual Studio release that introduced this _MSC_VER.
   [[nodiscard]] const VisualStudioRelease* visual_studio_with(const Version& msvc) const;
   [[nodiscard]] const ToolkitComponent* component(const std::string& name) const;
+  /// The library of the toolkit that has this header, as cuSPARSE has "cusparse_v2.h"; or null.
+  [[nodiscard]] const ToolkitComponent* component_with_header(const std::string& header) const;
   [[nodiscard]] bool is_profiler(const std::string& name) const;
   /// The combined needs of the named samples.
   [[nodiscard]] SampleNeeds needs_of(const Strings& sample_names) const;

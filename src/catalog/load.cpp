@@ -150,6 +150,7 @@ KnownPackage read_known_package(const TableRow& row) {
   return {.name = name,
           .family = row.text("family").empty() ? name : row.text("family"),
           .module = row.text("module"),
+          .has_kernel = row.flag("kernel"),
           .framework = row.text("framework"),
           .part_of = row.text("part_of"),
           .components = row.list("components"),
@@ -157,6 +158,31 @@ KnownPackage read_known_package(const TableRow& row) {
           .is_compiled = row.flag("compiled"),
           .libraries = read_suffixes(row, "libraries"),
           .builds_with = row.list("builds_with")};
+}
+
+BuildRules read_build_rules(const TableRow& row) {
+  const auto cuda = cuda_build_named(row.required("cuda"));
+  if (!cuda) row.refuse("cuda", "always, for-card, when-used or no");
+  BuildRules rules{.package = row.required("package"),
+                   .cuda = *cuda,
+                   .targets = row.versions("targets"),
+                   .gigabytes = parse_number(row.text("memory")),
+                   .wheel = row.text("wheel"),
+                   .wheel_glibc = row.optional_version("wheel_glibc")};
+  for (const std::string& word : split(row.text("variables"), " ")) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos) row.refuse("variables", "NAME=VALUE, separated by spaces");
+    rules.variables[word.substr(0, equals)] = word.substr(equals + 1);
+  }
+  return rules;
+}
+
+BuildError read_build_error(const TableRow& row) {
+  return {row.required("pattern"), row.required("cure")};
+}
+
+OptionalCode read_optional_code(const TableRow& row) {
+  return {row.required("name"), row.required("file"), row.flag("variants"), row.text("use")};
 }
 
 Release read_package_release(const TableRow& row, const PackageTables& tables) {
@@ -504,6 +530,13 @@ Catalog load_catalog(const fs::path& overlay) {
   });
   packages.dates = lazily([=] {
     return load_table("dates", overlay, {"package", "first"}, read_dated_releases);
+  });
+  packages.builds =
+      lazily([=] { return load_table("builds", overlay, {"package"}, read_build_rules); });
+  packages.build_errors =
+      lazily([=] { return load_table("build_errors", overlay, {"pattern"}, read_build_error); });
+  packages.optional_code = lazily([=] {
+    return load_table("optional_code", overlay, {"name", "file"}, read_optional_code);
   });
   for (auto& address : load_table("addresses", overlay, {"name"}, read_address)) {
     catalog.addresses.insert(std::move(address));

@@ -10,11 +10,28 @@ bool matches_pattern(std::string_view name, std::string_view pattern) {
          name.ends_with(pattern.substr(star + 1));
 }
 
+const Strings cuda_build_names = {"no", "when-used", "for-card", "always"};
+
 }  // namespace
+
+std::string to_string(CudaBuild build) {
+  return cuda_build_names.at(static_cast<std::size_t>(build));
+}
+
+std::optional<CudaBuild> cuda_build_named(const std::string& name) {
+  const auto found = std::ranges::find(cuda_build_names, name);
+  if (found == cuda_build_names.end()) return std::nullopt;
+  return static_cast<CudaBuild>(found - cuda_build_names.begin());
+}
 
 const KnownPackage* PackageTables::find(const std::string& name) const {
   const auto found = std::ranges::find(known, name, &KnownPackage::name);
   return found == known.end() ? nullptr : &*found;
+}
+
+const BuildRules* PackageTables::build_rules_of(const std::string& name) const {
+  const auto found = std::ranges::find(builds, name, &BuildRules::package);
+  return found == builds.end() ? nullptr : &*found;
 }
 
 Releases PackageTables::releases_of(const std::string& name) const {

@@ -13,6 +13,7 @@ struct KnownPackage {
   std::string name;
   std::string family;
   std::string module;
+  bool has_kernel = false;
   std::string framework;
   std::string part_of;
   Strings components;
@@ -20,6 +21,39 @@ struct KnownPackage {
   bool is_compiled = false;
   std::map<std::string, std::string> libraries;  ///< From SONAME to conda-forge's package.
   Strings builds_with;
+};
+
+/// Whether a package's build compiles CUDA.
+enum class CudaBuild {
+  no,
+  possible,  ///< It has CUDA sources, which may be compiled by its build, by hand or at first use.
+  for_card,  ///< It does if it sees a card, and otherwise builds for the CPU or gives up.
+  always,
+};
+/// As `builds.tsv` and a lock spell it.
+[[nodiscard]] std::string to_string(CudaBuild build);
+[[nodiscard]] std::optional<CudaBuild> cuda_build_named(const std::string& name);
+
+struct BuildRules {
+  std::string package;
+  CudaBuild cuda = CudaBuild::no;
+  std::map<std::string, std::string> variables;
+  std::vector<Version> targets;
+  std::optional<std::uint64_t> gigabytes;
+  std::string wheel;
+  std::optional<Version> wheel_glibc;
+};
+
+struct BuildError {
+  std::string pattern;
+  std::string cure;
+};
+
+struct OptionalCode {
+  std::string name;
+  std::string file;
+  bool has_variants = false;
+  std::string use;
 };
 
 struct Spelling {
@@ -45,9 +79,14 @@ struct PackageTables {
   LazyTable<Release> releases;
   LazyTable<Spelling> spellings;
   LazyTable<DatedReleases> dates;  ///< Oldest first.
+  LazyTable<BuildRules> builds;
+  LazyTable<BuildError> build_errors;
+  LazyTable<OptionalCode> optional_code;
 
   /// Null if the catalog knows nothing of it.
   [[nodiscard]] const KnownPackage* find(const std::string& name) const;
+  /// Null if the package's own files must tell how it is built.
+  [[nodiscard]] const BuildRules* build_rules_of(const std::string& name) const;
   /// The rows of a GPU package or, for a family's own name, of all its members.
   [[nodiscard]] Releases releases_of(const std::string& name) const;
   /// What a normalized name means in a `pip` or a `conda` list. Without a row, it has no meaning.

@@ -188,6 +188,10 @@ void add_commands(CLI::App& app, Options& options) {
   CLI::App& verify = on_stack("verify", "Check a stack again, or with no name this environment");
   verify.get_option("NAME")->required(false);
   add_check_options(verify, options);
+  verify
+      .add_option("--machine", options.machine, "Judge the stack's code for the cards in this file")
+      ->type_name("FILE")
+      ->needs(verify.get_option("NAME"));
   const auto on_any_stack = [&](const std::string& name, const std::string& description,
                                 const std::string& rest) -> CLI::App& {
     CLI::App& command = on_stack(name, description, rest);

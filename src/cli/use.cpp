@@ -29,16 +29,16 @@ std::string script_to_enter(const Generation& generation, Shell shell, const Var
       !platform::is_windows() || shell == Shell::cmd || shell == Shell::powershell;
   const bool is_inside = value_of(callers, stack_variable) == generation.root.string();
   return (can_leave && !is_inside ? to_script(callers, outside_stacks(callers), shell) : "") +
-         to_script(entered(generation), shell);
+         to_script(entered(generation, outside_stacks(callers)), shell);
 }
 
 }  // namespace
 
 Reply run(Context& context, const Options& options) {
   const Generation generation = stack_to_enter(context, options.name);
-  platform::Command command{
-      .arguments = options.program,
-      .environment = entered(generation).applied_to(outside_stacks(context.environment))};
+  const Variables outside = outside_stacks(context.environment);
+  platform::Command command{.arguments = options.program,
+                            .environment = entered(generation, outside).applied_to(outside)};
   const std::string name = command.arguments.front();
   std::string cause = "it is neither in the stack nor on PATH";
   if (const auto program = find_program(name, command.environment)) {

@@ -5,6 +5,7 @@
 #include "base/collections.h"
 #include "base/embedded.h"
 #include "base/files.h"
+#include "base/package_name.h"
 #include "base/programs.h"
 #include "environment/environment.h"
 
@@ -131,6 +132,7 @@ FoundPython find_python(const Variables& environment) {
     const Strings words = split(line, "\t");
     if (words.size() != 2) continue;
     if (words[0] == "cuda") python.cuda_wheels.emplace_back(words[1]);
+    if (words[0] == "package") add_once(python.packages, normalized_name(words[1]));
     if (contains(framework_names(), words[0])) python.frameworks.emplace(words[0], words[1]);
   }
   return python;
@@ -138,7 +140,8 @@ FoundPython find_python(const Variables& environment) {
 
 ExternalStack find_external_stack(const DiagnosisContext& context) {
   const FoundPython python = find_python(context.environment);
-  ExternalStack found{.python = python.program, .frameworks = python.frameworks};
+  ExternalStack found{
+      .python = python.program, .frameworks = python.frameworks, .packages = python.packages};
   if (!platform::is_windows() && find_program("g++", context.environment)) {
     found.nvcc = find_program("nvcc", context.environment).value_or(fs::path());
   }

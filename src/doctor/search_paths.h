@@ -25,6 +25,7 @@ struct FoundToolkit {
 struct FoundPython {
   std::filesystem::path program;  ///< Empty if PATH has none.
   Versions frameworks;
+  Strings packages;
   std::vector<std::filesystem::path> cuda_wheels;  ///< The folders of libraries that wheels bring.
 };
 [[nodiscard]] FoundPython find_python(const Variables& environment);

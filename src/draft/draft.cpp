@@ -6,6 +6,7 @@
 
 #include "base/collections.h"
 #include "base/url.h"
+#include "draft/builds.h"
 #include "draft/conda_tools.h"
 #include "draft/earlier_stack.h"
 #include "draft/port.h"
@@ -26,7 +27,7 @@ Part kept_if_same(const Lock& installed, const Part& draft) {
 
 Part draft_python(const Recipe& recipe, const Versions& resolved) {
   if (!resolved.contains("python")) return {};
-  Strings specs = {"python", "pip", "setuptools", "wheel"};
+  Strings specs = python_specs();
   // A lock separates them by spaces.
   for (const std::string& spec : recipe.declared.conda) {
     specs.push_back(join(split(spec, " "), "+"));
@@ -49,10 +50,7 @@ bool python_still_suits(const Part& installed, const Part& draft, const StackReq
 }
 
 Part draft_wheels(const Recipe& recipe, const Stack& stack, const Versions& resolved) {
-  if (stack.frameworks.empty() && !recipe.has_python_packages() && !recipe.is_project &&
-      recipe.declared.conda.empty()) {
-    return {};
-  }
+  if (stack.frameworks.empty() && !recipe.names_packages()) return {};
   Wheels wheels{.python = stack.python->version.text(),
                 .index = without_credentials(recipe.pip_index),
                 .settings = digest_of_settings(recipe)};
@@ -148,7 +146,7 @@ void add_toolkit_parts(const StackRequest& request, const Resolution& resolution
   const bool is_retried = request.retries_samples && !request.is_locked &&
                           installed[Part::samples].state == Part::State::unreachable;
   lock.add(samples.is_open() && !is_retried ? kept_if_same(installed, samples) : samples);
-  lock.add(draft_compiler(request, *resolution.stack.cuda, lock, installed));
+
   lock.add(kept_if_same(installed, draft_java(request.catalog, toolkit)));
 }
 
@@ -239,7 +237,13 @@ Lock draft_lock(const StackRequest& request, const Resolution& resolution,
   const bool keeps_wheels = (keeps_python || recipe.declared.conda.empty()) &&
                             wheels_still_suit(installed[Part::wheels], wheels, request, resolution);
   lock.add(keeps_wheels ? installed[Part::wheels] : wheels);
-  if (keeps_wheels) lock.add(installed[Part::system_libraries]);
+  if (keeps_wheels) {
+    lock.add(installed[Part::system_libraries]);
+    lock.built = installed.built;
+  }
+  lock.add(draft_compiler(request, stack, lock, installed));
+  lock.compiles_cuda =
+      lock.provides("nvcc") && !recipe.cuda_to_compile(request.machine.has_gpu()).empty();
   lock.folders = recipe.declared.folders;
   lock.decisions = decisions_to_keep(recipe);
   add_catalog_facts(request, stack, lock);
@@ -279,9 +283,10 @@ Proposal propose(const StackRequest& request) {
   require_installable_python(request, resolution.stack);
   Findings notes = request.notes;
   append(notes, declared);
-  return {resolution,
-          draft_lock(request, resolution, request.source.empty() ? nvidia_source : request.source),
-          notes, with_date_for(resolution.stack, request.recipe.decided)};
+  const std::string source = request.source.empty() ? nvidia_source : request.source;
+  const Lock lock = draft_lock(request, resolution, source);
+  append(notes, judge_builds(request, resolution.stack, lock, source));
+  return {resolution, lock, notes, with_date_for(resolution.stack, request.recipe.decided)};
 }
 
 Findings Proposal::findings() const {

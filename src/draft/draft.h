@@ -32,6 +32,7 @@ struct StackRequest {
   History history;
   /// Whether the machine has a system library. Unset if the stack is not only for this machine.
   std::function<bool(const std::string& soname)> has_library;
+  bool lacks_compiler = false;  ///< The stack is installed on a Linux that has no GCC.
 
   [[nodiscard]] Preferences preferences() const;
 };

@@ -4,6 +4,7 @@
 
 #include "base/url.h"
 #include "draft/arrivals.h"
+#include "draft/builds.h"
 #include "recipe/requirement.h"
 
 namespace gpusetup {
@@ -26,6 +27,7 @@ Constraints derived_of(Constraints constraints) {
 
 void adopt(const KeptDecisions& kept, Recipe& recipe) {
   recipe.decided = kept.decided;
+  if (kept.decided.predates_builds) leave_cuda_sources_out(recipe);
   for (const std::string& component : kept.decided.dropped) recipe.constraints.erase(component);
   for (const auto& [name, constraint] : kept.constraints) recipe.constraints[name] = constraint;
   for (const auto& [name, constraint] : kept.packages) {
@@ -129,7 +131,8 @@ std::optional<KeptDecisions> decisions_to_keep(const Recipe& recipe) {
                            derived_of(recipe.package_constraints)};
   const bool has_any = !kept.constraints.empty() || !kept.packages.empty() || kept.decided.date ||
                        kept.decided.default_index_only || kept.decided.is_ported ||
-                       recipe.is_project;
+                       recipe.is_project || !kept.decided.cuda_packages.empty() ||
+                       (!recipe.declared.folders.empty() && !kept.decided.predates_builds);
   return has_any ? std::optional(kept) : std::nullopt;
 }
 
@@ -145,6 +148,11 @@ Proposal propose_from_earlier(StackRequest& request) {
     if (!keeps_packages(proposal)) return propose(request);
     request.recipe = recipe;
     return proposal.value();
+  }
+  if (!request.recipe.declared.folders.empty()) {  // Only earlier releases kept no decisions then.
+    Recipe recipe = request.recipe;
+    leave_cuda_sources_out(recipe);
+    if (keeps_packages(try_propose(request, recipe))) request.recipe = recipe;
   }
   if (!request.as_written) return propose(request);
   auto proposal = try_propose(request, request.recipe);

@@ -518,9 +518,7 @@ class Interpreter {
 }  // namespace
 
 Recipe interpret(Recipe recipe, const Machine& machine, const Catalog& catalog) {
-  if (recipe.is_project || recipe.has_python_packages() || !recipe.declared.conda.empty()) {
-    Interpreter(recipe, machine, catalog).run();
-  }
+  if (recipe.names_packages()) Interpreter(recipe, machine, catalog).run();
   return recipe;
 }
 

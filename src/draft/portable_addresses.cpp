@@ -52,6 +52,12 @@ std::string portable_address(const Artifact& file, bool is_python, const Recipe&
       is_conda_package(file.file_name) && file.layout == Layout::none && !file.into.empty();
   if (file.url.starts_with('{') || is_git_address(file.url) || is_of_channel) return file.url;
   if (!recipes_address(file, recipe).empty()) return in_recipe;
+  // No index lists the wheel of a maker that the catalog has an address for.
+  const BuildRules* rules = is_python ? catalog.packages.build_rules_of(file.name) : nullptr;
+  if (rules != nullptr && !rules->wheel.empty() &&
+      file.url.starts_with(rules->wheel.substr(0, rules->wheel.find('{')))) {
+    return file.url;
+  }
   if (is_python) return in_index;
   for (const auto& [mark, folder] : archive_folders(catalog)) {
     if (file.url.starts_with(folder)) return mark + file.url.substr(folder.size());

@@ -6,6 +6,7 @@
 
 #include "base/collections.h"
 #include "base/url.h"
+#include "draft/builds.h"
 
 namespace gpusetup {
 namespace {
@@ -53,7 +54,7 @@ Strings libraries_in_toolkit(const Stack& stack) {
 
 /// The requested components, including any that this release or OS does not package separately.
 std::set<std::string> asked_components(const StackRequest& request, const Resolution& resolution,
-                                       const Strings& libraries) {
+                                       const Strings& libraries, const std::string& source) {
   const Recipe& recipe = request.recipe;
   const bool under_framework = resolution.stack.frameworks_take_from_toolkit("cuda");
   Strings asked = recipe.components.value_or(Strings());
@@ -62,6 +63,7 @@ std::set<std::string> asked_components(const StackRequest& request, const Resolu
   if (!recipe.profilers.empty()) asked.emplace_back("nvcc");  // To have something to profile.
   append(asked, resolution.profilers);
   append(asked, resolution.stack.toolkit_needs_of_packages());
+  append(asked, components_for_builds(request, resolution.stack, source));
   for (const std::string& name : libraries) append(asked, request.catalog.library(name)->needs);
   for (const ToolkitComponent& component : request.catalog.components) {
     if ((component.in_full_set && !recipe.has_framework() && !recipe.components &&
@@ -78,9 +80,9 @@ std::set<std::string> asked_components(const StackRequest& request, const Resolu
 }
 
 Strings wanted_components(const StackRequest& request, const Resolution& resolution,
-                          const Strings& libraries) {
+                          const Strings& libraries, const std::string& source) {
   const Stack& stack = resolution.stack;
-  const std::set<std::string> names = asked_components(request, resolution, libraries);
+  const std::set<std::string> names = asked_components(request, resolution, libraries, source);
   Strings wanted;
   for (const ToolkitComponent& component : request.catalog.components) {
     const bool exists_here = component.platforms.includes(request.machine.package_os());
@@ -112,7 +114,7 @@ void add_nvidia_toolkit(const StackRequest& request, const Resolution& resolutio
         part.artifacts.push_back({.name = name});
       }
     }
-    for (const std::string& name : asked_components(request, resolution, {})) {
+    for (const std::string& name : asked_components(request, resolution, {}, nvidia_source)) {
       const ToolkitComponent& component = *request.catalog.component(name);
       if (cuda.version < component.since && !component.earlier_in.empty() &&
           !contains(part.provides, component.earlier_in)) {
@@ -217,12 +219,13 @@ Part draft_toolkit(const StackRequest& request, const Resolution& resolution,
   const bool wheels_suffice = stack.wheels_bring_cuda() &&
                               !stack.frameworks_take_from_toolkit("cuda") && libraries.empty() &&
                               !request.recipe.asks_for_toolkit() &&
-                              stack.toolkit_needs_of_packages().empty();
+                              stack.toolkit_needs_of_packages().empty() &&
+                              components_for_builds(request, stack, source).empty();
   if (stack.cuda == nullptr || wheels_suffice) return {};
   Part part{.name = Part::toolkit,
             .state = Part::State::open,
             .versions = {{"cuda", stack.cuda->version.text()}},
-            .provides = wanted_components(request, resolution, libraries)};
+            .provides = wanted_components(request, resolution, libraries, source)};
   const Versions resolved = versions_of(stack, request.recipe);
   for (const std::string& name : libraries) part.versions[name] = resolved.at(name);
   const bool wants_samples = !request.recipe.samples.empty() &&

@@ -24,19 +24,37 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
       variables["CUDAARCHS"] = join(
           architecture_numbers(targets.empty() ? std::vector{lock.targets.front()} : targets), ";");
     }
+    // With no card in sight, PyTorch fails without the first, and packages leave their kernels out
+    // without the second.
+    if (value_of(lock.frameworks, "pytorch") && !lock.targets.empty()) {
+      variables["TORCH_CUDA_ARCH_LIST"] =
+          replace_all(join(extension_targets(lock)), ", ", ";") + "+PTX";
+      variables["FORCE_CUDA"] = "1";
+    }
   }
   if (lock[Part::compiler].artifacts.empty()) return;
   // CMake links a project's C++ and CUDA together, which fails if two compilers, each with a
   // glibc of its own, built them. So the stack's compiler is the one for everything.
-  variables["CUDAHOSTCXX"] = folders.compiler_program(lock.platform.arch, "g++").string();
+  variables["CUDAHOSTCXX"] = folders.compiler_script(lock.platform.arch, "g++").string();
   variables["CXX"] = variables["CUDAHOSTCXX"];
-  variables["CC"] = folders.compiler_program(lock.platform.arch, "gcc").string();
+  variables["CC"] = folders.compiler_script(lock.platform.arch, "gcc").string();
   // nvcc itself reads none of those variables, and takes `gcc` from PATH.
   environment.search_paths["PATH"].push_back(folders.compiler_names().string());
   // CMake learns where nvcc's libraries are from its output, and loses a folder that has a space.
   // It is not set otherwise, because CMake leaves its folders out of a program's run path.
   if (has(folders.root.string(), " ")) {
     environment.search_paths["LIBRARY_PATH"].push_back((folders.cuda() / "lib64").string());
+  }
+}
+
+/// Lets CMake and pkg-config find the libraries that the recipe names under `conda`.
+void add_conda_libraries(const Lock& lock, const StackFolders& folders, Environment& environment) {
+  if (lock.conda_packages().empty()) return;
+  const std::filesystem::path python = folders.python().root;
+  const auto prefix = lock.platform.os == Os::windows ? python / "Library" : python;
+  environment.search_paths["CMAKE_PREFIX_PATH"].push_back(folders.text(prefix));
+  for (const char* folder : {"lib/pkgconfig", "share/pkgconfig"}) {
+    environment.search_paths["PKG_CONFIG_PATH"].push_back(folders.text(prefix / folder));
   }
 }
 
@@ -98,6 +116,11 @@ void add_opencl(const Lock& lock, const StackFolders& folders, Environment& envi
 }
 
 }  // namespace
+
+std::vector<Version> extension_targets(const Lock& lock) {
+  if (!lock.architectures.empty() || lock.targets.empty()) return lock.architectures;
+  return {std::min(lock.targets.back(), std::max(lock.targets.front(), Version({7, 5})))};
+}
 
 std::string library_variable(Os os) {
   if (os == Os::windows) return "PATH";
@@ -163,6 +186,7 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
   }
   if (lock[Part::toolkit].is_wanted()) programs.push_back(folders.text(folders.cuda() / "bin"));
   add_compilers(lock, folders, environment);
+  add_conda_libraries(lock, folders, environment);
   // OpenCL goes before the toolkit, which has an OpenCL loader too.
   if (!lock[Part::opencl].artifacts.empty()) add_opencl(lock, folders, environment);
   append(programs, extra.programs);
@@ -187,7 +211,9 @@ Environment stack_environment(const Lock& lock, const std::filesystem::path& roo
 }
 
 Environment renewed(Environment recorded, const Lock& lock, const std::filesystem::path& root) {
-  recorded.variables = stack_environment(lock, root).variables;
+  Environment now = stack_environment(lock, root);
+  recorded.variables = now.variables;
+  recorded.search_paths.merge(now.search_paths);  // Only those that earlier releases did not set.
   return recorded;
 }
 

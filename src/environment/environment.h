@@ -21,8 +21,13 @@ constexpr const char* entered_variable = "GPUSETUP_ENTERED";
 /// A list of options that a stack adds to and does not replace. If one repeats, the last wins.
 constexpr const char* flags_variable = "XLA_FLAGS";
 /// Every variable that a stack may put folders in front of.
-inline constexpr std::array<const char*, 6> search_path_variables = {
-    "PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "OCL_ICD_FILENAMES"};
+inline constexpr std::array<const char*, 8> search_path_variables = {
+    "PATH",  "LD_LIBRARY_PATH",   "DYLD_LIBRARY_PATH", "LIBRARY_PATH",
+    "CPATH", "OCL_ICD_FILENAMES", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH"};
+/// Where PyTorch compiles extensions at their first use.
+constexpr const char* extensions_variable = "TORCH_EXTENSIONS_DIR";
+/// If it is set, the stack's compiler sees only its own, older glibc and not the system's.
+constexpr const char* portable_variable = "GPUSETUP_PORTABLE";
 
 /// What a stack adds to the variables of a process.
 struct Environment {
@@ -42,6 +47,10 @@ struct Environment {
 
 /// The variable that lists where programs look for shared libraries.
 [[nodiscard]] std::string library_variable(Os os);
+
+/// What Python's extensions are built for: the target cards or, with none, the oldest target that
+/// today's kernels are written for, whose PTX runs on every later card.
+[[nodiscard]] std::vector<Version> extension_targets(const Lock& lock);
 
 /// Folders that only some archives and wheels turn out to have.
 struct ExtraFolders {

@@ -74,6 +74,11 @@ struct StackFolders {
     return compiler() / "bin" / (to_string(arch) + "-conda-linux-gnu-" + name);
   }
 
+  /// The script that starts such a program, with the system's libraries in view.
+  [[nodiscard]] std::filesystem::path compiler_script(Arch arch, const std::string& name) const {
+    return compiler() / "scripts" / compiler_program(arch, name).filename();
+  }
+
   [[nodiscard]] std::string text(const std::filesystem::path& path) const {
     return spelt_for(os, path);
   }

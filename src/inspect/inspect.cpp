@@ -1,6 +1,7 @@
 #include "inspect/inspect.h"
 
 #include "inspect/inspections.h"
+#include "packages/gpu_code.h"
 
 namespace gpusetup {
 namespace {
@@ -13,6 +14,8 @@ std::string dispatch(const Strings& arguments) {
   if (is("devices", 0)) return list_cuda_devices();
   if (is("ptx", 0)) return run_ptx();
   if (is("version", 1)) return library_version(arguments[1]);
+  if (is("nvrtc", 2)) return compile_with_nvrtc(arguments[1], arguments[2]);
+  if (is("code", 1)) return describe(read_gpu_code(arguments[1]).targets());
   const auto number = [&] { return parse_number(arguments[1]).value_or(0); };
   if (is("opencl-source", 2)) return run_opencl_source(number(), arguments[2]);
   if (is("opencl-binary", 2)) return run_opencl_binary(number(), arguments[2]);

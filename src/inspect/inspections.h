@@ -14,6 +14,9 @@ void require_from(const std::filesystem::path& stack, const std::filesystem::pat
 /// Fails if a main CUDA library came from outside the stack, even indirectly or by preloading.
 void require_no_intruder(const std::filesystem::path& stack);
 
+[[nodiscard]] std::string compile_with_nvrtc(const std::filesystem::path& library,
+                                             std::string target);
+
 [[nodiscard]] std::string start_driver();
 [[nodiscard]] std::string list_cuda_devices();
 [[nodiscard]] std::string run_ptx();

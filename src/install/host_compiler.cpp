@@ -1,7 +1,10 @@
 #include "install/host_compiler.h"
 
+#include <fmt/format.h>
+
 #include "base/files.h"
-#include "base/text.h"
+#include "environment/environment.h"
+#include "packages/installed.h"
 
 namespace gpusetup {
 namespace {
@@ -22,16 +25,87 @@ void escape_folder_in_specs(const fs::path& compiler) {
   }
 }
 
+void link_to(const fs::path& target, const fs::path& link) {
+  const fs::path relative = target.lexically_relative(link.parent_path());
+  if (fs::is_symlink(link) && fs::read_symlink(link) == relative) return;
+  fs::create_directories(link.parent_path());
+  const fs::path draft = link.string() + ".gpusetup-new";
+  fs::remove(draft);
+  fs::create_symlink(relative, draft);
+  platform::move(draft, link);
+}
+
+bool nvcc_compiles_hosts_glibc(const Lock& lock, const Machine& host, const Catalog& catalog) {
+  const auto cuda = Version::leading(value_of(lock[Part::toolkit].versions, "cuda"));
+  return host.glibc && std::ranges::none_of(catalog.cuda, [&](const CudaRelease& release) {
+           return lock.provides("nvcc") && cuda && release.version.line() == cuda->line() &&
+                  release.glibc_compile && host.glibc->line() > *release.glibc_compile;
+         });
+}
+
+/// conda's GCC sees only its own copy of glibc, and so none of the system's other libraries, whose
+/// headers lie among glibc's. The script shows it the system's, where that has headers at all.
+std::string compiler_script(const fs::path& program, Arch arch, bool may_use_system) {
+  const std::string start = "'" + replace_all(program.string(), "'", R"('\'')") + "'";
+  const std::string with_system = fmt::format(
+      "if [ -z \"${0}\" ] && [ -e /usr/include/features.h ]; then\n"
+      "  exec {1} --sysroot=/ -B/usr/lib/{2}-linux-gnu -idirafter /usr/include/{2}-linux-gnu "
+      "\"$@\"\nfi\n",
+      portable_variable, start, to_string(arch));
+  return fmt::format("#!/bin/sh\n{}exec {} \"$@\"\n", may_use_system ? with_system : "", start);
+}
+
 }  // namespace
 
-void finish_compiler(const StackFolders& folders, Arch arch) {
-  escape_folder_in_specs(folders.compiler());
-  fs::create_directories(folders.compiler_names());
+void finish_compiler(const StackFolders& folders) { escape_folder_in_specs(folders.compiler()); }
+
+void expose_compiler(const Lock& lock, const StackFolders& folders, const Machine& host,
+                     const Catalog& catalog) {
+  if (!lock[Part::compiler].has_conda_packages()) return;
+  const Arch arch = lock.platform.arch;
+  const bool may_use_system = nvcc_compiles_hosts_glibc(lock, host, catalog);
   for (const char* name : {"gcc", "g++", "cc", "c++"}) {
-    fs::create_symlink(
-        folders.compiler_program(arch, name).lexically_relative(folders.compiler_names()),
-        folders.compiler_names() / name);
+    const fs::path script = folders.compiler_script(arch, name);
+    fs::create_directories(script.parent_path());
+    if (update_file(script,
+                    compiler_script(folders.compiler_program(arch, name), arch, may_use_system)) ||
+        !platform::file_facts(script).value_or(platform::FileFacts()).is_executable) {
+      fs::permissions(script, static_cast<fs::perms>(0755));
+    }
+    link_to(script, folders.compiler_names() / name);
   }
+  // CMake looks for these beside the compiler, and the machine may have none of its own.
+  for (const char* name : {"ar", "ranlib", "ld", "nm", "strip", "objcopy", "objdump", "readelf"}) {
+    link_to(folders.compiler_program(arch, name), folders.compiler_script(arch, name));
+  }
+  if (const fs::path ninja = folders.compiler() / "bin/ninja";
+      lock[Part::wheels].is_wanted() && fs::exists(ninja)) {
+    link_to(ninja, folders.compiler_names() / "ninja");
+  }
+}
+
+void prepare_python_for_builds(const Lock& lock, const StackFolders& folders) {
+  if (!lock[Part::compiler].has_conda_packages() || !lock[Part::python].is_wanted()) return;
+  // A process loads one C++ runtime, and the system's may be older than this GCC's code needs.
+  const fs::path runtime = folders.compiler() / "lib/libstdc++.so.6";
+  const fs::path pythons = folders.python().root / "lib/libstdc++.so.6";
+  if (fs::exists(runtime) && !fs::exists(pythons)) link_to(runtime, pythons);
+  if (!value_of(lock.frameworks, "pytorch") || !lock.provides("nvcc")) return;
+
+  // pip hides the stack's packages from a build. An extension must be compiled against the stack's
+  // own PyTorch, whatever other one pip has fetched for it, and most do not declare that or more.
+  const fs::path site = site_packages(lock, folders.root);
+  const std::string path = site.string();
+  std::string lines;
+  for (const auto& [place, test] : {std::pair("0", "name == 'torch'"), {"99", "path is None"}}) {
+    lines += fmt::format(
+        "import os, sys, importlib.machinery as m; 'pip-build-env-' in os.environ.get('PYTHONPATH',"
+        " '') and sys.meta_path.insert({}, type('Stack', (), dict(find_spec=staticmethod(lambda "
+        "name, path=None, target=None, m=m, site=os.fsdecode(bytes.fromhex('{:02x}')): "
+        "m.PathFinder.find_spec(name, [site]) if {} else None))))\n",
+        place, fmt::join(std::vector<unsigned char>(path.begin(), path.end()), ""), test);
+  }
+  update_file(site / "gpusetup-builds.pth", lines);
 }
 
 }  // namespace gpusetup

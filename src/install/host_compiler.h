@@ -1,12 +1,21 @@
 #pragma once
 
-#include <string>
-
+#include "catalog/catalog.h"
 #include "environment/folders.h"
+#include "lock/lock.h"
+#include "machine/machine.h"
 
 namespace gpusetup {
 
-/// Makes a freshly installed conda-forge GCC usable under its usual names, from any folder.
-void finish_compiler(const StackFolders& folders, Arch arch);
+/// Makes the GCC that micromamba has just installed work from its folder.
+void finish_compiler(const StackFolders& folders);
+
+/// Writes the scripts that start that GCC, and gives them their usual names. They depend on the
+/// host, and so are brought up to date by every `apply`.
+void expose_compiler(const Lock& lock, const StackFolders& folders, const Machine& host,
+                     const Catalog& catalog);
+
+/// Prepares the stack's Python for extensions that its compiler builds.
+void prepare_python_for_builds(const Lock& lock, const StackFolders& folders);
 
 }  // namespace gpusetup

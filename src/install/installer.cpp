@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/secrets.h"
+#include "builds/in_place.h"
 #include "claims/claims.h"
 #include "environment/folders.h"
 #include "install/background_downloads.h"
@@ -78,7 +79,21 @@ class Installer {
   Installer(const Installer&) = delete;
   Installer& operator=(const Installer&) = delete;
   ~Installer() {
-    if (unfinished_ && has_begun_) stacks_.abandon(job_.generation);
+    if (!unfinished_ || !has_begun_) return;
+    stacks_.abandon(job_.generation);
+    restore_folders_of_current();
+  }
+
+  std::vector<BuiltWheel> build_only() {
+    save_target(job_.generation, job_.target);
+    for (const Step& step : plan_steps(lock_, job_.state)) {
+      if (!std::holds_alternative<step::Switch>(step.action)) run_step(step);
+    }
+    std::vector<BuiltWheel> wheels;
+    for (const PackageBuild& build : load_builds(job_.generation)) {
+      if (build.wheel) wheels.push_back(*build.wheel);
+    }
+    return wheels;
   }
 
   InstallResult run() {
@@ -94,17 +109,7 @@ class Installer {
     for (std::size_t index = 0; index < steps.size(); ++index) {
       const Step& step = steps[index];
       tools_.progress.say(fmt::format("[{}/{}] {}", index + 1, steps.size(), step.summary));
-      try {
-        std::visit([this](const auto& action) { carry_out(action); }, step.action);
-      } catch (const Cancelled&) {
-        downloads_.wait_for_archives();  // Throws the error that caused the cancellation.
-        throw;
-      } catch (const fs::filesystem_error& error) {
-        fail(Exit::install, {.code = "install-failed",
-                             .summary = "could not " + step.summary,
-                             .cause = describe(error),
-                             .remedy = remedy_for(error.code()) + ", then run the same command"});
-      }
+      run_step(step);
     }
     claim();
     if (!studio_.obstacle.code.empty()) result_.findings.push_back(studio_.obstacle);
@@ -112,10 +117,35 @@ class Installer {
   }
 
  private:
+  void run_step(const Step& step) {
+    try {
+      std::visit([this](const auto& action) { carry_out(action); }, step.action);
+    } catch (const Cancelled&) {
+      downloads_.wait_for_archives();  // Throws the error that caused the cancellation.
+      throw;
+    } catch (const fs::filesystem_error& error) {
+      fail(Exit::install, {.code = "install-failed",
+                           .summary = "could not " + step.summary,
+                           .cause = describe(error),
+                           .remedy = remedy_for(error.code()) + ", then run the same command"});
+    }
+  }
+
+  /// A generation that is discarded may have compiled an editable package in its folder.
+  void restore_folders_of_current() const noexcept {
+    try {
+      const auto lock = before_ && !lock_.folders.empty() ? lock_of(*before_) : std::nullopt;
+      if (lock) restore_in_place_files(*before_, *lock);
+    } catch (const std::exception&) {
+      // The next `apply` restores them.
+    }
+  }
+
   void begin_generation() {
     if (before_ && !job_.state.beyond_repair.empty()) before_->set_status(Status::failed);
     has_begun_ = true;
     Stacks::begin(job_.generation);
+    save_target(job_.generation, job_.target);
   }
 
   /// Brings up to date what depends on the machine or on the recipe's spelling.
@@ -130,11 +160,15 @@ class Installer {
     supply_system_libraries(lock_, folders_.root, system_libraries_);
     tell_python_of_lasting_path(lock_, job_.generation);
     if (job_.state.installed == InstallState::Installed::intact) result_.changed = suit_glibc();
+    expose_compiler(lock_, folders_, job_.host, job_.catalog);
+    prepare_python_for_builds(lock_, folders_);
+    result_.changed = restore_in_place_files(job_.generation, lock_) || result_.changed;
   }
 
   /// Returns whether it has changed a file.
   bool suit_glibc() const {
-    return (refuses_executable_stacks(job_.host) || refuses_executable_stacks(job_.machine)) &&
+    return (refuses_executable_stacks(job_.host) ||
+            refuses_executable_stacks(job_.target.machine)) &&
            clear_executable_stacks(site_packages(lock_, folders_.root));
   }
 
@@ -181,7 +215,11 @@ class Installer {
       settle_conda_lists(prefix);
       environments.add(part.artifacts, prefix);
     }
-    if (part.name == Part::compiler) finish_compiler(folders_, lock_.platform.arch);
+    if (part.name == Part::compiler) {
+      finish_compiler(folders_);
+      expose_compiler(lock_, folders_, job_.host, job_.catalog);
+      prepare_python_for_builds(lock_, folders_);
+    }
     if (part.name == Part::opencl) expose_platforms();
   }
 
@@ -235,23 +273,16 @@ class Installer {
     // A package with no wheel may be built against the toolkit.
     const bool builds =
         !std::ranges::all_of(lock_[Part::wheels].artifacts, is_wheel) || !lock_.folders.empty();
-    if (builds && lock_.links_files()) {
-      carry_out(step::Link());
-    }
-    const auto variables = [&] {
-      return record().environment.applied_to(outside_stacks(user_variables()));
-    };
     supply_system_libraries(lock_, folders_.root, system_libraries_);
-    install_packages(
-        lock_, folders_.root, lock_[Part::wheels].artifacts,
-        [&] {
-          suit_glibc();  // A build may import a framework.
-          return variables();
-        },
-        tools_);
-    if (!lock_.folders.empty()) {
-      suit_glibc();
-      append(result_.findings, install_folders(lock_, folders_.root, variables(), tools_));
+    link_wheels(lock_, folders_.root, lock_[Part::wheels].artifacts, tools_.store);
+    if (builds) {
+      if (lock_.links_files()) carry_out(step::Link());
+      suit_glibc();  // A build may import a framework.
+      SourceInstaller sources(lock_, job_.generation, job_.host, tools_,
+                              record().environment.applied_to(outside_stacks(user_variables())));
+      sources.install_packages(lock_[Part::wheels].artifacts);
+      sources.install_folders();
+      append(result_.findings, sources.findings);
     }
     for (const InstalledPackage& package : list_packages(site_packages(lock_, folders_.root))) {
       settle_wheel_list(package);
@@ -280,6 +311,7 @@ class Installer {
     const Verification verification = verify_stack({.lock = lock_,
                                                     .generation = job_.generation,
                                                     .catalog = job_.catalog,
+                                                    .target = job_.target,
                                                     .studio = studio_,
                                                     .python_packages = built.python_packages,
                                                     .package_integrity = IntegrityCheck::dates,
@@ -333,6 +365,7 @@ class Installer {
     append(result_.findings, update_lasting_paths(tools_.home, lock_.name));
     Claims claims(tools_.home);
     if (!is_accepted()) return append(result_.findings, claims.reconcile().all());
+    if (!unfinished_) save_target(job_.generation, job_.target);
     Record held = record();
     const std::vector<Copy> copies = job_.state.all_copies();
     result_.changed = result_.changed || held.copies != copies ||
@@ -404,6 +437,10 @@ Finding msbuild_not_copied(const Fault& fault) {
           .cause = fault.reason,
           .remedy = fmt::format("{}. Until then {} leads MSBuild to the stack's own", fault.remedy,
                                 msbuild_variable)};
+}
+
+std::vector<BuiltWheel> build_wheels(const InstallJob& job, Toolbox& tools) {
+  return Installer(job, tools).build_only();
 }
 
 InstallResult install(const InstallJob& job, Toolbox& tools) { return Installer(job, tools).run(); }

@@ -5,6 +5,7 @@
 #include "claims/change.h"
 #include "plan/steps.h"
 #include "store/stacks.h"
+#include "store/target.h"
 #include "tools/toolbox.h"
 #include "verify/verify.h"
 
@@ -17,8 +18,8 @@ struct InstallJob {
   std::function<void(std::size_t index)> run_driver_step;
   /// Probes the machine again, after components have been added to Visual Studio.
   std::function<StudioPlan()> plan_studio_again;
-  const Machine& host;     ///< The computer that the checks run on.
-  const Machine& machine;  ///< The stack's target: the host, or the `--machine` file.
+  const Machine& host;  ///< The computer that the checks run on.
+  StackTarget target;
   const Catalog& catalog;
   std::string recipe;      ///< The recipe's origin, as stored in a Record.
   bool is_shared = false;  ///< All users may read the stack, even secrets in its `env`.
@@ -42,5 +43,9 @@ struct InstallResult {
 /// Carries out the steps. If one fails, an unfinished generation is discarded and whatever was
 /// current stays so. The caller holds the home's lock.
 [[nodiscard]] InstallResult install(const InstallJob& job, Toolbox& tools);
+
+/// Makes the job's generation only as far as is needed to build its source packages, and returns
+/// their wheels. The caller deletes the generation.
+[[nodiscard]] std::vector<BuiltWheel> build_wheels(const InstallJob& job, Toolbox& tools);
 
 }  // namespace gpusetup

@@ -10,6 +10,7 @@
 #include "environment/folders.h"
 #include "install/profiler_scripts.h"
 #include "install/toolkit_layout.h"
+#include "packages/installed.h"
 #include "store/outline.h"
 
 namespace gpusetup {
@@ -30,6 +31,9 @@ class Linker {
       for (const auto& [path, entry] : layout_.frame()) add(folders_.cuda() / path, entry, {});
     }
     for (const Artifact& artifact : lock_[Part::toolkit].artifacts) add_to_toolkit(artifact);
+    if (lock_.provides("nvcc") && lock_.platform.os == Os::linux) {
+      for (const Artifact& wheel : lock_[Part::wheels].artifacts) show_to_compilers(wheel);
+    }
     for (const auto& [path, text] : profiler_scripts(lock_, toolkit_files_)) {
       tree_.add_file(path, true, text_source(text));
     }
@@ -97,6 +101,35 @@ class Linker {
     if (const fs::path link = fs::path(path).replace_extension(); link.extension() == ".so") {
       place_in_toolkit(link.generic_string(), {.kind = TreeEntry::Kind::link, .target = name}, {});
     }
+  }
+
+  /// Builds look for headers and libraries only in the toolkit, so that gets links to those of
+  /// NVIDIA's wheels. What it has itself stays.
+  void show_to_compilers(const Artifact& wheel) {
+    const std::string name = nvidia_library_of(wheel.name);
+    // These are parts of the compiler, and another release of them would not match it.
+    const Strings own = {"", "runtime", "cccl", "crt", "nvcc", "nvvm"};
+    if (!is_wheel(wheel) || contains(own, name) || contains(lock_[Part::toolkit].provides, name)) {
+      return;
+    }
+    store_.for_each_entry(wheel, [&](const std::string& stored, const TreeEntry& entry) {
+      const std::string path = split_root(split_root(stored).second).second;
+      const fs::path file = site_packages(lock_, folders_.root) / stored;
+      if (entry.kind != TreeEntry::Kind::file || !stored.starts_with("nvidia/")) return;
+      if (path.starts_with("include/") && !path.ends_with(".py")) link_in_toolkit(path, file);
+      if (const std::size_t end = path.find(".so");
+          path.starts_with("lib/") && end != std::string::npos) {
+        link_in_toolkit(path, file);
+        link_in_toolkit(path.substr(0, end) + ".so", file);
+      }
+    });
+  }
+
+  void link_in_toolkit(const std::string& path, const fs::path& file) {
+    const fs::path place = folders_.cuda() / layout_.place(path, {}).value().first;
+    if (tree_.holds(place.generic_string())) return;
+    tree_.add_link(place.generic_string(),
+                   file.lexically_relative(place.parent_path()).generic_string());
   }
 
   void place_in_toolkit(const std::string& path, const TreeEntry& entry, const fs::path& source) {

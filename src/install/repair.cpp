@@ -5,6 +5,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "install/linker.h"
+#include "install/source_packages.h"
 #include "install/wheels.h"
 #include "packages/condition.h"
 #include "packages/damage.h"
@@ -86,10 +87,15 @@ Findings repair_wheels(const Generation& generation, const Lock& lock, const Mac
   tools.store.acquire(damage.wheels, IntegrityCheck::hashes);
   const ScratchFolder draft(generation.own_folder());
   const fs::path prefix = StackFolders{draft.path()}.python().root;
-  const auto variables = [&] {
-    return record.environment.applied_to(outside_stacks(tools.fetcher.settings().environment));
-  };
-  install_packages(lock, generation.root, damage.wheels, variables, tools, draft.path());
+  link_wheels(lock, generation.root, damage.wheels, tools.store, draft.path());
+  if (!std::ranges::all_of(damage.wheels, is_wheel)) {
+    // A build's inputs are in the whole lock, of which the caller may have given a part.
+    SourceInstaller(
+        lock_of(generation).value_or(lock), generation, host, tools,
+        record.environment.applied_to(outside_stacks(tools.fetcher.settings().environment)),
+        draft.path())
+        .install_packages(damage.wheels);
+  }
   if (refuses_executable_stacks(host)) clear_executable_stacks(site_packages(lock, draft.path()));
 
   Strings edited;
@@ -103,18 +109,22 @@ Findings repair_wheels(const Generation& generation, const Lock& lock, const Mac
   }
   // A package counts as installed once its metadata is there, so that goes last.
   move_to_front(files, [](const fs::path& file) { return !has(file.string(), ".dist-info"); });
+  const std::vector<InstalledPackage> drafted = list_packages(site_packages(lock, draft.path()));
+  for (const InstalledPackage& package : drafted) {
+    if (package.installer() != own_installer) continue;
+    // uv and pip, which installed for earlier releases, left files that the new RECORD may not
+    // list.
+    for (const char* name : {"direct_url.json", "REQUESTED", "uv_cache.json"}) {
+      fs::remove(site_packages(lock, generation.root) / package.metadata.filename() / name);
+    }
+  }
   for (const fs::path& file : files) {
     const fs::path place = generation.root / file.lexically_relative(draft.path());
     if (!is_same_file(file, place)) put_in_place(file, place);
   }
-  for (const InstalledPackage& package : list_packages(site_packages(lock, draft.path()))) {
-    const InstalledPackage placed{.metadata = site_packages(lock, generation.root) /
-                                              package.metadata.filename()};
-    // uv, which installed for earlier releases, left files that the new RECORD does not list.
-    for (const char* name : {"direct_url.json", "REQUESTED", "uv_cache.json"}) {
-      if (placed.installer() == own_installer) fs::remove(placed.metadata / name);
-    }
-    settle_wheel_list(placed);
+  for (const InstalledPackage& package : drafted) {
+    settle_wheel_list(
+        {.metadata = site_packages(lock, generation.root) / package.metadata.filename()});
   }
   return findings;
 }

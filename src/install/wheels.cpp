@@ -12,7 +12,7 @@
 #include "base/parallel.h"
 #include "environment/folders.h"
 #include "install/python_scripts.h"
-#include "install/source_packages.h"
+
 #include "packages/damage.h"
 #include "packages/installed.h"
 
@@ -185,8 +185,11 @@ class WheelLinker {
   std::optional<std::vector<RecordedFile>> own_record_;
 };
 
-void link_wheels(const Lock& lock, const fs::path& root, const std::vector<Artifact>& wheels,
+}  // namespace
+
+void link_wheels(const Lock& lock, const fs::path& root, std::vector<Artifact> wheels,
                  const Store& store, const fs::path& draft) {
+  std::erase_if(wheels, std::not_fn(is_wheel));
   const ScriptMaker maker(StackFolders{root}.python(), site_packages(lock, root));
   if (draft.empty()) {  // conda has brought a few packages, such as setuptools.
     Strings names;
@@ -226,22 +229,6 @@ void link_wheels(const Lock& lock, const fs::path& root, const std::vector<Artif
   });
   if (contested.empty()) return;
   for (const Artifact& wheel : wheels) link(wheel, {}, &contested);
-}
-
-}  // namespace
-
-void install_packages(const Lock& lock, const fs::path& root, const std::vector<Artifact>& packages,
-                      const std::function<Variables()>& variables, const Toolbox& tools,
-                      const fs::path& draft) {
-  std::vector<Artifact> wheels;
-  std::vector<Artifact> sources;
-  for (const Artifact& package : packages) {
-    (is_wheel(package) ? wheels : sources).push_back(package);
-  }
-  link_wheels(lock, root, wheels, tools.store, draft);
-  if (sources.empty()) return;
-  install_source_packages(sources, root, variables(), tools,
-                          draft.empty() ? draft : StackFolders{draft}.python().root);
 }
 
 void uninstall_packages(const Lock& lock, const fs::path& root, const Strings& names) {

@@ -40,17 +40,25 @@ Json decisions_json(const KeptDecisions& kept) {
     moves.push_back(
         {{"name", move.name}, {"from", move.from}, {"to", move.to}, {"place", move.place}});
   }
-  return {{"recipe", kept.recipe_digest},
-          {"as_of", decided.date ? date_text(*decided.date) : ""},
-          {"as_of_reason", decided.date_reason},
-          {"ported", decided.is_ported},
-          {"moves", moves},
-          {"dropped", decided.dropped},
-          {"allowed", decided.allowed},
-          {"default_index_only", decided.default_index_only},
-          {"notes", decided.notes},
-          {"constraints", constraints_json(kept.constraints)},
-          {"packages", constraints_json(kept.packages)}};
+  Json json = {{"recipe", kept.recipe_digest},
+               {"as_of", decided.date ? date_text(*decided.date) : ""},
+               {"as_of_reason", decided.date_reason},
+               {"ported", decided.is_ported},
+               {"moves", moves},
+               {"dropped", decided.dropped},
+               {"allowed", decided.allowed},
+               {"default_index_only", decided.default_index_only},
+               {"notes", decided.notes},
+               {"constraints", constraints_json(kept.constraints)},
+               {"packages", constraints_json(kept.packages)}};
+  if (decided.predates_builds) return json;
+  json["in_wheels"] = or_null(decided.in_wheels);
+  json["cuda_packages"] = Json::object();
+  for (const auto& [name, sources] : decided.cuda_packages) {
+    json["cuda_packages"][name] = {{"cuda", to_string(sources.build)},
+                                   {"components", sources.components}};
+  }
+  return json;
 }
 
 KeptDecisions read_decisions(const Json& json) {
@@ -69,6 +77,15 @@ KeptDecisions read_decisions(const Json& json) {
   json.at("notes").get_to(decided.notes);
   kept.constraints = read_constraints(json.at("constraints"));
   kept.packages = read_constraints(json.at("packages"));
+  decided.predates_builds = !json.contains("cuda_packages");
+  decided.in_wheels = optional_field<Strings>(json, "in_wheels");
+  const Json cuda_packages = json.value("cuda_packages", Json::object());
+  for (const auto& item : cuda_packages.items()) {
+    const std::string word = item.value().at("cuda");
+    const auto build = cuda_build_named(word);
+    if (!build) throw UnknownValue("kind of build", word);
+    decided.cuda_packages[item.key()] = {*build, item.value().at("components").get<Strings>()};
+  }
   return kept;
 }
 

@@ -168,6 +168,17 @@ bool Lock::provides(const std::string& component) const {
                              [&](const Part& part) { return contains(part.provides, component); });
 }
 
+bool Lock::has_gpu_framework() const {
+  return std::ranges::any_of(frameworks, [](const auto& framework) { return framework.second; });
+}
+
+Strings Lock::conda_packages() const {
+  const auto* environment = std::get_if<CondaEnvironment>(&(*this)[Part::python].request);
+  Strings specs = environment == nullptr ? Strings() : environment->specs;
+  std::erase_if(specs, [](const std::string& spec) { return contains(python_specs(), spec); });
+  return specs;
+}
+
 Strings Lock::separate_libraries() const {
   Strings names;
   // Of what these two parts provide, only such libraries have a version of their own.
@@ -205,6 +216,7 @@ bool same_stack(const Lock& left, const Lock& right) {
 }
 
 int lock_format(const Lock& lock) {
+  if (lock.compiles_cuda) return 4;
   if (lock.decisions || !settings_of(lock[Part::wheels]).empty() ||
       lock[Part::system_libraries].is_wanted()) {
     return 3;
@@ -212,6 +224,24 @@ int lock_format(const Lock& lock) {
   Strings libraries = lock.separate_libraries();
   std::erase(libraries, "cudnn");
   return lock.frameworks.size() > 1 || !libraries.empty() ? 2 : 1;
+}
+
+void to_json(Json& json, const BuiltWheel& wheel) {
+  json = {{"key", wheel.key},
+          {"name", wheel.file.name},
+          {"file", wheel.file.file_name},
+          {"digest", wheel.file.digest.text()},
+          {"size", or_null(wheel.file.size)},
+          {"glibc", wheel.glibc ? wheel.glibc->text() : ""}};
+}
+
+void from_json(const Json& json, BuiltWheel& wheel) {
+  wheel = {json.at("key"),
+           {.name = json.at("name"),
+            .file_name = json.at("file"),
+            .digest = Digest::parse(json.at("digest").get<std::string>()).value_or(Digest()),
+            .size = optional_field<std::uint64_t>(json, "size")},
+           Version::parse(json.at("glibc").get<std::string>())};
 }
 
 Json lock_json(const Lock& lock) {
@@ -241,6 +271,8 @@ Json lock_json(const Lock& lock) {
                                {"optional", folder.is_optional}});
   }
   if (lock.decisions) json["decisions"] = decisions_json(*lock.decisions);
+  if (lock.compiles_cuda) json["compiles_cuda"] = true;
+  if (!lock.built.empty()) json["built"] = lock.built;
   for (const Part& part : lock.parts) json["parts"][to_string(part.name)] = part_json(part);
   return json;
 }
@@ -271,6 +303,8 @@ Lock read_lock(const Json& json) {
     lock.folders.push_back({folder.at("path"), folder.at("editable"), folder.at("optional")});
   }
   if (json.contains("decisions")) lock.decisions = read_decisions(json.at("decisions"));
+  lock.compiles_cuda = json.value("compiles_cuda", false);
+  lock.built = json.value("built", std::vector<BuiltWheel>());
   for (const auto& item : json.at("parts").items()) {
     lock.add(read_part(read_part_name(item.key()), item.value(), lock.frameworks.size()));
   }

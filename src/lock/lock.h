@@ -22,6 +22,13 @@ struct KeptDecisions {
   std::map<std::string, VersionConstraint> packages;
 };
 
+/// A wheel that gpusetup has built from a source package or a folder.
+struct BuiltWheel {
+  std::string key;  ///< A hash of all that went into it.
+  Artifact file;
+  std::optional<Version> glibc;  ///< The oldest that it is sure to load on.
+};
+
 /// Everything that installing and verifying a stack needs to know.
 struct Lock {
   std::string name;
@@ -38,6 +45,8 @@ struct Lock {
   VersionRange windows_sdk;
   std::vector<LocalFolder> folders;  ///< Installed after the wheels.
   std::optional<KeptDecisions> decisions;
+  bool compiles_cuda = false;     ///< Its nvcc is there for a project's or a package's sources.
+  std::vector<BuiltWheel> built;  ///< Those that a bundle holds, so that no machine builds them.
 
   // Facts from the catalog, so that a stack can be verified without it.
   std::map<std::string, std::string> libraries;  ///< Component to the name that programs load.
@@ -45,7 +54,7 @@ struct Lock {
   VersionRange msvc;                             ///< The _MSC_VER that its nvcc works with.
   std::string suits;                             ///< Supported cards and drivers, in words.
 
-  /// The `targets` for this machine's cards. Not saved, so that a new card needs no new stack.
+  /// The `targets` for the target cards. Not saved, so that a new card needs no new stack.
   std::vector<Version> architectures;
 
   /// The named part. Its state is `absent` if the stack has no such part.
@@ -63,6 +72,9 @@ struct Lock {
   [[nodiscard]] Versions versions() const;
   [[nodiscard]] std::vector<Artifact> artifacts() const;
   [[nodiscard]] bool provides(const std::string& component) const;
+  [[nodiscard]] bool has_gpu_framework() const;
+  /// The specifications that the recipe has under `conda`.
+  [[nodiscard]] Strings conda_packages() const;
   /// The stack's libraries that are released apart from the toolkit, such as cuDNN.
   [[nodiscard]] Strings separate_libraries() const;
   /// Whether this toolkit component was requested, even if the source turned out to lack it.

@@ -43,7 +43,9 @@ std::string laid_out(const Json& json, const std::string& indent) {
 
 /// Refuses unsafe file names and hashes in a lock, because they become paths in the home.
 void check_files(const Lock& lock, const fs::path& file) {
-  for (const Artifact& artifact : lock.artifacts()) {
+  std::vector<Artifact> files = lock.artifacts();
+  for (const BuiltWheel& wheel : lock.built) files.push_back(wheel.file);
+  for (const Artifact& artifact : files) {
     const std::string& name = artifact.file_name;
     if (artifact.digest.algorithm != "sha256") {
       refuse(file, fmt::format("`{}` has no SHA-256", name));

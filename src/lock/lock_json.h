@@ -10,4 +10,7 @@ namespace gpusetup {
 [[nodiscard]] Json lock_json(const Lock& lock);
 [[nodiscard]] Lock read_lock(const Json& json);
 
+void to_json(Json& json, const BuiltWheel& wheel);
+void from_json(const Json& json, BuiltWheel& wheel);
+
 }  // namespace gpusetup

@@ -83,6 +83,9 @@ struct Part {
   }
 };
 
+/// What the Python part has before the recipe's own conda packages.
+[[nodiscard]] inline Strings python_specs() { return {"python", "pip", "setuptools", "wheel"}; }
+
 /// The omission of unreachable samples starts with this.
 constexpr const char* samples_not_downloaded = "could not download NVIDIA's samples";
 

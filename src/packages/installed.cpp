@@ -88,6 +88,14 @@ void InstalledPackage::save_files(const std::vector<RecordedFile>& files) const 
   platform::move(draft, record_file());
 }
 
+std::string nvidia_library_of(const std::string& package) {
+  Strings words = split(normalized_name(package), "-");
+  if (words.size() < 2 || words.front() != "nvidia") return "";
+  if (words.back().starts_with("cu") && parse_number(words.back().substr(2))) words.pop_back();
+  std::erase_if(words, [](const std::string& word) { return word == "nvidia" || word == "cuda"; });
+  return join(words, "-");
+}
+
 std::vector<InstalledPackage> list_packages(const fs::path& site) {
   std::vector<InstalledPackage> packages;
   for (const fs::path& entry : list_folder(site)) {

@@ -59,6 +59,9 @@ struct InstalledPackage {
   void save_files(const std::vector<RecordedFile>& files) const;
 };
 
+/// "cublas" for nvidia-cublas-cu12, and "nvrtc" for nvidia-cuda-nvrtc. Empty for others' packages.
+[[nodiscard]] std::string nvidia_library_of(const std::string& package);
+
 [[nodiscard]] std::vector<InstalledPackage> list_packages(const std::filesystem::path& site);
 [[nodiscard]] Versions installed_packages(const Lock& lock, const std::filesystem::path& root);
 

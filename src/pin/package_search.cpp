@@ -5,6 +5,8 @@
 
 #include "base/package_name.h"
 #include "draft/arrivals.h"
+#include "draft/builds.h"
+#include "draft/earlier_stack.h"
 #include "draft/port.h"
 #include "pin/choose_python.h"
 #include "pin/parts.h"
@@ -92,6 +94,8 @@ class PackageSearch {
   Proposal settle() {
     narrowed_.clear();
     moved_.clear();
+    recipe_.decided.cuda_packages.clear();
+    recipe_.decided.in_wheels.reset();
     for (;;) {
       Proposal proposal = propose(request_);
       try {
@@ -102,9 +106,27 @@ class PackageSearch {
       }
       const std::vector<Artifact>& packages = proposal.lock[Part::wheels].artifacts;
       if (!add_arrivals(packages, request_.machine, request_.catalog, recipe_).empty()) continue;
+      if (needs_other_toolkit(proposal)) continue;
       if (!recipe_.decided.is_ported) return proposal;
       if (!refuse_source_builds(proposal)) return with_fewest_moves(proposal);
     }
+  }
+
+  /// Only the chosen packages show what will be compiled, and which libraries the wheels hold.
+  bool needs_other_toolkit(Proposal& proposal) {
+    const auto needs = [&] {
+      return std::pair(recipe_.cuda_to_compile(request_.machine.has_gpu()).size(),
+                       components_for_builds(request_, proposal.resolution.stack, nvidia_source));
+    };
+    const auto before = needs();
+    Decisions& decided = recipe_.decided;
+    // Nothing is taken back, so that this cannot go round in circles.
+    decided.cuda_packages.merge(find_cuda_packages(proposal.lock, request_.catalog, sources_));
+    if (!decided.in_wheels || before.first == 0) {
+      decided.in_wheels = proposal.lock[Part::wheels].provides;
+    }
+    proposal.lock.decisions = decisions_to_keep(recipe_);
+    return needs() != before;
   }
 
   bool react_to(const PackageConflict& conflict, const Proposal& proposal) {
@@ -259,10 +281,7 @@ void complete_moves(const Lock& lock, std::vector<Move>& moves) {
 }  // namespace
 
 Proposal pin(StackRequest& request, Proposal proposal, Sources& sources, Progress& progress) {
-  const Recipe& recipe = request.recipe;
-  const bool has_packages =
-      recipe.has_python_packages() || recipe.is_project || !recipe.declared.conda.empty();
-  if (!has_packages || !proposal.lock[Part::wheels].is_open()) {
+  if (!request.recipe.names_packages() || !proposal.lock[Part::wheels].is_open()) {
     pin_parts(request, proposal, sources, progress);
     return proposal;
   }

@@ -52,6 +52,14 @@ void pin_system_libraries(const StackRequest& request, Sources& sources, Lock& l
 [[nodiscard]] Solution solve_wheels(WheelQuery query, const Release* build, const Machine& machine,
                                     Sources& sources);
 void pin_wheels(const StackRequest& request, Sources& sources, Proposal& proposal);
+/// Replaces a source package with its makers' own wheel, where they have one that fits the stack.
+void take_makers_wheels(const StackRequest& request, Sources& sources, Proposal& proposal);
+/// The lock's source packages that have CUDA code.
+[[nodiscard]] std::map<std::string, CudaSources> find_cuda_packages(const Lock& lock,
+                                                                    const Catalog& catalog,
+                                                                    Sources& sources);
+/// Adds GCC if the packages need a compiler, and neither the machine nor the stack has one.
+void pin_missing_compiler(const StackRequest& request, Sources& sources, Lock& lock);
 /// The packages with nothing chosen for the card: each as the recipe has it, from the usual index.
 [[nodiscard]] Solution solve_freely(const StackRequest& request, const Proposal& proposal,
                                     Sources& sources);

@@ -1,8 +1,7 @@
-
-
 #include <fmt/core.h>
 
 #include "base/collections.h"
+#include "draft/builds.h"
 #include "pin/parts.h"
 #include "resolve/suits.h"
 
@@ -89,6 +88,10 @@ void pin_toolkit(const StackRequest& request, Sources& sources, Progress& progre
     proposal.resolution = resolve(request.recipe, request.machine, request.catalog, preferences);
     if (!proposal.resolution.works() && first_lack) fail(Exit::download, *first_lack);
     proposal.lock = draft_lock(request, proposal.resolution, source);
+    for (const Finding& lack :
+         judge_builds(request, proposal.resolution.stack, proposal.lock, source)) {
+      add_once(proposal.notes, lack);
+    }
   }
 }
 
@@ -132,6 +135,8 @@ void pin_open_parts(const StackRequest& request, Sources& sources, Progress& pro
   if (!lock[Part::wheels].is_open()) return;
   progress.say("looking for the Python packages");
   pin_wheels(request, sources, proposal);
+  take_makers_wheels(request, sources, proposal);
+  pin_missing_compiler(request, sources, lock);
   pin_system_libraries(request, sources, lock);
 }
 

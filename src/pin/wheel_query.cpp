@@ -98,11 +98,15 @@ void add_makers_indexes(const Recipe& recipe, const Stack& stack, const Machine&
   for (const Release* build : stack.frameworks) {
     add_framework_indexes(*build, machine, sources, query);
   }
-  // A build from source would have no code for a card, which only a machine without one can bear.
-  if (recipe.decided.default_index_only && machine.lacks_gpu()) return;
+
   const Release* pytorch = stack.find("pytorch");
   for (const Release* row : stack.packages) {
-    if ((row->index.empty() && row->find_links.empty()) ||
+    // The usual index has the source of a package with a page of links. Of one with an index of its
+    // own it has only a stub, which a machine with no card can bear.
+    const bool is_built =
+        (recipe.decided.default_index_only && (row->index.empty() || machine.lacks_gpu())) ||
+        contains(query.no_binary, row->package) || contains(query.no_binary, ":all:");
+    if ((row->index.empty() && row->find_links.empty()) || is_built ||
         recipe.package_constraints.at(row->component).is_from_conda ||
         is_at_own_place(row->package + row->versions.bounds(), own, machine, sources)) {
       continue;

@@ -101,8 +101,11 @@ class WheelSolver {
     append(wanted_by_builds_, folder.build_requirements);
     has_builds_ = true;
     // Before 64, setuptools has only `setup.py develop`, which pip no longer runs from Python 3.10
-    // on.
-    if (folder.is_editable && (!folder.has_setup_py || query_.python >= Version({3, 10}))) {
+    // on, and which makes no wheel that could spare compiling again.
+    const bool needs_wheel =
+        !folder.has_setup_py || query_.python >= Version({3, 10}) ||
+        (query_.python >= Version({3, 7}) && !request_.recipe.own_cuda.empty());
+    if (folder.is_editable && needs_wheel) {
       wanted_by_builds_.emplace_back("setuptools>=64");
     }
     if (folder.is_opaque) {
@@ -190,6 +193,9 @@ class WheelSolver {
       const Recipe own =
           read_source_folder(sources_.unpack_source(package), {}, request_.machine.package_os());
       append(wanted_by_builds_, own.declared.folders.back().build_requirements);
+      if (const KnownPackage* known = request_.catalog.packages.find(package.name)) {
+        append(wanted_by_builds_, known->builds_with);
+      }
     }
     // conda's `wheel` is today's, and needs today's setuptools.
     bool has_added = has_builds_ && query_.as_of && solution.find("setuptools") != nullptr &&

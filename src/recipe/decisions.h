@@ -8,6 +8,7 @@
 #include "base/date.h"
 #include "base/finding.h"
 #include "base/text.h"
+#include "catalog/packages.h"
 
 namespace gpusetup {
 
@@ -17,6 +18,13 @@ struct Move {
   std::string from;
   std::string to;
   std::string place;
+};
+
+/// The CUDA code of a project, a folder or a source package.
+struct CudaSources {
+  CudaBuild build = CudaBuild::no;
+  Strings components;     ///< Of the toolkit, whose headers it includes.
+  bool may_fail = false;  ///< It is a folder that no line asks for.
 };
 
 /// What gpusetup has decided where a recipe is silent, or cannot be followed. Most of it takes an
@@ -32,6 +40,11 @@ struct Decisions {
   /// Take only what the default index has, since a maker's own index could not be reached.
   bool default_index_only = false;
   Findings notes;
+
+  std::map<std::string, CudaSources> cuda_packages;  ///< The source packages with CUDA code.
+  /// The toolkit's components that the wheels hold, once those are chosen.
+  std::optional<Strings> in_wheels;
+  bool predates_builds = false;  ///< They are of a release that did not look for CUDA sources.
 };
 
 /// What the solvers are asked for, apart from the frameworks and the GPU packages.

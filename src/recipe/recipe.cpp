@@ -283,6 +283,20 @@ bool Recipe::asks_for_toolkit() const {
   });
 }
 
+std::map<std::string, CudaSources> Recipe::cuda_to_compile(bool has_card) const {
+  if (!uses_gpu) return {};
+  std::map<std::string, CudaSources> all = own_cuda;
+  for (const auto& [package, sources] : decided.cuda_packages) all["`" + package + "`"] = sources;
+  std::erase_if(all, [&](const auto& entry) {
+    const CudaBuild build = entry.second.build;
+    // Many packages have a few CUDA files, which are no reason to bring CUDA into a stack.
+    const bool is_worth_it = build != CudaBuild::possible || has_framework() ||
+                             !package_constraints.empty() || asks_for_toolkit();
+    return build != CudaBuild::always && !(has_card && is_worth_it);
+  });
+  return all;
+}
+
 bool Recipe::suits_any_machine() const {
   return constraints.empty() && !asks_for_toolkit() && !needs_python() && !opencl && !driver &&
          !may_change_driver;

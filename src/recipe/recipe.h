@@ -69,6 +69,8 @@ struct Recipe {
   std::string as_of;             ///< A date, `now`, or empty to work it out.
   SolverInput solver;  ///< Filled by `interpret`, like the constraints that requirements give.
   Decisions decided;
+  /// The project and the folders that have CUDA code, by their titles. Filled by `prepare`.
+  std::map<std::string, CudaSources> own_cuda;
   /// Pins of the packages whose wheels the catalog knows, such as NumPy. They sway the Python.
   std::map<std::string, VersionConstraint> dated_pins;
   std::string digest;  ///< Tells whether a lock's decisions were made for this recipe.
@@ -93,9 +95,14 @@ struct Recipe {
   /// Whether the recipe has only files and variables, so that every machine gets the same stack.
   [[nodiscard]] bool suits_any_machine() const;
   [[nodiscard]] bool needs_python() const {
-    return has_framework() || constraints.contains("python") || has_python_packages() ||
-           !declared.conda.empty() || is_project;
+    return has_framework() || constraints.contains("python") || names_packages();
   }
+  /// Whether it is a project, or has Python or conda packages.
+  [[nodiscard]] bool names_packages() const {
+    return is_project || has_python_packages() || !declared.conda.empty();
+  }
+  /// The CUDA code that the stack is to have nvcc for, by the title of its package.
+  [[nodiscard]] std::map<std::string, CudaSources> cuda_to_compile(bool has_card) const;
   [[nodiscard]] bool has_python_packages() const {
     return !packages.empty() || !declared.folders.empty() || !package_constraints.empty() ||
            !solver.requirements.empty();

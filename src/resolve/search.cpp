@@ -80,6 +80,7 @@ class Search {
     // Installed frameworks are chosen first, so that a newly added framework adapts to them.
     move_to_front(frameworks_,
                   [&](const std::string& name) { return preferences.keep.contains(name); });
+    packages_need_cuda_ = frameworks_.empty() && !recipe.cuda_to_compile(machine.has_gpu()).empty();
     for (const auto& [family, rows] : candidates_.packages) {
       packages_need_cuda_ = packages_need_cuda_ || (recipe.uses_gpu && !rows.empty() &&
                                                     needs_own_cuda(*rows.front(), catalog));

@@ -17,6 +17,7 @@ bool is_filled_by_tools(const fs::path& path) {
   const StackFolders folders;
   return contains(std::vector<fs::path>{".gpusetup", folders.python().root, folders.compiler(),
                                         folders.java().root, folders.opencl_runtime().parent_path(),
+                                        folders.prefix_of(Part::system_libraries),
                                         folders.sample_programs()},
                   path) ||
          path.filename() == "__pycache__";

@@ -20,6 +20,8 @@ class Sources {
   [[nodiscard]] virtual HttpResult read(const std::string& url, std::string& document) = 0;
   /// Downloads the file into the home, checks its digest, and returns its path.
   [[nodiscard]] virtual std::filesystem::path download(const Artifact& file) = 0;
+  /// The same for a file whose publisher gives no digest. Returns its SHA-256.
+  [[nodiscard]] virtual Digest download_unpinned(const std::string& url) = 0;
   [[nodiscard]] virtual Solution solve_conda(const CondaQuery& query, const Machine& machine) = 0;
   [[nodiscard]] virtual Solution solve_wheels(const WheelQuery& query, const Machine& machine) = 0;
   /// An archive of the repository, among the downloads. One of `earlier` is taken if it was made

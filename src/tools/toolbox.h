@@ -7,8 +7,9 @@ namespace gpusetup {
 /// Everything that reaches the network or writes to the home on behalf of pinning and installing.
 /// Constructing a Toolbox does neither.
 struct Toolbox final : Sources {
-  Toolbox(Home in_home, FetchSettings settings, const Catalog& catalog, Progress& report_to)
+  Toolbox(Home in_home, FetchSettings settings, const Catalog& known, Progress& report_to)
       : home(std::move(in_home)),
+        catalog(known),
         progress(report_to),
         fetcher(std::move(settings), progress),
         store(home, fetcher, progress),
@@ -20,6 +21,9 @@ struct Toolbox final : Sources {
     return fetcher.read(url, document);
   }
   std::filesystem::path download(const Artifact& file) override { return fetcher.fetch(file); }
+  Digest download_unpinned(const std::string& url) override {
+    return fetcher.fetch_unpinned(url, [](const fs::path& /*file*/, const Digest& /*digest*/) {});
+  }
   Solution solve_conda(const CondaQuery& query, const Machine& machine) override {
     return micromamba.solve(query, machine);
   }
@@ -33,6 +37,7 @@ struct Toolbox final : Sources {
   [[nodiscard]] const FetchSettings& settings() const override { return fetcher.settings(); }
 
   Home home;
+  const Catalog& catalog;
   Progress& progress;
   Fetcher fetcher;
   Store store;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/finding.h"
 #include "platform.h"
 
 namespace gpusetup {
@@ -19,6 +21,8 @@ struct Check {
   std::string detail;      ///< What was seen, or why it was not tried.
   std::string log;         ///< All of the program's output, where it may explain the result.
   bool is_reused = false;  ///< It ran for an earlier generation, with the same inputs.
+  std::string remedy;      ///< For a failure, if the check knows better than the usual advice.
+  std::optional<Finding> warning;  ///< About what is wrong, but that the stack can do without.
 
   [[nodiscard]] Check passed(std::string seen) const {
     return {name, stage, Result::passed, std::move(seen)};

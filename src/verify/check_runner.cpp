@@ -41,7 +41,10 @@ void CheckRunner::add_on_gpu(const std::string& name, const platform::Command& p
 }
 
 Check run_check(const Check& check, const platform::Command& command) {
-  const platform::Outcome outcome = run_logged(command);
+  return judge_outcome(check, run_logged(command));
+}
+
+Check judge_outcome(const Check& check, const platform::Outcome& outcome) {
   const std::string verdict = last_lines(outcome.output, 1);
   return outcome.succeeded() && !verdict.empty() ? check.passed(verdict)
                                                  : check.failed(describe_failure(outcome), outcome);

@@ -43,6 +43,7 @@ struct CheckRunner {
 };
 
 /// Passes only if the program exits with 0 and prints something. Its last line is the detail.
+[[nodiscard]] Check judge_outcome(const Check& check, const platform::Outcome& outcome);
 [[nodiscard]] Check run_check(const Check& check, const platform::Command& command);
 
 }  // namespace gpusetup

@@ -22,6 +22,11 @@ constexpr const char* anywhere = "-";
 void check_compiler(const StackUnderTest& tested, CheckRunner& runner);
 void check_other_compiler(const std::filesystem::path& nvcc, CheckRunner& runner);
 
+/// Reads the stack's libraries, and judges their code against the target cards.
+void check_code(const StackUnderTest& tested, CheckRunner& runner);
+/// Has the stack's NVRTC, nvcc and copies of ptxas compile for the target cards.
+void check_jit(const StackUnderTest& tested, CheckRunner& runner);
+
 void check_python(const StackUnderTest& tested, CheckRunner& runner);
 struct FrameworkUse {
   std::filesystem::path python;
@@ -29,6 +34,7 @@ struct FrameworkUse {
   std::string check;  ///< What its checks' names start with.
   bool is_for_gpu = true;
   bool must_be_cuda_build = true;  ///< Even where there is no GPU.
+  bool can_compile = true;         ///< False for a TensorFlow that has no ptxas.
 };
 void check_framework(const FrameworkUse& use, CheckRunner& runner);
 void check_own_framework(const StackUnderTest& tested, const std::string& framework,
@@ -36,7 +42,10 @@ void check_own_framework(const StackUnderTest& tested, const std::string& framew
 
 /// The stack's GPU packages, and those that load system libraries, which are imported as checks.
 [[nodiscard]] std::vector<const KnownPackage*> packages_to_import(const StackUnderTest& tested);
-void check_import(const StackUnderTest& tested, const KnownPackage& package, CheckRunner& runner);
+/// Imports the package and, in a stack for the GPU, runs its kernel.
+void check_package(const StackUnderTest& tested, const KnownPackage& package, CheckRunner& runner);
+void check_kernel(const std::filesystem::path& python, const KnownPackage& package,
+                  CheckRunner& runner);
 
 void check_opencl(const StackUnderTest& tested, CheckRunner& runner);
 /// Checks the machine's own OpenCL. Adds no result if there is no loader or no device.

@@ -34,14 +34,35 @@ Program prepare_kernel(const fs::path& scratch, const std::string& obstacle) {
 
 bool is_kernel(const Program& program) { return program.build.name == "kernel.build"; }
 
-/// The targets of the machine's cards; with no card, the oldest that the sample and nvcc support.
-std::vector<Version> targets_of(const Program& program, const Lock& lock, const Machine& host) {
-  std::vector<Version> targets = targets_for(host, lock.targets);
+/// The targets of the cards; with no card, the oldest that the sample and nvcc support.
+std::vector<Version> targets_of(const Program& program, const Lock& lock, const Machine& machine) {
+  std::vector<Version> targets = targets_for(machine, lock.targets);
   if (!targets.empty() || (program.tool.empty() && !program.oldest_card)) return targets;
   for (const Version& target : lock.targets) {
     if (target >= program.oldest_card) return {target};
   }
   return {};
+}
+
+/// nvcc by itself takes the first `gcc` on PATH, CMake gives it `CUDAHOSTCXX`, and PyTorch gives it
+/// `CC`. A recipe's `env` or its conda packages can make those differ, and then each is tried.
+void add_users_compilers(const StackUnderTest& tested, const CheckRunner& runner, Build& way) {
+  const fs::path own = StackFolders{tested.generation.root}.compiler();
+  const platform::Command plain = way.commands.front();
+  Strings others;
+  for (const std::string& name : {std::string("gcc"), value_of(runner.variables, "CUDAHOSTCXX"),
+                                  value_of(runner.variables, "CC")}) {
+    const std::string program = find_program(name, runner.variables).value_or(name).string();
+    if (name.empty() || is_within(program, own) || contains(others, program)) continue;
+    others.push_back(program);
+    if (name == "gcc") continue;
+    way.commands.push_back(plain);
+    append(way.commands.back().arguments, {"-ccbin", program, "-lstdc++"});
+  }
+  if (others.empty()) return;
+  way.compiler = join_with_and(others);
+  way.suspicion =
+      fmt::format("builds in this stack use {}, which is not the stack's own GCC", way.compiler);
 }
 
 Build way_to_build(const Program& program, const StackUnderTest& tested,
@@ -57,6 +78,7 @@ Build way_to_build(const Program& program, const StackUnderTest& tested,
   way.compiler = lock.platform.os == Os::macos
                      ? "Xcode's clang"
                      : "GCC " + value_of(lock[Part::compiler].versions, "gcc");
+  if (is_kernel(program) && lock.platform.os == Os::linux) add_users_compilers(tested, runner, way);
   return way;
 }
 
@@ -103,7 +125,9 @@ fs::path keep(const Program& program, const StackUnderTest& tested) {
 
 Check build(Program& program, const StackUnderTest& tested, const CheckRunner& runner) {
   if (!program.obstacle.empty()) return program.build.skipped(program.obstacle);
-  program.targets = targets_of(program, tested.lock, runner.host);
+  // A program that can be run here is built for this machine, whatever the stack is for.
+  program.targets =
+      targets_of(program, tested.lock, runner.host.has_gpu() ? runner.host : tested.target.machine);
   const Build way = way_to_build(program, tested, runner);
   if (const auto unmade = carry_out(way, program)) return *unmade;
   if (!is_kernel(program) && tested.may_write) {

@@ -6,6 +6,7 @@
 #include "base/collections.h"
 #include "base/digest.h"
 #include "base/files.h"
+#include "builds/built_wheels.h"
 #include "machine/machine_file.h"
 #include "packages/installed.h"
 #include "verify/checks.h"
@@ -29,8 +30,8 @@ std::string text_of_parts(const Lock& lock, std::initializer_list<Part::Name> na
 
 /// Whether compilers, the loader, CUDA or OpenCL may read the variable.
 bool is_native_setting(const std::string& name) {
-  const Strings starts = {"CU",   "NV",  "LD_", "DYLD_",  "CMAKE",
-                          "MAKE", "GCC", "OCL", "OPENCL", "POCL"};
+  const Strings starts = {"CU",  "NV",  "LD_",    "DYLD_", "CMAKE",       "MAKE",
+                          "GCC", "OCL", "OPENCL", "POCL",  "TRITON_PTXAS"};
   return name.ends_with("FLAGS") || (name.ends_with("PATH") && name != "PYTHONPATH") ||
          contains(Strings{"CC", "CXX", "CL", "_CL_", "LINK", "INCLUDE", "LIB"}, name) ||
          std::ranges::any_of(starts,
@@ -41,6 +42,7 @@ bool is_native_setting(const std::string& name) {
 /// generation's own folders follow from its parts. The caller's PATH differs in every shell.
 std::string text_of_surroundings(const StackUnderTest& tested, const CheckRunner& runner) {
   std::string text = GPUSETUP_VERSION + to_yaml(runner.host);
+  for (const Gpu& card : tested.target.cards()) text += card.capability.value().text() + "\n";
   for (const auto& [name, value] : runner.variables) {
     if (!is_native_setting(upper(name))) continue;
     Strings pieces =
@@ -93,11 +95,17 @@ std::string text_of_packages(const StackUnderTest& tested, const std::set<std::s
     }
   }
   std::string text;
+  const std::vector<PackageBuild> builds = load_builds(tested.generation);
   for (std::size_t index = 0; index < used.size(); ++index) {
     const InstalledPackage package = used[index];
     text += fmt::format("{} {} {}\n", package.name, package.version, package.installer());
     for (const Artifact& wheel : tested.lock[Part::wheels].artifacts) {
       if (normalized_name(wheel.name) == normalized_name(package.name)) text += wheel.digest.hex;
+    }
+    for (const PackageBuild& build : builds) {
+      if (build.wheel && build.wheel->file.name == normalized_name(package.name)) {
+        text += build.wheel->file.digest.hex;
+      }
     }
     for (const std::string& name : package.requirements()) {
       if (auto required = others.extract(name)) used.push_back(required.mapped());
@@ -133,6 +141,15 @@ std::string inputs_of_compiler(const StackUnderTest& tested, const CheckRunner& 
   if (!lock.samples_path.empty()) text += lock.samples_path + listing_of(lock.samples_path);
   if (const auto& toolchain = tested.studio.toolchain) {
     text += toolchain->msbuild + toolchain->toolset.text() + join(toolchain->sdks);
+  }
+  return sha256_of(text);
+}
+
+std::string inputs_of_jit(const StackUnderTest& tested, const CheckRunner& runner) {
+  std::string text =
+      inputs_of_libraries(tested, runner) + text_of_parts(tested.lock, {Part::compiler});
+  for (const Artifact& wheel : tested.lock[Part::wheels].artifacts) {
+    if (wheel.name == "torch" || wheel.name.starts_with("triton")) text += wheel.digest.hex;
   }
   return sha256_of(text);
 }

@@ -14,6 +14,7 @@ namespace gpusetup {
                                               const CheckRunner& runner);
 [[nodiscard]] std::string inputs_of_compiler(const StackUnderTest& tested,
                                              const CheckRunner& runner);
+[[nodiscard]] std::string inputs_of_jit(const StackUnderTest& tested, const CheckRunner& runner);
 [[nodiscard]] std::string inputs_of_opencl(const StackUnderTest& tested, const CheckRunner& runner);
 /// For a check in Python that looks for these modules.
 [[nodiscard]] std::string inputs_of_python(const StackUnderTest& tested, const CheckRunner& runner,

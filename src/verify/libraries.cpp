@@ -60,9 +60,7 @@ void check_libraries(const StackUnderTest& tested, CheckRunner& runner) {
     append(load, libraries);
     runner.add(run_check({"libraries"}, runner.inspection(load)));
   }
-  const bool has_gpu_framework =
-      std::ranges::any_of(lock.frameworks, [](const auto& framework) { return framework.second; });
-  if (!lock[Part::toolkit].is_wanted() && !has_gpu_framework) return;
+  if (!lock[Part::toolkit].is_wanted() && !lock.has_gpu_framework()) return;
   check_driver(runner);
   compute_with({file_of("cudart", lock), file_of("cublas", lock), file_of("cudnn", lock)}, stack,
                runner);

@@ -54,7 +54,9 @@ CheckGroups load_check_groups(const Generation& generation) {
 
 void save_check_groups(const Generation& generation, CheckGroups groups) {
   std::erase_if(groups, [](const auto& group) {
-    return std::ranges::count(group.second.checks, Result::failed, &Check::result) > 0;
+    return std::ranges::any_of(group.second.checks, [](const Check& check) {
+      return check.result == Result::failed || check.warning;
+    });
   });
   if (std::ranges::equal(groups, load_check_groups(generation), have_same_results)) return;
   Json saved = Json::object();

@@ -18,7 +18,8 @@ struct CheckGroup {
 };
 using CheckGroups = std::map<std::string, CheckGroup>;
 
-/// The groups that did not fail when the generation was last checked. None if that is not known.
+/// The groups that neither failed nor warned when the generation was last checked. None if that is
+/// not known.
 [[nodiscard]] CheckGroups load_check_groups(const Generation& generation);
 /// Writes nothing if only details, such as times, differ from what is saved.
 void save_check_groups(const Generation& generation, CheckGroups groups);

@@ -20,6 +20,7 @@ bool any_result(const Checks& checks, Result result) {
 }
 
 std::string remedy_for(const Check& check, const std::string& name) {
+  if (!check.remedy.empty()) return check.remedy;
   if (check.name == "files" || check.name == "packages") {
     return "apply the recipe again to restore them";
   }
@@ -139,6 +140,7 @@ Findings Verification::findings(bool strict) const {
   Strings skipped;
   for (const Check& check : checks) {
     if (check.result == Result::skipped) skipped.push_back(check.name);
+    if (check.warning) findings.push_back(*check.warning);
     if (check.result != Result::failed) continue;
     findings.push_back({.code = "check-failed",
                         .summary = fmt::format("the check `{}` failed", check.name),
@@ -191,6 +193,8 @@ Verification verify_stack(const StackUnderTest& tested, CheckRunner runner) {
   check_packages(tested, runner);
   run("libraries", inputs_of_libraries, check_libraries);
   run("compiler", inputs_of_compiler, check_compiler);
+  check_code(tested, runner);
+  run("jit", inputs_of_jit, check_jit);
   groups.run("python", of_python, [&] { check_python(tested, runner); });
   for (const auto& framework : lock.frameworks) {
     groups.run(framework.first, of_python,
@@ -198,7 +202,7 @@ Verification verify_stack(const StackUnderTest& tested, CheckRunner runner) {
   }
   for (const KnownPackage* package : packages_to_import(tested)) {
     groups.run("package." + package->name, of_python,
-               [&] { check_import(tested, *package, runner); });
+               [&] { check_package(tested, *package, runner); });
   }
   run("opencl", inputs_of_opencl, check_opencl);
 
@@ -207,12 +211,21 @@ Verification verify_stack(const StackUnderTest& tested, CheckRunner runner) {
   return verification;
 }
 
-Verification verify_external_stack(const ExternalStack& found, CheckRunner runner) {
+Verification verify_external_stack(const ExternalStack& found, const Catalog& catalog,
+                                   CheckRunner runner) {
   check_driver(runner);
   check_found_libraries(found, runner);
   if (!found.nvcc.empty()) check_other_compiler(found.nvcc, runner);
   for (const auto& [framework, version] : found.frameworks) {
     check_framework({found.python, framework, framework, true, false}, runner);
+  }
+  for (const std::string& name : found.packages) {
+    const KnownPackage* known = catalog.packages.find(name);
+    if (known == nullptr || !known->has_kernel) continue;
+    const std::string& framework = known->framework.empty() ? known->part_of : known->framework;
+    if (framework.empty() || found.frameworks.contains(framework)) {
+      check_kernel(found.python, *known, runner);
+    }
   }
   check_other_opencl(runner);
   return conclude(runner, "", "");

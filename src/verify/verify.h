@@ -7,6 +7,7 @@
 #include "plan/visual_studio.h"
 #include "store/contents.h"
 #include "store/stacks.h"
+#include "store/target.h"
 #include "verify/check_runner.h"
 #include "verify/results.h"
 
@@ -17,6 +18,7 @@ struct StackUnderTest {
   const Lock& lock;
   Generation generation;
   const Catalog& catalog;
+  StackTarget target;
   StudioPlan studio;
   Versions python_packages;  ///< As they were installed.
   /// Dates are enough in `apply`, which has just installed the packages or hashed them.
@@ -41,6 +43,7 @@ struct ExternalStack {
   std::filesystem::path nvcc;
   std::filesystem::path python;
   Versions frameworks;
+  Strings packages;  ///< The normalized names of all that its Python has.
 };
 
 struct Verification {
@@ -63,6 +66,7 @@ struct Verification {
 
 /// Runs every check that applies. The runner's variables are those of a process inside the stack.
 [[nodiscard]] Verification verify_stack(const StackUnderTest& tested, CheckRunner runner);
-[[nodiscard]] Verification verify_external_stack(const ExternalStack& found, CheckRunner runner);
+[[nodiscard]] Verification verify_external_stack(const ExternalStack& found, const Catalog& catalog,
+                                                 CheckRunner runner);
 
 }  // namespace gpusetup

@@ -11,6 +11,7 @@
 #include "workflow/install_state.h"
 #include "workflow/offline.h"
 #include "workflow/prepare.h"
+#include "workflow/target.h"
 #include "workflow/warnings.h"
 
 namespace gpusetup {
@@ -61,7 +62,7 @@ void find_files(Context& context, Plan& plan) {
   }
 }
 
-InstallResult carry_out(Context& context, const Plan& plan) {
+InstallResult carry_out(Context& context, const Plan& plan, const StackTarget& target) {
   const Settings& settings = context.settings;
   Prepared& prepared = *plan.prepared;
   const Lock& lock = prepared.proposal.lock;
@@ -75,7 +76,7 @@ InstallResult carry_out(Context& context, const Plan& plan) {
                   .run_driver_step = [&](std::size_t index) { prepared.driver.run_step(index); },
                   .plan_studio_again = plan_studio_again,
                   .host = context.host(),
-                  .machine = prepared.machine,
+                  .target = target,
                   .catalog = prepared.catalog,
                   .recipe = recipe_origin(settings.recipe),
                   .is_shared = is_for_all_users(settings, prepared.recipe),
@@ -110,7 +111,8 @@ ApplyResult apply_loaded(Context& context, const Recipe& recipe, bool needs_mach
       !lock_of_recipe(context)) {
     context.set_host({.os = platform::os(), .arch = platform::host().platform.arch});
   }
-  const Machine machine = context.machine();
+  const StackTarget target = choose_target(context, recipe);
+  const Machine& machine = target.machine;
   check_can_install(context, machine);
   (void)wanted_activation(context, recipe, machine.package_os());  // Fails before any download.
   const Home& home = context.tools().home;
@@ -138,7 +140,7 @@ ApplyResult apply_loaded(Context& context, const Recipe& recipe, bool needs_mach
   Findings findings = plan.findings;
   append(findings, ask_for_consent(context, lock, plan.state));
 
-  InstallResult result = carry_out(context, plan);
+  InstallResult result = carry_out(context, plan, target);
   for (const Finding& finding : result.findings) add_once(findings, finding);
   append(findings, explain_failures(result.checks, context.diagnosis_context(result.variables)));
   if (!plan.state.missing.empty()) {
@@ -163,7 +165,7 @@ Environment Plan::environment() const {
 
 Plan plan_recipe(Context& context) {
   const Recipe recipe = load_named_recipe(context);
-  const Machine machine = context.machine();
+  const Machine machine = choose_target(context, recipe).machine;
   const std::optional<LockFile> lock_file = lock_of_recipe(context);
   if (recipe.needs_python() && machine.package_os() == platform::os()) {
     require_place_for_python(context.home());

@@ -9,6 +9,7 @@
 #include "recipe/project.h"
 #include "recipe/shareable.h"
 #include "workflow/bundle.h"
+#include "workflow/bundle_builds.h"
 #include "workflow/locking.h"
 #include "workflow/offline.h"
 
@@ -16,6 +17,10 @@ namespace gpusetup {
 namespace {
 
 constexpr std::size_t parallel_downloads = 6;
+
+bool names_built_wheels(const LockFile& stacks) {
+  return std::ranges::any_of(stacks, [](const auto& stack) { return !stack.lock.built.empty(); });
+}
 
 class Bundle {
  public:
@@ -26,7 +31,8 @@ class Bundle {
                   folder},
                  context.progress()) {}
 
-  void add_needs_of(const Machine& machine, const LockUpdate& update) {
+  /// Returns the stack as that machine would install it.
+  Lock add_needs_of(const Machine& machine, const LockUpdate& update) {
     const Recipe recipe =
         load_recipe(update.recipe.string(), machine.package_os(), context_.catalog());
     const auto prepared = prepare(context_, Purpose::bundle, recipe, machine, update.stacks);
@@ -57,33 +63,55 @@ class Bundle {
                                                  context_.studio_plan(proposal.lock, machine))) {
       add_once(prerequisites_, fmt::format("{}: {}", describe_kind(machine), need));
     }
+    return proposal.lock;
+  }
+
+  /// Downloads the files that are not in the bundle yet.
+  void collect_files() {
+    const fs::path& folder = fetcher_.settings().folder;
+    fs::create_directories(folder);
+    const std::vector<Artifact> waiting(files_.begin() + collected_, files_.end());
+    collected_ = std::ssize(files_);
+    std::uint64_t bytes = 0;
+    for (const Artifact& file : waiting) {
+      if (fs::exists(place_of(file))) continue;
+      added_.push_back(file);
+      bytes += file.size.value_or(0);
+    }
+    require_space(folder, bytes, "the bundle");
+    parallel_for(
+        waiting.size(), parallel_downloads, [&](std::size_t index) { collect(waiting[index]); },
+        [&] { fetcher_.cancel(); });
+  }
+
+  void add(const Artifact& file) {
+    if (std::ranges::none_of(
+            files_, [&](const Artifact& other) { return place_of(other) == place_of(file); })) {
+      files_.push_back(file);
+    }
   }
 
   BundleResult fill(const LockUpdate& update) {
     const fs::path& folder = fetcher_.settings().folder;
-    fs::create_directories(folder);
-    std::vector<Artifact> added = files_;
-    std::erase_if(added, [&](const Artifact& file) { return fs::exists(place_of(file)); });
-    std::uint64_t bytes = 0;
-    for (const Artifact& file : added) bytes += file.size.value_or(0);
-    require_space(folder, bytes, "the bundle");
-
-    parallel_for(
-        files_.size(), parallel_downloads, [&](std::size_t index) { collect(files_[index]); },
-        [&] { fetcher_.cancel(); });
     Findings findings = update.findings;
     const bool is_project = fs::is_directory(update.recipe) || is_project_file(update.recipe);
-    bool changed = update.changed || !added.empty();
+    bool changed = update.changed || !added_.empty();
     if (!needs_project_) changed = copy_project_files(findings) || changed;
     if (!is_project) changed = copy_recipe(update.recipe, findings) || changed;
     const fs::path copy =
         fs::is_directory(update.recipe) ? folder : folder / update.recipe.filename();
     const fs::path lock = lock_beside(update.recipe);
-    changed = update_file(folder / lock.filename(), read_file(lock)) || changed;
+    // The lock vouches for the built wheels. With `--locked`, only the bundle's copy may change.
+    if (context_.settings.locked && names_built_wheels(update.stacks)) {
+      changed = save_lock_file(folder / lock.filename(), update.stacks) || changed;
+    } else {
+      if (!context_.settings.locked) changed = save_lock_file(lock, update.stacks) || changed;
+      changed = update_file(folder / lock.filename(), read_file(lock)) || changed;
+    }
     platform::sync_tree(folder);  // It may be on a disk that is about to be unplugged.
     return {folder,        needs_project_ ? update.recipe : copy,
             files_.size(), size_of(files_),
-            added.size(),  size_of(added),
+            added_.size(), size_of(added_),
             changed,       prerequisites_,
             findings};
   }
@@ -140,13 +168,6 @@ class Bundle {
     return fs::exists(tools_.store.file_of(file)) || fetcher_.locate(file).ok();
   }
 
-  void add(const Artifact& file) {
-    if (std::ranges::none_of(
-            files_, [&](const Artifact& other) { return place_of(other) == place_of(file); })) {
-      files_.push_back(file);
-    }
-  }
-
   void collect(Artifact file) {
     if (file.is_known()) {
       const fs::path own = tools_.store.file_of(file);
@@ -174,6 +195,8 @@ class Bundle {
   Toolbox& tools_;
   Fetcher fetcher_;
   std::vector<Artifact> files_;
+  std::ptrdiff_t collected_ = 0;  ///< How many of them.
+  std::vector<Artifact> added_;
   Strings prerequisites_;
   std::vector<fs::path> project_files_;
   fs::path project_folder_;
@@ -184,12 +207,25 @@ class Bundle {
 
 BundleResult make_bundle(Context& context, const fs::path& folder) {
   const auto home_lock = context.lock_home();
-  const LockUpdate update = update_lock(context);
+  LockUpdate update = update_lock(context);
   platform::share_new_files();  // A web server runs as another user.
   Bundle bundle(context, fs::absolute(folder));
+  std::vector<std::vector<Lock>> locks;
   for (const LockedStack& stack : update.stacks) {
-    for (const Machine& machine : stack.machines) bundle.add_needs_of(machine, update);
+    std::vector<Lock>& own = locks.emplace_back();
+    for (const Machine& machine : stack.machines)
+      own.push_back(bundle.add_needs_of(machine, update));
   }
+  bundle.collect_files();
+
+  // The builds come second, so that they take their stack from the bundle and not from the network.
+  for (std::size_t index = 0; index < locks.size(); ++index) {
+    LockedStack& stack = update.stacks[index];
+    stack.lock.built = build_for_bundle(context, locks[index], stack.machines, fs::absolute(folder),
+                                        update.findings);
+    for (const BuiltWheel& wheel : stack.lock.built) bundle.add(wheel.file);
+  }
+  bundle.collect_files();
   return bundle.fill(update);
 }
 

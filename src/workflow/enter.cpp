@@ -4,6 +4,8 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/parallel.h"
+#include "builds/jobs.h"
 #include "environment/shell.h"
 #include "store/outer_stacks.h"
 #include "workflow/context.h"
@@ -69,9 +71,20 @@ void check_same_python(const VirtualEnvironment& environment, const Generation& 
 
 }  // namespace
 
-Environment entered(const Generation& generation) {
+Environment entered(const Generation& generation, const Variables& callers) {
   Environment environment = generation.environment();
   if (!platform::is_windows()) environment.variables[entered_variable] = generation.root.string();
+  if (!environment.variables.contains("TORCH_CUDA_ARCH_LIST")) return environment;
+  // These two depend on who enters the stack, and where. The caller's own values stay.
+  const auto set_default = [&](const char* name, const std::string& value) {
+    if (!callers.contains(name)) environment.variables.emplace(name, value);
+  };
+  set_default("MAX_JOBS", std::to_string(parallel_jobs(find_computer(callers), processor_count(),
+                                                       usual_gigabytes_per_job)));
+  // PyTorch's own folder for what it compiles at first use is shared by all environments.
+  if (platform::can_write(generation.own_folder())) {
+    set_default(extensions_variable, (generation.own_folder() / "torch-extensions").string());
+  }
   return environment;
 }
 
@@ -99,7 +112,7 @@ void launch_python(const std::string& called_as, const Strings& arguments) {
     check_same_python(*virtual_environment, generation);
   }
 
-  Environment environment = entered(generation);
+  Environment environment = entered(generation, outside_stacks(callers));
   platform::Command command{
       .arguments = {StackFolders{generation.root}.python().interpreter().string()}};
   append(command.arguments, arguments);

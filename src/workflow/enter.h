@@ -11,7 +11,7 @@
 namespace gpusetup {
 
 /// The variables that `run` and `env` add.
-[[nodiscard]] Environment entered(const Generation& generation);
+[[nodiscard]] Environment entered(const Generation& generation, const Variables& callers);
 
 /// Whether this process is a stack's lasting `python`, and not gpusetup by its own name.
 [[nodiscard]] bool is_python_launcher();

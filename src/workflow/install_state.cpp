@@ -6,6 +6,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "builds/built_wheels.h"
 #include "claims/claims.h"
 #include "packages/condition.h"
 
@@ -103,7 +104,8 @@ Target read_install_state(Context& context, const Recipe& recipe, const Machine&
   const Claims claims(home);
   const auto current = stacks.current(lock.name);
   const auto installed = current ? lock_of(*current) : std::nullopt;
-  const bool is_same = current && installed && same_stack(*installed, lock);
+  const bool is_same =
+      current && installed && same_stack(*installed, lock) && builds_are_current(*current, lock);
   const bool is_quick = settings.no_verify || is_dry_run || !is_same;
   Condition condition;
   if (current && installed) {

@@ -2,6 +2,8 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "builds/built_wheels.h"
+#include "builds/in_place.h"
 #include "claims/claims.h"
 #include "environment/folders.h"
 #include "install/lasting_paths.h"
@@ -63,9 +65,10 @@ Strings custom_wheels_of(const Lock& lock) {
 }
 
 /// Deletes the downloads and trees that no generation uses, unless a generation's lock is missing.
-Findings clear_store(const Toolbox& tools, bool with_unpacked_downloads) {
+Findings clear_store(Toolbox& tools, bool with_unpacked_downloads) {
   const Home& home = tools.home;
   std::vector<Artifact> needed;
+  std::vector<Artifact> built;
   std::vector<fs::path> environments;
   Strings custom_wheels;
   for (const Generation& generation : Stacks(home).all()) {
@@ -76,6 +79,9 @@ Findings clear_store(const Toolbox& tools, bool with_unpacked_downloads) {
       return {finding};
     }
     append(needed, lock->artifacts());
+    for (const PackageBuild& build : load_builds(generation)) {
+      if (build.wheel) built.push_back(build.wheel->file);
+    }
     append(custom_wheels, custom_wheels_of(*lock));
     for (const Part& part : lock->parts) {
       if (!part.has_conda_packages()) continue;
@@ -87,7 +93,10 @@ Findings clear_store(const Toolbox& tools, bool with_unpacked_downloads) {
   if (!environments.empty()) {
     append(needed, tools.micromamba.downloads_for(platform::host().platform));
   }
-  tools.store.keep_only(needed, environments);
+  BuiltWheels(home, tools.store).keep_only(built);
+  // A built wheel cannot be downloaded again, so its file stays in any case.
+  append(built, needed);
+  tools.store.keep_only(built, environments);
   std::erase_if(needed,
                 [&](const Artifact& file) { return contains(custom_wheels, file.digest.hex); });
   if (with_unpacked_downloads) tools.store.delete_unpacked_downloads(needed);
@@ -179,6 +188,7 @@ Rollback roll_back(Context& context, const std::string& name) {
   if (!record.copies.empty()) claims.put_first(name);
   append(findings, find_rolled_back(named_stack(name, {context.home()}), *previous));
   stacks.make_current(*previous);
+  if (const auto lock = lock_of(*previous)) restore_in_place_files(*previous, *lock);
   append(findings, update_lasting_paths(context.home(), name));
   append(findings, claims.reconcile().all());
   return {*previous, record, findings};
@@ -214,7 +224,7 @@ HomeChange collect_garbage(Context& context, bool with_unpacked_downloads) {
     append(findings, stacks.discard_old(context.progress()));
     context.progress().say("deleting downloads and caches that no stack needs");
     append(findings, clear_store(context.tools(), with_unpacked_downloads));
-    for (const char* name : {"uv", "uv-cache", "micromamba"}) home.drop_tool(name);
+    for (const char* name : {"uv", "uv-cache", "micromamba", "gpu-code"}) home.drop_tool(name);
     freed = before - std::min(before, space_held(home));
     append(findings, Claims(home).reconcile().all());
   }

@@ -9,6 +9,7 @@
 #include "draft/interpret.h"
 #include "environment/shell.h"
 #include "machine/system_libraries.h"
+#include "packages/source_tree.h"
 #include "pin/addresses.h"
 #include "workflow/choose.h"
 #include "workflow/custom_wheel.h"
@@ -78,9 +79,25 @@ std::vector<Part> find_installed_pythons(Context& context) {
   return pythons;
 }
 
+void find_own_cuda(const Catalog& catalog, Recipe& recipe) {
+  for (const LocalFolder& folder : recipe.declared.folders) {
+    CudaSources sources = SourceTree(folder.path).cuda_sources(folder.name, catalog);
+    sources.may_fail = folder.is_optional;
+    if (sources.build != CudaBuild::no) recipe.own_cuda["`" + folder.path + "`"] = sources;
+  }
+  if (!recipe.is_project || recipe.declared.files.empty()) return;
+  // What is in no package is compiled by hand, or when the project runs.
+  const fs::path project = recipe.declared.files.front().parent_path();
+  if (std::ranges::count(recipe.declared.folders, project.string(), &LocalFolder::path) > 0) return;
+  CudaSources sources = SourceTree(project).cuda_sources("", catalog);
+  sources.build = std::min(sources.build, CudaBuild::possible);
+  if (sources.build != CudaBuild::no) recipe.own_cuda["the project"] = sources;
+}
+
 Recipe interpreted(Context& context, Recipe recipe, const Machine& machine) {
   if (!context.settings.as_of.empty()) recipe.as_of = context.settings.as_of;
   recipe.digest = digest_of_recipe(recipe);
+  find_own_cuda(context.catalog(), recipe);
   return interpret(recipe, machine, context.catalog());
 }
 
@@ -103,7 +120,9 @@ StackRequest make_request(Context& context, Purpose purpose, const Recipe& given
     request.history = read_history(given.declared.files, context.environment);
   }
   choose_date(request.recipe, request.history, {}, prepared.catalog, today());
-  if (is_for_a_home(purpose) && settings.machine.empty()) {
+  request.lacks_compiler = purpose == Purpose::apply && prepared.recipe.needs_python() &&
+                           platform::os() == Os::linux && !context.host().gcc;
+  if (is_for_a_home(purpose) && settings.is_for_host()) {
     request.has_library = [system = std::make_shared<SystemLibraries>(context.computer())](
                               const std::string& soname) { return system->contains(soname); };
   }
@@ -165,7 +184,7 @@ Prepared::Prepared(Context& context, Purpose purpose, const Recipe& given, Machi
       machine(std::move(target)),
       catalog(catalog_for(context, purpose, machine, lock_file, recipe, notes)),
       request(make_request(context, purpose, given, *this)),
-      driver(context, request, is_for_a_home(purpose) && context.settings.machine.empty()) {}
+      driver(context, request, is_for_a_home(purpose) && context.settings.is_for_host()) {}
 
 void Prepared::find_addresses(Sources& sources,
                               const std::function<bool(const Artifact&)>& is_at_hand) {
@@ -188,7 +207,9 @@ std::unique_ptr<Prepared> prepare(Context& context, Purpose purpose, const Recip
   forget_other_time(prepared->request);
   proposal = choose_stack(context, prepared->request, /*asks_index=*/purpose != Purpose::plan);
   // A lock file holds no driver, and `apply --machine` must not give this machine another's driver.
-  const bool is_for_another = purpose == Purpose::apply && !context.settings.machine.empty();
+  const bool is_for_another =
+      is_for_a_home(purpose) && (context.settings.has_remembered_target ||
+                                 (purpose == Purpose::apply && !context.settings.machine.empty()));
   if (purpose != Purpose::lock && !is_for_another) prepared->driver.plan(proposal);
   return prepared;
 }

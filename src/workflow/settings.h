@@ -26,9 +26,13 @@ struct Settings {
   bool port = false;
   std::string as_of;
   std::string machine;
-  Strings machines;  ///< For `lock` and `bundle`.
+  bool has_remembered_target = false;  ///< No option: the stack's own stands in for `machine`.
+  Strings machines;                    ///< For `lock` and `bundle`.
   Strings allowed;
   std::string activate;
+
+  /// Whether the stack is for this very machine, whose driver and libraries then count.
+  [[nodiscard]] bool is_for_host() const { return machine.empty() && !has_remembered_target; }
 };
 
 }  // namespace gpusetup

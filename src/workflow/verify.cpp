@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "doctor/search_paths.h"
 #include "packages/drift.h"
+#include "workflow/target.h"
 
 namespace gpusetup {
 namespace {
@@ -45,7 +46,9 @@ VerifiedEnvironment verify_environment(Context& context) {
     const Check version = run_check({}, runner.inspection({"version", file}));
     if (version.result == Result::passed) versions[component] = version.detail;
   }
-  return {judged(context, verify_external_stack(found, runner), runner.variables), versions};
+  return {
+      judged(context, verify_external_stack(found, context.catalog(), runner), runner.variables),
+      versions};
 }
 
 VerifiedStack verify_named_stack(Context& context, const std::string& name) {
@@ -63,13 +66,15 @@ VerifiedStack verify_named_stack(Context& context, const std::string& name) {
       verify_stack({.lock = *lock,
                     .generation = generation,
                     .catalog = context.catalog(),
+                    .target = target_of(context, generation),
                     .studio = context.studio_plan(*lock, context.host()),
                     .python_packages = record.python_packages,
                     .may_write = home_lock != nullptr,
                     .checks_copies = true},
                    make_check_runner(context, variables,
                                      home_lock ? home.scratch() : fs::temp_directory_path()));
-  if (home_lock) {
+  // What another machine's cards need says nothing of the stack where it is.
+  if (home_lock && context.settings.machine.empty()) {
     generation.set_status(verification.status());
     save_check_groups(generation, verification.groups);
   }

@@ -93,6 +93,13 @@ Findings collect_warnings(const Context& context, const Recipe& recipe, const Pr
                           const InstallState& state) {
   const Settings& settings = context.settings;
   Findings findings = proposal.findings();
+  if (settings.has_remembered_target) {
+    findings.push_back({.code = "target-remembered",
+                        .severity = Severity::note,
+                        .summary = "the stack stays for the machine that it was made for",
+                        .cause = "this machine has no NVIDIA GPU",
+                        .remedy = "to change that, apply with `--machine FILE`"});
+  }
   // The Visual Studio plan reports the same problem as `compiler-cuda`, with its remedy.
   if (!state.studio.obstacle.code.empty()) {
     std::erase_if(findings, [](const Finding& found) { return found.code == "compiler-cuda"; });

@@ -19,6 +19,9 @@ class FakeSources final : public Sources {
   fs::path download(const Artifact& file) override {
     throw std::logic_error("downloaded " + file.name);
   }
+  Digest download_unpinned(const std::string& url) override {
+    throw std::logic_error("downloaded " + url);
+  }
   Solution solve_conda(const CondaQuery& query, const Machine& /*machine*/) override {
     return solve(query.specs, ".conda");
   }

@@ -1,7 +1,8 @@
 """Prints each framework that this Python has, a tab and its version, and imports none.
 
-For each folder of NVIDIA's libraries that wheels have brought, it prints `cuda` and that folder.
-The version carries the build where that is known, as in 2.8.0+cu126. It must run on Python 3.5.
+For each folder of NVIDIA's libraries that wheels have brought, it prints `cuda` and that folder,
+and for each package `package` and its name. The version carries the build where that is known, as
+in 2.8.0+cu126. It must run on Python 3.5.
 """
 
 import glob
@@ -30,6 +31,8 @@ def build_of(name: str, folder: str) -> str:
 def main() -> None:
     for folder in filter(os.path.isdir, sys.path):
         for entry in sorted(os.listdir(folder)):
+            if entry.endswith((".dist-info", ".egg-info")):
+                print("package", entry.split("-")[0], sep="\t")
             found = re.match(r"(\w+)-(\d+\.\d+\.\d+).*\.(dist|egg)-info$", entry)
             if found and found.group(1) in FRAMEWORKS:
                 name, version = found.group(1, 2)

@@ -1,0 +1,3 @@
+import torch  # noqa: F401
+
+from square._C import square  # noqa: F401
