@@ -42,9 +42,13 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
   environment.search_paths["PATH"].push_back(folders.compiler_names().string());
   // CMake learns where nvcc's libraries are from its output, and loses a folder that has a space.
   // It is not set otherwise, because CMake leaves its folders out of a program's run path.
-  if (has(folders.root.string(), " ")) {
-    environment.search_paths["LIBRARY_PATH"].push_back((folders.cuda() / "lib64").string());
-  }
+  if (!has(folders.root.string(), " ")) return;
+  environment.search_paths["LIBRARY_PATH"].push_back((folders.cuda() / "lib64").string());
+  if (!lock[Part::python].is_wanted()) return;
+  // setuptools and PyTorch split a compiler's path at a space, so they get the names on PATH.
+  variables["CC"] = "gcc";
+  variables["CXX"] = "g++";
+  if (variables.contains("TORCH_CUDA_ARCH_LIST")) variables["PYTORCH_NVCC"] = "nvcc";
 }
 
 /// Lets CMake and pkg-config find the libraries that the recipe names under `conda`.

@@ -6,6 +6,17 @@
 namespace gpusetup {
 namespace {
 
+std::string describe_code(const std::string& file, const Strings& capabilities) {
+  const GpuCode code = read_gpu_code(file);
+  Strings lines = {code.modules.empty() ? "no GPU code" : describe(code.targets())};
+  for (const std::string& capability : capabilities) {
+    const CodeFit fit = fit_of(code, Version::parse(capability).value_or(Version()), std::nullopt);
+    const char* otherwise = fit == CodeFit::none ? "none" : "ptx";
+    lines.emplace_back(fit == CodeFit::machine_code ? "machine-code" : otherwise);
+  }
+  return join(lines, "\n");
+}
+
 std::string dispatch(const Strings& arguments) {
   const auto is = [&](const char* name, std::size_t operands) {
     return arguments.size() == operands + 1 && arguments[0] == name;
@@ -15,7 +26,9 @@ std::string dispatch(const Strings& arguments) {
   if (is("ptx", 0)) return run_ptx();
   if (is("version", 1)) return library_version(arguments[1]);
   if (is("nvrtc", 2)) return compile_with_nvrtc(arguments[1], arguments[2]);
-  if (is("code", 1)) return describe(read_gpu_code(arguments[1]).targets());
+  if (arguments.size() > 1 && arguments[0] == "code") {
+    return describe_code(arguments[1], {arguments.begin() + 2, arguments.end()});
+  }
   const auto number = [&] { return parse_number(arguments[1]).value_or(0); };
   if (is("opencl-source", 2)) return run_opencl_source(number(), arguments[2]);
   if (is("opencl-binary", 2)) return run_opencl_binary(number(), arguments[2]);

@@ -20,7 +20,7 @@ struct Inspection {
 ///
 /// load STACK LIBRARY[=VERSION]...  Where each came from, and its version.
 /// version LIBRARY                  The version that it reports.
-/// code FILE                        The targets of the GPU code in a file.
+/// code FILE [CAPABILITY]...        The targets of a file's GPU code; then what each card gets.
 /// nvrtc LIBRARY TARGET             A kernel compiled for a target such as sm_86.
 /// driver                           The result of cuInit; then the library that gave it.
 /// devices                          The name of each GPU that CUDA sees, one to a line.

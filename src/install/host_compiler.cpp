@@ -59,6 +59,28 @@ std::string compiler_script(const fs::path& program, Arch arch, bool may_use_sys
 
 void finish_compiler(const StackFolders& folders) { escape_folder_in_specs(folders.compiler()); }
 
+void escape_folder_in_build_flags(const StackFolders& folders) {
+  if (!has(folders.root.string(), " ")) return;
+  const std::string addition = R"(
+# Added by gpusetup, because setuptools would split the stack's folder at its spaces.
+for _name, _flags in list(build_time_vars.items()):
+    if _name.endswith(("FLAGS", "SHARED")) or _name in ("CC", "CXX", "OPT"):
+        _prefix = build_time_vars["prefix"]
+        if isinstance(_flags, str):
+            build_time_vars[_name] = _flags.replace(_prefix, _prefix.replace(" ", "\\ "))
+)";
+  for (const fs::path& modules : list_folder(folders.python().root / "lib")) {
+    if (!modules.filename().string().starts_with("python") || fs::is_symlink(modules)) continue;
+    for (const fs::path& file : list_folder(modules)) {
+      if (!file.filename().string().starts_with("_sysconfigdata") || file.extension() != ".py") {
+        continue;
+      }
+      const std::string text = read_file(file);
+      if (!text.ends_with(addition)) replace_file(file, text + addition);
+    }
+  }
+}
+
 void expose_compiler(const Lock& lock, const StackFolders& folders, const Machine& host,
                      const Catalog& catalog) {
   if (!lock[Part::compiler].has_conda_packages()) return;
@@ -82,6 +104,22 @@ void expose_compiler(const Lock& lock, const StackFolders& folders, const Machin
       lock[Part::wheels].is_wanted() && fs::exists(ninja)) {
     link_to(ninja, folders.compiler_names() / "ninja");
   }
+}
+
+Findings note_hidden_libraries(const Lock& lock, const StackFolders& folders, const Machine& host,
+                               const Catalog& catalog) {
+  Finding note{.code = "system-libraries-hidden",
+               .severity = Severity::note,
+               .summary = "builds in this stack may not find the system's libraries, such as zlib",
+               .remedy = "name each that you need in the recipe, as in `conda: [zlib, openssl]`"};
+  if (host.glibc && !nvcc_compiles_hosts_glibc(lock, host, catalog)) {
+    note.cause =
+        fmt::format("their headers lie among those of glibc {}, which this nvcc cannot compile",
+                    host.glibc->text());
+  } else if (has(folders.root.string(), " ")) {
+    note.cause = "CMake cannot learn their folder from a compiler whose path has a space";
+  }
+  return note.cause.empty() ? Findings() : Findings{note};
 }
 
 void prepare_python_for_builds(const Lock& lock, const StackFolders& folders) {

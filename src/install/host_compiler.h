@@ -10,10 +10,17 @@ namespace gpusetup {
 /// Makes the GCC that micromamba has just installed work from its folder.
 void finish_compiler(const StackFolders& folders);
 
+/// Mends the compiler flags of a Python whose path has a space, which conda writes as it is.
+void escape_folder_in_build_flags(const StackFolders& folders);
+
 /// Writes the scripts that start that GCC, and gives them their usual names. They depend on the
 /// host, and so are brought up to date by every `apply`.
 void expose_compiler(const Lock& lock, const StackFolders& folders, const Machine& host,
                      const Catalog& catalog);
+
+/// Nothing if builds with that GCC find the system's libraries.
+[[nodiscard]] Findings note_hidden_libraries(const Lock& lock, const StackFolders& folders,
+                                             const Machine& host, const Catalog& catalog);
 
 /// Prepares the stack's Python for extensions that its compiler builds.
 void prepare_python_for_builds(const Lock& lock, const StackFolders& folders);

@@ -161,6 +161,7 @@ class Installer {
     tell_python_of_lasting_path(lock_, job_.generation);
     if (job_.state.installed == InstallState::Installed::intact) result_.changed = suit_glibc();
     expose_compiler(lock_, folders_, job_.host, job_.catalog);
+    escape_folder_in_build_flags(folders_);
     prepare_python_for_builds(lock_, folders_);
     result_.changed = restore_in_place_files(job_.generation, lock_) || result_.changed;
   }
@@ -218,8 +219,10 @@ class Installer {
     if (part.name == Part::compiler) {
       finish_compiler(folders_);
       expose_compiler(lock_, folders_, job_.host, job_.catalog);
+      append(result_.findings, note_hidden_libraries(lock_, folders_, job_.host, job_.catalog));
       prepare_python_for_builds(lock_, folders_);
     }
+    if (part.name == Part::python) escape_folder_in_build_flags(folders_);
     if (part.name == Part::opencl) expose_platforms();
   }
 

@@ -31,7 +31,9 @@ class CodeJudge {
       : name_(std::move(name)),
         files_(std::move(files)),
         tested_(tested),
-        driver_cuda_(cuda_of_driver(tested.target.machine, tested.catalog)) {}
+        driver_cuda_(cuda_of_driver(tested.target.machine, tested.catalog)) {
+    keep_variant_of_stacks_cuda();
+  }
 
   Check run() {
     Strings served;
@@ -81,17 +83,35 @@ class CodeJudge {
 
   /// Null unless the catalog says that the stack can do without the file.
   [[nodiscard]] const OptionalCode* rule_for(const ReadLibrary& file) const {
-    std::string name = file.library.file.filename().string();
+    const fs::path& place = file.library.file;
+    std::string name = place.filename().string();
     if (name.starts_with("lib")) name.erase(0, 3);
+    const std::string folder = place.parent_path().filename().string() + "/";
     // Whoever names a library in a recipe needs it.
     const bool is_asked_for = contains(tested_.lock.separate_libraries(), name_);
     for (const OptionalCode& rule : tested_.catalog.packages.optional_code) {
       if ((rule.name == "*" || rule.name == name_) &&
-          (rule.file == "*" ? !is_asked_for : name.starts_with(rule.file))) {
+          (rule.file == "*" ? !is_asked_for : name.starts_with(rule.file) || folder == rule.file)) {
         return &rule;
       }
     }
     return nullptr;
+  }
+
+  /// bitsandbytes has a library for each CUDA, and loads the one that is named after PyTorch's.
+  void keep_variant_of_stacks_cuda() {
+    const Version cuda =
+        Version::leading(value_of(tested_.lock.versions(), "cuda")).value_or(Version());
+    const auto is_variant = [&](const ReadLibrary& file) {
+      return rule_for(file) != nullptr && rule_for(file)->has_variants;
+    };
+    const auto is_loaded = [&](const ReadLibrary& file) {
+      return is_variant(file) && has(file.library.file.filename().string(),
+                                     fmt::format("cuda{}{}", cuda.part(0), cuda.part(1)));
+    };
+    if (std::ranges::none_of(files_, is_loaded)) return;
+    std::erase_if(files_,
+                  [&](const ReadLibrary& file) { return is_variant(file) && !is_loaded(file); });
   }
 
   /// Whether the file is one of several from which the package picks by the card or by CUDA.

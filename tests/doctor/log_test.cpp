@@ -69,6 +69,9 @@ const std::vector<Case> known_logs = {
     {"cudaGetDeviceCount returned 38\n-> no CUDA-capable device is detected", "error no-device",
      "graphics switching"},
     {"No CUDA toolset found.", "error msbuild-extensions-missing", "MSBuildExtensions"},
+    {"CMake Error at /usr/share/cmake-3.25/Modules/FindPackageHandleStandardArgs.cmake:230 "
+     "(message):\n  Could NOT find ZLIB (missing: ZLIB_LIBRARY ZLIB_INCLUDE_DIR)",
+     "error cmake-no-library", "gpusetup add --conda"},
     {"error MSB4019: The imported project \"C:\\BuildCustomizations\\CUDA 10.0.props\" was not "
      "found.",
      "error msbuild-extensions-missing", "cuda: 10.0"},
@@ -140,6 +143,7 @@ TEST(Log, FindsAnErrorBehindManyThatLookLikeIt) {
 
 TEST(Log, SaysNothingOfLinesThatReportSuccess) {
   EXPECT_EQ(diagnosed("Successfully opened dynamic library cudnn64_7.dll\n"
+                      "-- Could NOT find Doxygen (missing: DOXYGEN_EXECUTABLE)\n"
                       "Successfully opened dynamic library libcublas.so.10.0\nResult = PASS"),
             "");
 }

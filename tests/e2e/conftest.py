@@ -16,7 +16,7 @@ from support.wine import WindowsUser, Wine
 # What lets a machine reach the package registries.
 NETWORK_VARIABLES = ("proxy", "cert", "_ca_", "pip_", "condarc", "channel")
 # The tests that use one of these run in one process, so that it is set up once.
-COSTLY_FIXTURES = ("online_user", "wine", "python_user", "powershell")
+COSTLY_FIXTURES = ("online_user", "builder", "wine", "python_user", "powershell")
 
 
 def pytest_configure():
@@ -94,6 +94,12 @@ def online_user(tmp_path_factory, cache, online):
     """Their home holds the large stacks, which many tests share."""
     folder = tmp_path_factory.mktemp("online") / "Zoë Doe"
     yield from user_with_the_registries(folder, cache, online)
+
+
+@pytest.fixture(scope="session")
+def builder(tmp_path_factory, cache, online):
+    """Compiles PyTorch's extensions, some of which cannot be linked under a path with a space."""
+    yield from user_with_the_registries(tmp_path_factory.mktemp("builder") / "user", cache, online)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 from support.archives import Link, as_bytes, tar, zipped
+from support.gpu_code import fatbin
 from support.user import BINARY, REPOSITORY
 
 pytestmark = pytest.mark.sanitized
@@ -53,6 +54,15 @@ ARCHIVES = [
     zipped({"a/b": "c" * 99, "d/": ""}, zipfile.ZIP_DEFLATED),
     b'#!/bin/sh\nskip="2"\n' + tar({"builds/cuda_x/a": "b"})[:2048],
 ]
+BUILD_LOGS = [
+    "[1/2] nvcc -c a.cu\na.cu:1: fatal error: cublas_v2.h: No such file or directory",
+    "CMake Error at a:\nCould NOT find ZLIB\nOSError: No module named 'a'",
+]
+GPU_CODE = [
+    fatbin("sm_86"),
+    b"\x7fELF" + fatbin("compute_90a")[:99],
+    fatbin() + fatbin("compute_75"),
+]
 # For each parser: how many inputs to try, and some to start from.
 PARSERS = {
     "recipe": (6000, RECIPES),
@@ -61,6 +71,8 @@ PARSERS = {
     "documents": (4000, DOCUMENTS),
     "log": (1500, LOGS),
     "archive": (4000, ARCHIVES),
+    "build-log": (1500, BUILD_LOGS),
+    "gpu-code": (30000, GPU_CODE),
 }
 
 

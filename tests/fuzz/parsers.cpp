@@ -6,10 +6,12 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/url.h"
+#include "builds/build_log.h"
 #include "catalog/table.h"
 #include "claims/profile_block.h"
 #include "doctor/log.h"
 #include "machine/machine_file.h"
+#include "packages/gpu_code.h"
 #include "pin/manifest.h"
 #include "recipe/python_literals.h"
 #include "recipe/recipe.h"
@@ -76,6 +78,23 @@ void fuzz_log(const std::string& text) {
   (void)reader.finish();
 }
 
+void fuzz_build_log(const std::string& text) {
+  (void)last_build_step(text);
+  (void)cure_for(find_build_errors(text), catalog());
+}
+
+void fuzz_gpu_code(const std::string& bytes) {
+  const ScratchFolder scratch(fs::temp_directory_path());
+  write_file(scratch.path() / "file", bytes);
+  const GpuCode code = read_gpu_code(scratch.path() / "file");
+  std::size_t modules = 0;
+  for (const auto& [targets, count] : code.modules) modules += count;
+  require(modules <= bytes.size() / 80);  // The headers of a module and of its one entry.
+  for (const CodeTarget& target : code.targets()) (void)target.cuda_needed();
+  const CodeFit fit = fit_of(code, Version({8, 6}), Version({12, 4}));
+  require(fit == CodeFit::none || !describe(code.targets()).empty());
+}
+
 void fuzz_archive(const std::string& bytes) {
   const ScratchFolder scratch(fs::temp_directory_path());
   write_file(scratch.path() / "file", bytes);
@@ -109,8 +128,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   using namespace gpusetup;
   static const auto parser =
       std::map<std::string, void (*)(const std::string&)>{
-          {"recipe", fuzz_recipe},       {"machine", fuzz_machine}, {"words", fuzz_words},
-          {"documents", fuzz_documents}, {"log", fuzz_log},         {"archive", fuzz_archive}}
+          {"recipe", fuzz_recipe},       {"machine", fuzz_machine},  {"words", fuzz_words},
+          {"documents", fuzz_documents}, {"log", fuzz_log},          {"archive", fuzz_archive},
+          {"build-log", fuzz_build_log}, {"gpu-code", fuzz_gpu_code}}
           .at(value_of(platform::environment(), "GPUSETUP_FUZZ"));
   try {
     parser({bytes, size});

@@ -2,6 +2,10 @@
 
 The first run packs gpusetup and a minimal nvcc into the kit's folder, for which it needs
 conda-forge. With that folder it needs no network, so it can be carried to a machine that has none.
+
+With `--stacks` it applies the recipes in `stacks/`, or those that are named, and the extension in
+`extension/`, which between them have every package that has a check on the GPU. That needs a
+network, and hours where a package must be compiled.
 """
 
 import json
@@ -34,12 +38,32 @@ def pack(gpusetup, scratch):
     (KIT / "nvcc.yaml").write_text(json.dumps({"files": files}, indent=2))
 
 
+def apply_stacks(gpusetup, names, scratch):
+    recipes = sorted(REPOSITORY.glob("tests/gpu/stacks/*.yaml"))
+    recipes.append(shutil.copytree(REPOSITORY / "tests/gpu/extension", scratch / "extension"))
+    kernel = "import square, torch; assert square.square(torch.tensor([3.0]).cuda()) == 9"
+    failed = []
+    for recipe in recipes:
+        if names and recipe.stem not in names:
+            continue
+        commands = [["apply", recipe]]
+        if recipe.is_dir():
+            commands.append(["run", recipe.stem, "--", "python", "-c", kernel])
+        if any(subprocess.run([*gpusetup, *command]).returncode for command in commands):
+            failed.append(recipe.stem)
+        subprocess.run([*gpusetup, "remove", recipe.stem], capture_output=True)
+    print("failed:", ", ".join(failed) or "none")
+    return int(bool(failed))
+
+
 def main():
     KIT.mkdir(parents=True, exist_ok=True)
     if BUILT.exists():
         subprocess.run(["strip", BUILT, "-o", KIT / "gpusetup"], check=True)
     with tempfile.TemporaryDirectory() as folder:
         gpusetup = [KIT / "gpusetup", "--home", pathlib.Path(folder, "home"), "--quiet"]
+        if sys.argv[1:2] == ["--stacks"]:
+            return apply_stacks(gpusetup, sys.argv[2:], pathlib.Path(folder))
         if not (KIT / "nvcc.yaml").exists():
             pack(gpusetup, pathlib.Path(folder))
         install = [*gpusetup, "apply", KIT / "nvcc.yaml", "--offline"]

@@ -100,7 +100,9 @@ def main() -> None:
     if settings["editable_url"]:
         os.chdir(folder)
         after = list_files(settings["source_folders"])
-        finish_editable(wheel, [path for path in after if after[path] != before.get(path)], settings)
+        finish_editable(
+            wheel, [path for path in after if after[path] != before.get(path)], settings
+        )
 
 
 # A build that compiles in several processes may import this file again.

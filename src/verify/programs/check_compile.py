@@ -25,7 +25,7 @@ def require(what: str, computed: List[float], place: object) -> None:
     expected = [formula(number) for number in NUMBERS]
     if computed != expected:
         sys.exit("wrong answer: {} gave {}, not {}".format(what, computed, expected))
-    if ON_GPU != bool(re.search("cuda|gpu", str(place), re.IGNORECASE)):
+    if bool(re.search("cuda|gpu", str(place), re.IGNORECASE)) != ON_GPU:
         sys.exit("{} computed on {}".format(what, place))
 
 

@@ -10,7 +10,7 @@ import importlib
 import os
 import sys
 import traceback
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict  # noqa: F401
 
 import imports  # noqa: F401
 
@@ -47,7 +47,7 @@ def expect(computed: Any, expected: Any) -> None:
 
 
 def expect_place(place: object) -> None:
-    if ON_GPU != any(word in str(place).lower() for word in ("cuda", "gpu")):
+    if any(word in str(place).lower() for word in ("cuda", "gpu")) != ON_GPU:
         sys.exit("it computed on {}".format(place))
 
 

@@ -28,7 +28,7 @@ def commit(folder, date):
 def makers_at(base, catalog):
     """Writes a catalog that has the indexes of PyTorch and of the other makers under `base`."""
     catalog.mkdir(exist_ok=True)
-    for table in ("pytorch.tsv", "jax.tsv", "package_releases.tsv"):
+    for table in ("pytorch.tsv", "jax.tsv", "package_releases.tsv", "builds.tsv"):
         rows = (REPOSITORY / "catalog" / table).read_text()
         (catalog / table).write_text(re.sub(r"https://[^/\s]+", base, rows))
     return str(catalog)

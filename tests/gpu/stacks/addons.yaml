@@ -1,0 +1,2 @@
+tensorflow: 2.15
+packages: [tensorflow-addons]

@@ -1,0 +1,3 @@
+pytorch: 2.8
+python: 3.12
+packages: [torchvision, torchaudio, xformers, bitsandbytes, deepspeed, triton, flash-attn]

@@ -1,0 +1,1 @@
+packages: [faiss-gpu-cu12, tensorrt-cu12]

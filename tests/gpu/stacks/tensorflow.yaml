@@ -1,0 +1,2 @@
+tensorflow: 2.20
+packages: [keras, tf-keras, tensorflow-probability]
