@@ -35,9 +35,9 @@ void add_compilers(const Lock& lock, const StackFolders& folders, Environment& e
   if (lock[Part::compiler].artifacts.empty()) return;
   // CMake links a project's C++ and CUDA together, which fails if two compilers, each with a
   // glibc of its own, built them. So the stack's compiler is the one for everything.
-  variables["CUDAHOSTCXX"] = folders.compiler_script(lock.platform.arch, "g++").string();
+  variables["CUDAHOSTCXX"] = folders.compiler_program(lock.platform.arch, "g++").string();
   variables["CXX"] = variables["CUDAHOSTCXX"];
-  variables["CC"] = folders.compiler_script(lock.platform.arch, "gcc").string();
+  variables["CC"] = folders.compiler_program(lock.platform.arch, "gcc").string();
   // nvcc itself reads none of those variables, and takes `gcc` from PATH.
   environment.search_paths["PATH"].push_back(folders.compiler_names().string());
   // CMake learns where nvcc's libraries are from its output, and loses a folder that has a space.

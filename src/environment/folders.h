@@ -73,11 +73,9 @@ struct StackFolders {
   [[nodiscard]] std::filesystem::path compiler_program(Arch arch, const std::string& name) const {
     return compiler() / "bin" / (to_string(arch) + "-conda-linux-gnu-" + name);
   }
-
-  /// The script that starts such a program, with the system's libraries in view.
-  [[nodiscard]] std::filesystem::path compiler_script(Arch arch, const std::string& name) const {
-    return compiler() / "scripts" / compiler_program(arch, name).filename();
-  }
+  /// Holds GCC's own `gcc` and `g++`, whose places in `bin` are taken by scripts that start them.
+  /// It lies beside `bin`, because they find the rest of GCC from their own path.
+  [[nodiscard]] std::filesystem::path compiler_drivers() const { return compiler() / "drivers"; }
 
   [[nodiscard]] std::string text(const std::filesystem::path& path) const {
     return spelt_for(os, path);

@@ -57,7 +57,17 @@ std::string compiler_script(const fs::path& program, Arch arch, bool may_use_sys
 
 }  // namespace
 
-void finish_compiler(const StackFolders& folders) { escape_folder_in_specs(folders.compiler()); }
+void finish_compiler(const StackFolders& folders, Arch arch) {
+  escape_folder_in_specs(folders.compiler());
+  fs::create_directories(folders.compiler_drivers());
+  for (const char* name : {"gcc", "g++", "cc", "c++"}) {
+    const fs::path program = folders.compiler_program(arch, name);
+    link_to(program, folders.compiler_names() / name);
+    if (fs::is_regular_file(fs::symlink_status(program))) {
+      platform::move(program, folders.compiler_drivers() / program.filename());
+    }
+  }
+}
 
 void escape_folder_in_build_flags(const StackFolders& folders) {
   if (!has(folders.root.string(), " ")) return;
@@ -86,19 +96,12 @@ void expose_compiler(const Lock& lock, const StackFolders& folders, const Machin
   if (!lock[Part::compiler].has_conda_packages()) return;
   const Arch arch = lock.platform.arch;
   const bool may_use_system = nvcc_compiles_hosts_glibc(lock, host, catalog);
-  for (const char* name : {"gcc", "g++", "cc", "c++"}) {
-    const fs::path script = folders.compiler_script(arch, name);
-    fs::create_directories(script.parent_path());
-    if (update_file(script,
-                    compiler_script(folders.compiler_program(arch, name), arch, may_use_system)) ||
+  for (const fs::path& driver : list_folder(folders.compiler_drivers())) {
+    const fs::path script = folders.compiler() / "bin" / driver.filename();
+    if (update_file(script, compiler_script(driver, arch, may_use_system)) ||
         !platform::file_facts(script).value_or(platform::FileFacts()).is_executable) {
       fs::permissions(script, static_cast<fs::perms>(0755));
     }
-    link_to(script, folders.compiler_names() / name);
-  }
-  // CMake looks for these beside the compiler, and the machine may have none of its own.
-  for (const char* name : {"ar", "ranlib", "ld", "nm", "strip", "objcopy", "objdump", "readelf"}) {
-    link_to(folders.compiler_program(arch, name), folders.compiler_script(arch, name));
   }
   if (const fs::path ninja = folders.compiler() / "bin/ninja";
       lock[Part::wheels].is_wanted() && fs::exists(ninja)) {

@@ -217,7 +217,7 @@ class Installer {
       environments.add(part.artifacts, prefix);
     }
     if (part.name == Part::compiler) {
-      finish_compiler(folders_);
+      finish_compiler(folders_, lock_.platform.arch);
       expose_compiler(lock_, folders_, job_.host, job_.catalog);
       append(result_.findings, note_hidden_libraries(lock_, folders_, job_.host, job_.catalog));
       prepare_python_for_builds(lock_, folders_);

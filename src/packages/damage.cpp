@@ -203,6 +203,13 @@ Harm find_listed_defect(const fs::path& file, const EnvironmentFile& listed,
                             listed.entry);
 }
 
+/// gpusetup moves GCC's own programs aside, and puts scripts in their places.
+fs::path place_of_conda_file(const fs::path& listed, const StackFolders& folders) {
+  if (listed.parent_path() != folders.compiler() / "bin") return listed;
+  const fs::path moved = folders.compiler_drivers() / listed.filename();
+  return is_present(moved) ? moved : listed;
+}
+
 void check_conda(const Lock& lock, const Part& part, const fs::path& root, IntegrityCheck integrity,
                  PackageDamage& damage) {
   const fs::path prefix = StackFolders{root}.prefix_of(part.name);
@@ -225,7 +232,7 @@ void check_conda(const Lock& lock, const Part& part, const fs::path& root, Integ
     std::vector<Harm> defects(files.size());
     parallel_for(files.size(), processor_count(), [&](std::size_t index) {
       const auto own = listed.find(files[index]);
-      const fs::path file = prefix / files[index];
+      const fs::path file = place_of_conda_file(prefix / files[index], StackFolders{root});
       defects[index] = own == listed.end() ? find_conda_defect(file, *list)
                                            : find_listed_defect(file, own->second, integrity);
     });

@@ -49,6 +49,7 @@ TEST(BuildLog, FindsTheStepOfNinjaMakeAndSetuptools) {
 }
 
 TEST(ParallelJobs, AreAsManyAsTheProcessorsAndTheMemoryAllow) {
+  if (platform::is_windows()) GTEST_SKIP() << "the memory is read from Linux's files";
   const ScratchFolder root(fs::temp_directory_path());
   const Computer computer{root.path()};
   write_file(computer.file("/proc/meminfo"),

@@ -100,7 +100,7 @@ def test_a_lock_that_is_out_of_date_is_refused_or_passed_over(user, nvidia, reci
     [
         (lambda text: text[:200], "parse error"),
         (lambda text: text.replace("\n", "\n<<<<<<< HEAD\n", 1), "merge conflict"),
-        (lambda text: text.replace('"format": 1', '"format": 4'), "newer gpusetup"),
+        (lambda text: text.replace('"format": 1', '"format": 99'), "newer gpusetup"),
         (lambda text: text.replace('"file":"', '"file":"../'), "not a file's name"),
         (lambda text: text.replace('"compiler"', '"builds"'), "the part `builds`"),
         (lambda text: text.replace('"layout":"plain"', '"layout":"wheel"'), "the layout `wheel`"),

@@ -70,7 +70,7 @@ def test_a_project_gets_the_stack_that_drives_the_card(user, files, expected):
         (DIFFUSION, {"python": "3.9", "pytorch": "2.7", "torchvision": "0.22", "numpy": "1.19.5"}),
         (GRAPHS, {"python": "3.9.13", "cuda": "12.8", "torch-scatter": "2.1.2"}),
         (FEATURES, {"pytorch": "2.7", "xformers": "0.0.31", "cuml-cu12": "26.12"}),
-        (SPEECH, {"pytorch": "2.7", "torchaudio": "2.7", "onnxruntime-gpu": "1.26"}),
+        (SPEECH, {"pytorch": "2.9", "torchaudio": "2.9", "onnxruntime-gpu": "1.28"}),
         (JAX, {"jax": "0.6.2"}),
         (CELLS, {"cuda": "12.8", "cudf-cu12": "25.8"}),
     ],

@@ -148,7 +148,7 @@ def test_a_secret_of_find_links_is_on_no_command_line_and_in_no_open_cache(user,
 
     assert apply(user, "alpha")["status"] == "verified"
 
-    log = max(user.home.glob("logs/*")).read_text()
+    log = max(user.home.glob("logs/apply-*")).read_text()
     assert (user.home / "tools/uv-cache").stat().st_mode & 0o077 == 0
     assert "uv pip compile" in log
     assert "alpha/" not in log.split("uv pip compile")[1].splitlines()[0]

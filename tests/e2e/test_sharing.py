@@ -40,7 +40,7 @@ def test_stacks_and_generations_link_to_the_same_files_and_need_no_micromamba(us
 
     for path in ("alpha_data/large", "../os.py", "pip/__init__.py"):
         assert len({inode(site / path) for site in [*sites, site_of(third)]}) == 1
-    assert "micromamba create" not in max(user.home.glob("logs/*")).read_text()
+    assert "micromamba create" not in max(user.home.glob("logs/apply-*")).read_text()
 
 
 def test_a_linked_python_names_no_other_generation(user, sites):

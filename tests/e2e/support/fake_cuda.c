@@ -249,3 +249,23 @@ int cudnnConvolutionForward(void* handle, const float* alpha, const Shape* in, c
   }
   return finish_sums(y - 1);
 }
+
+// NVRTC.
+
+int nvrtcVersion(int* major, int* minor) {
+  *major = 12;
+  *minor = 9;
+  return success;
+}
+
+int nvrtcCreateProgram(void** program, const char* source, const char* name, int count,
+                       const char* const* headers, const char* const* names) {
+  (void)name;
+  if (source == NULL || (count > 0 && (headers == NULL || names == NULL))) return invalid_value;
+  return allocate(program, 1);
+}
+
+int nvrtcCompileProgram(void* program, int count, const char* const* options) {
+  const int has_target = count == 1 && strstr(options[0], "--gpu-architecture=") == options[0];
+  return program != NULL && has_target ? success : invalid_value;
+}

@@ -12,6 +12,7 @@ from .archives import Link, Program, conda_package, sha256, tar, under, wheel
 # What nvcc cannot be had for here. Its output is a script made of the sources' `//run:` lines.
 FAKE_NVCC = Program(
     r"""#!/bin/sh
+program=a.out
 for argument; do
   case $argument in *.cu | *.cpp) sources="$sources $argument" ;; esac
   [ "$previous" = -o ] && program=$argument
