@@ -60,6 +60,8 @@ struct Command {
   std::chrono::seconds time_limit = std::chrono::hours(1);
   /// Stopping the program could break the system, so a first interrupt waits for it. POSIX only.
   bool must_finish = false;
+  /// It may run ninja, whose compilers end only if ninja is asked to end and not just killed.
+  bool needs_notice = false;
   std::string
       name;  ///< What the program sees as its own name, if not its path. For `become` on POSIX.
 };

@@ -8,6 +8,8 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <ctime>
 #include <new>
 #include <string_view>
 #include <system_error>
@@ -17,6 +19,7 @@
 namespace gpusetup::platform {
 namespace {
 
+/// The leaders. That of a group which needs notice before it is killed is negative.
 using Groups = std::array<std::atomic<pid_t>, 1024>;
 
 std::atomic<Groups*> running_groups = nullptr;
@@ -26,8 +29,17 @@ std::atomic<int> waiting_signal = 0;
 void stop_children() {
   const Groups* groups = running_groups;
   if (groups == nullptr) return;
+  bool has_given_notice = false;
   for (const auto& group : *groups) {
-    if (const pid_t leader = group.load(); leader > 0) kill(-leader, SIGKILL);
+    const pid_t leader = group.load();
+    if (leader != 0) kill(-std::abs(leader), leader < 0 ? SIGTERM : SIGKILL);
+    has_given_notice = has_given_notice || leader < 0;
+  }
+  if (!has_given_notice) return;
+  constexpr timespec notice{.tv_sec = 0, .tv_nsec = 200'000'000};
+  nanosleep(&notice, nullptr);
+  for (const auto& group : *groups) {
+    if (const pid_t leader = group.load(); leader < 0) kill(leader, SIGKILL);
   }
 }
 
@@ -108,8 +120,8 @@ ChildWatch::ChildWatch(bool must_finish) : must_finish_(must_finish) {
   if (must_finish_) ++finishing_children;
 }
 
-void ChildWatch::started(pid_t leader) {
-  if (!must_finish_) replace_group(0, leader_ = leader);
+void ChildWatch::started(pid_t leader, bool needs_notice) {
+  if (!must_finish_) replace_group(0, leader_ = needs_notice ? -leader : leader);
 }
 
 ChildWatch::~ChildWatch() {

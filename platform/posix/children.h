@@ -17,7 +17,7 @@ class ChildWatch {
   /// An interrupt that was deferred until the child finished takes effect here.
   ~ChildWatch();
 
-  void started(pid_t leader);
+  void started(pid_t leader, bool needs_notice);
 
  private:
   bool must_finish_;

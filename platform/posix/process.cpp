@@ -168,7 +168,7 @@ Outcome run(const Command& command) {
     outcome.errors = std::generic_category().message(error);
     return outcome;
   }
-  watch.started(child);
+  watch.started(child, command.needs_notice);
   output.close_writer();
   errors.close_writer();
 

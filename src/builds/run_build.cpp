@@ -116,7 +116,8 @@ std::optional<fs::path> run_build(const BuildJob& job, const Toolbox& tools) {
                                           (job.scratch / "settings.json").string()},
                             .environment = job.variables,
                             .directory = source.folder,
-                            .time_limit = std::chrono::hours(48)};
+                            .time_limit = std::chrono::hours(48),
+                            .needs_notice = true};
   command.environment["TMPDIR"] = job.scratch.string();
   command.environment["PIP_CONFIG_FILE"] = platform::is_windows() ? "nul" : "/dev/null";
   const platform::Outcome outcome = run_with_progress(command, source.title, log, tools.progress);

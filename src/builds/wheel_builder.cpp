@@ -79,6 +79,12 @@ Variables WheelBuilder::variables_for(const Source& source, Variables variables)
     if (name == "CMAKE_ARGS") variables[name] = trim(value + " " + variables[name]);
     variables.emplace(name, value);
   }
+  // For a library that the stack lacks, such as NCCL, CMake would take that of the machine's CUDA.
+  if (builds_for_gpu(source, lock_) && lock_.platform.os == Os::linux) {
+    variables["CMAKE_ARGS"] =
+        trim(fmt::format("-DCMAKE_IGNORE_PATH={0}/include;{0}/lib;{0}/lib64 {1}", "/usr/local/cuda",
+                         variables["CMAKE_ARGS"]));
+  }
   const std::string jobs = std::to_string(parallel_jobs(
       find_computer(variables), processor_count(),
       source.rules != nullptr ? source.rules->gigabytes.value_or(usual_gigabytes_per_job)
@@ -134,8 +140,11 @@ bool WheelBuilder::has_gpu_code(const BuiltWheel& wheel) const {
 }
 
 Findings WheelBuilder::judge_cpu_build(const Source& source) const {
-  const bool compiles_when_used = source.cuda == CudaBuild::possible && source.rules != nullptr;
-  if (source.cuda == CudaBuild::no || compiles_when_used) return {};
+  const bool should_have_kernels =
+      source.rules != nullptr
+          ? source.rules->has_kernels()
+          : source.cuda >= CudaBuild::for_card || source.tree.has_kernels_for_build();
+  if (!should_have_kernels) return {};
   Finding finding{.code = cpu_build_code,
                   .severity = Severity::warning,
                   .summary = source.title + " was built with no code for a GPU"};

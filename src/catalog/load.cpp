@@ -165,6 +165,7 @@ BuildRules read_build_rules(const TableRow& row) {
   if (!cuda) row.refuse("cuda", "always, for-card, when-used or no");
   BuildRules rules{.package = row.required("package"),
                    .cuda = *cuda,
+                   .only_links = row.flag("only_links"),
                    .targets = row.versions("targets"),
                    .gigabytes = parse_number(row.text("memory")),
                    .wheel = row.text("wheel"),
@@ -172,7 +173,8 @@ BuildRules read_build_rules(const TableRow& row) {
   for (const std::string& word : split(row.text("variables"), " ")) {
     const std::size_t equals = word.find('=');
     if (equals == std::string::npos) row.refuse("variables", "NAME=VALUE, separated by spaces");
-    rules.variables[word.substr(0, equals)] = word.substr(equals + 1);
+    std::string& value = rules.variables[word.substr(0, equals)];
+    value += (value.empty() ? "" : " ") + word.substr(equals + 1);
   }
   return rules;
 }

@@ -37,11 +37,15 @@ enum class CudaBuild {
 struct BuildRules {
   std::string package;
   CudaBuild cuda = CudaBuild::no;
+  bool only_links = false;
   std::map<std::string, std::string> variables;
   std::vector<Version> targets;
   std::optional<std::uint64_t> gigabytes;
   std::string wheel;
   std::optional<Version> wheel_glibc;
+
+  /// Whether a build with no GPU code is one for the CPU.
+  [[nodiscard]] bool has_kernels() const { return cuda >= CudaBuild::for_card && !only_links; }
 };
 
 struct BuildError {

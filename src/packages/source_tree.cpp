@@ -134,22 +134,30 @@ std::string SourceTree::text_of(const fs::path& file) const {
 
 bool SourceTree::is_native() const { return std::ranges::any_of(files_, is_compiled_source); }
 
-bool SourceTree::compiles_cuda_when_run() const {
+bool SourceTree::has_cuda_files() const {
+  return std::ranges::count(files_, ".cu", &fs::path::extension) > 0;
+}
+
+bool SourceTree::has_kernels_for_build() const {
+  return has_cuda_files() && !has_python_with("cpp_extension", "load");
+}
+
+bool SourceTree::has_python_with(const char* one, const char* other) const {
   constexpr std::size_t most_read = 1'000;
   std::size_t read = 0;
   return std::ranges::any_of(files_, [&](const fs::path& file) {
     if (!has_extension(file, {".py", ".ipynb"}) || ++read > most_read) return false;
     const std::string code = text_of(file);
-    return has(code, "load_inline") && has(code, "cuda_sources");
+    return has(code, one) && has(code, other);
   });
 }
 
 CudaBuild SourceTree::build_by_files() const {
-  if (std::ranges::none_of(files_,
-                           [](const fs::path& file) { return file.extension() == ".cu"; })) {
+  if (!has_cuda_files()) {
     // Its `.cu` files may be in a folder beside it, or be written by the build.
-    return has(setup_code_, "CUDAExtension(") || compiles_cuda_when_run() ? CudaBuild::possible
-                                                                          : CudaBuild::no;
+    return has(setup_code_, "CUDAExtension(") || has_python_with("load_inline", "cuda_sources")
+               ? CudaBuild::possible
+               : CudaBuild::no;
   }
   if (has(setup_code_, "CUDAExtension")) {
     const bool has_choice = has(setup_code_, "is_available") || has(setup_code_, "FORCE_CUDA");

@@ -18,6 +18,8 @@ class SourceTree {
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
   /// Whether it has C, C++, CUDA or another language that needs a compiler.
   [[nodiscard]] bool is_native() const;
+  /// Whether it has CUDA sources, and shows no sign of compiling them only when it is run.
+  [[nodiscard]] bool has_kernels_for_build() const;
   /// The catalog's row for `package`, if there is one, decides in place of the build files.
   [[nodiscard]] CudaSources cuda_sources(const std::string& package, const Catalog& catalog) const;
   /// Its `setup.py`, without the comments.
@@ -29,7 +31,8 @@ class SourceTree {
  private:
   [[nodiscard]] std::string text_of(const std::filesystem::path& file) const;
   [[nodiscard]] CudaBuild build_by_files() const;
-  [[nodiscard]] bool compiles_cuda_when_run() const;
+  [[nodiscard]] bool has_cuda_files() const;
+  [[nodiscard]] bool has_python_with(const char* one, const char* other) const;
   [[nodiscard]] Strings included_components(const Catalog& catalog) const;
 
   std::filesystem::path folder_;

@@ -214,8 +214,7 @@ void check_code(const StackUnderTest& tested, CheckRunner& runner) {
     const BuildRules* rules = tested.catalog.packages.build_rules_of(name);
     if (!own.empty()) {
       runner.add(CodeJudge(name, own, tested).run());
-    } else if (rules != nullptr && rules->cuda >= CudaBuild::for_card &&
-               lock.versions().contains("cuda")) {
+    } else if (rules != nullptr && rules->has_kernels() && lock.versions().contains("cuda")) {
       runner.add(cpu_build(name));
     }
   }

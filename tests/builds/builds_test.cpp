@@ -118,6 +118,12 @@ TEST_F(BuildKey, StaysWhenOtherThingsChange) {
   EXPECT_EQ(key({{"WANDB_MODE", "offline"}, {"MAX_JOBS", "1"}, {"PATH", "/bin"}}), before);
 }
 
+TEST_F(BuildKey, LlamaCppIsBuiltForCudaAndNotForThisProcessorAlone) {
+  EXPECT_THAT(
+      gpu_variables(Source("", "llama-cpp-python", folder.path(), built_in_catalog()), lock),
+      testing::Contains(Pair("CMAKE_ARGS", "-DGGML_CUDA=on -DGGML_NATIVE=off")));
+}
+
 TEST_F(BuildKey, FlashAttentionIsGivenTheNearestTargetsThatItHas) {
   lock.architectures = {version("8.6"), version("8.9"), version("12.1")};
 

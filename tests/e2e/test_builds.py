@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import signal
 
 import pytest
 from support.archives import tar, under, wheel
 from support.gpu_code import card, fatbin
+from support.processes import is_running, wait_for
 from support.projects import commit, makers_at, write_files
 from support.python_stacks import apply, python_says, site_of
 from support.user import BINARY, REPOSITORY, User, codes, detail, finding, results
@@ -103,6 +105,24 @@ def test_a_long_build_shows_where_it_is(index_user, index, builds):
     said = index_user.run("apply", index_user.recipe(python="3.12", packages="fast")).stderr
 
     assert "building `fast 1`, 10s so far: [3/7] slow.c" in said
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_the_compilers_of_ninja_end_with_gpusetup(index_user, index, builds, tmp_path, sent):
+    pid = tmp_path / "pid"
+    files = sources(builds)
+    files["build.ninja"] = f"rule slow\n  command = echo $$$$ >new; mv new {pid}; exec sleep 600\n"
+    files["build.ninja"] += "build all: slow\n"
+    files["setup.py"] += "import os; os.system('ninja')\n"
+    publish(index, files)
+    process = index_user.start("apply", index_user.recipe(python="3.12", packages="fast"))
+    wait_for(pid.exists)
+
+    process.send_signal(sent)
+    process.communicate()
+
+    wait_for(lambda: not is_running(int(pid.read_text())))
+    assert process.returncode == -sent
 
 
 def test_an_editable_folder_is_compiled_when_its_sources_change_and_rolls_back(

@@ -287,6 +287,17 @@ def test_an_nvcc_that_is_older_than_the_card_fails_unless_that_is_allowed(online
 
 
 @pytest.mark.slow
+def test_a_package_that_only_links_to_cuda_is_no_build_for_the_cpu(builder):
+    recipe = builder.recipe("linking", python="3.13", cuda="12.9", packages="pycuda")
+
+    reply = builder.json("apply", recipe, "--machine", builder.machine(card("8.6")))
+
+    assert "cpu-build" not in codes(reply)
+    assert results(reply)["jit.nvcc"] == "passed"
+    builder.run("remove", "linking")
+
+
+@pytest.mark.slow
 def test_torch_scatter_is_built_from_source_once(builder, cuobjdump, tmp_path):
     user = builder
     keys = {"pytorch": "2.8", "python": "3.13"}

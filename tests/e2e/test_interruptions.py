@@ -1,7 +1,6 @@
 """Signals, dead processes and a full disk."""
 
 import os
-import pathlib
 import random
 import signal
 import threading
@@ -10,24 +9,9 @@ import time
 import pytest
 from support.archives import noise, sha256, tar
 from support.faults import Checkpoint, faulty, tree
+from support.processes import is_running, wait_for
 from support.system import KERNEL, System
 from support.user import codes, finding, served
-
-
-def wait_for(condition):
-    """The limit is only there to end a test that has failed."""
-    end = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < end
-        time.sleep(0.01)
-    return result
-
-
-def is_running(pid):
-    try:
-        return pathlib.Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -19,7 +19,7 @@ FROM_PYPI = {
         ["tensorflow-cpu==2.20.0", "tf-keras", "tensorflow-probability"],
         ["tensorflow", "keras", "tf_keras", "tensorflow_probability"],
     ),
-    "addons": (["tensorflow-cpu==2.15.1", "tensorflow-addons"], ["tensorflow_addons"]),
+    "addons": (["tensorflow==2.15.1", "tensorflow-addons"], ["tensorflow_addons"]),
     "others": (
         ["jax", "onnxruntime", "numba", "faiss-cpu", "ctranslate2", "paddlepaddle==2.6.2"],
         ["jax", "onnxruntime", "numba.cuda", "faiss", "ctranslate2", "paddle"],
@@ -28,13 +28,13 @@ FROM_PYPI = {
 # PyPI has only the sources of these, which take long to build.
 FROM_CONDA = {
     "torch_scatter": "pytorch_scatter=*=cpu*",
-    "torch_sparse": "pytorch_sparse=*=cpu*",
-    "torch_cluster": "pytorch_cluster=*=cpu*",
+    "torch_sparse": "pytorch_sparse pytorch=*=cpu*",
+    "torch_cluster": "pytorch_cluster pytorch=*=cpu*",
     "torch_spline_conv": "pytorch_spline_conv=*=cpu*",
-    "mmcv.ops": "mmcv",
+    "mmcv.ops": "mmcv opencv pytorch=*=cpu*",
     "detectron2": "detectron2=*=cpu*",
     "pytorch3d": "pytorch3d",
-    "llama_cpp": "llama-cpp-python=*=cpu*",
+    "llama_cpp": "llama-cpp-python llama.cpp=*=cpu*",
 }
 
 
@@ -61,27 +61,27 @@ def check_both_forms(subject, run):
 @pytest.mark.real
 @pytest.mark.slow
 @pytest.mark.parametrize("group", FROM_PYPI)
-def test_a_program_is_right_with_the_package_from_pypi(online_user, group, tmp_path):
+def test_a_program_is_right_with_the_package_from_pypi(builder, group, tmp_path):
     packages, subjects = FROM_PYPI[group]
-    online_user.run("apply", online_user.recipe("forms", packages=packages), "--no-verify")
-    python = online_user.home / "current/forms/bin/python"
+    builder.run("apply", builder.recipe("forms", packages=packages), "--no-verify")
+    python = builder.home / "current/forms/bin/python"
 
     def run(words):
-        environment = online_user.environment
+        environment = builder.environment
         return subprocess.run(
             [python, *words], env=environment, cwd=tmp_path, capture_output=True, text=True
         )
 
     for subject in subjects:
         check_both_forms(subject, run)
-    online_user.run("remove", "forms")
+    builder.run("remove", "forms")
 
 
 @pytest.mark.real
 @pytest.mark.slow
 @pytest.mark.parametrize("module", FROM_CONDA)
 def test_a_program_is_right_with_the_package_from_conda(conda_environment, module, tmp_path):
-    python = conda_environment(tmp_path / "environment", FROM_CONDA[module]) / "bin/python"
+    python = conda_environment(tmp_path / "environment", *FROM_CONDA[module].split()) / "bin/python"
 
     def run(words):
         return subprocess.run([python, *words], cwd=tmp_path, capture_output=True, text=True)

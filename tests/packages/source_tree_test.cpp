@@ -49,6 +49,13 @@ TEST_F(SourceTreeTest, LooksPastEnvironmentsAndBuildFoldersAndSeesInlineKernels)
   EXPECT_EQ(build_of({{"ops/fused.py", "load_inline('a', '', cuda_sources=code)"}}), "when-used");
 }
 
+TEST_F(SourceTreeTest, KernelsThatAreLoadedWhenRunAreNotExpectedOfTheBuild) {
+  EXPECT_FALSE(with({{"setup.py", "CUDAExtension('a', ['a.cpp'])"}}).has_kernels_for_build());
+  EXPECT_TRUE(with({{"ops/a.cu", ""}}).has_kernels_for_build());
+  EXPECT_FALSE(
+      with({{"ops/a.py", "from torch.utils.cpp_extension import load"}}).has_kernels_for_build());
+}
+
 TEST_F(SourceTreeTest, NamesTheLibrariesWhoseHeadersAreIncluded) {
   const SourceTree tree =
       with({{"a.cu", "#include <curand_kernel.h>\n#include<ncurses.h>\n#include"},
