@@ -25,14 +25,21 @@ bool is_compilers_error(const std::string& line) {
           !has_any(line, {"collect2: error", "error: command "}));
 }
 
+bool ends_cmakes_message(const std::string& line) {
+  return line.starts_with("Call Stack") || line.starts_with("CMake ") || line.starts_with("-- ");
+}
+
 Strings compilers_errors(const Strings& lines) {
   Strings errors;
   for (std::size_t index = 0; index < lines.size() && errors.size() < most_errors; ++index) {
     if (!is_compilers_error(lines[index])) continue;
     add_once(errors, lines[index]);
-    // CMake gives only the place on that line.
-    if (lines[index].starts_with("CMake Error") && index + 1 < lines.size()) {
-      errors.push_back(lines[index + 1]);
+    if (!lines[index].starts_with("CMake Error")) continue;
+    // CMake gives only the place on that line, and the message on those that follow.
+    constexpr std::size_t most_lines_of_message = 3;
+    const std::size_t end = std::min(lines.size(), index + 1 + most_lines_of_message);
+    for (std::size_t next = index + 1; next < end && !ends_cmakes_message(lines[next]); ++next) {
+      errors.push_back(lines[next]);
     }
   }
   return errors;

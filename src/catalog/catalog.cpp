@@ -116,9 +116,9 @@ const ToolkitComponent* Catalog::component(const std::string& name) const {
 }
 
 const ToolkitComponent* Catalog::component_with_header(const std::string& header) const {
-  const std::string name = lower(header.starts_with("cuda_") ? header.substr(5) : header);
   const auto found = std::ranges::find_if(components, [&](const ToolkitComponent& each) {
-    return each.in_full_set && name.starts_with(each.name);
+    return std::ranges::any_of(each.headers,
+                               [&](const std::string& start) { return header.starts_with(start); });
   });
   return found == components.end() ? nullptr : &*found;
 }

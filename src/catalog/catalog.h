@@ -167,6 +167,7 @@ struct ToolkitComponent {
   bool in_cudatoolkit = false;
   std::string wheel;
   std::string earlier_in;
+  Strings headers;
 };
 
 /// What a group of NVIDIA's samples needs.

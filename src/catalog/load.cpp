@@ -326,7 +326,8 @@ ToolkitComponent read_component(const TableRow& row) {
           .conda = row.list("conda"),
           .in_cudatoolkit = row.flag("in_cudatoolkit"),
           .wheel = row.text("wheel"),
-          .earlier_in = row.text("earlier_in")};
+          .earlier_in = row.text("earlier_in"),
+          .headers = row.list("headers")};
 }
 
 SampleNeeds read_sample_needs(const TableRow& row) {

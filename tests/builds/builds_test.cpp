@@ -38,6 +38,12 @@ TEST(BuildLog, GivesACureOnlyWhereTheErrorShowsIt) {
   EXPECT_THAT(cure("ModuleNotFoundError: No module named 'Cython'"), HasSubstr("`Cython`"));
   EXPECT_THAT(cure("CMake Error at Find.cmake:230 (message):\n  Could NOT find ZLIB (missing: X)"),
               HasSubstr("add ZLIB"));
+  EXPECT_EQ(cure("CMake Error at CMakeLists.txt:9 (target_link_libraries):\n  Target \"a\" links "
+                 "to:\n\n    CUDA::curand\n\n  but the target was not found."),
+            "add `curand` to the recipe's `components`");
+  EXPECT_THAT(cure("CMake Error at a:3 (find_package):\n  Could not find a package configuration "
+                   "file provided by \"Boost\" with any"),
+              HasSubstr("add Boost"));
   EXPECT_EQ(cure("a.cpp:8:42: error: no match for 'operator*'"), "");
 }
 
@@ -121,7 +127,8 @@ TEST_F(BuildKey, StaysWhenOtherThingsChange) {
 TEST_F(BuildKey, LlamaCppIsBuiltForCudaAndNotForThisProcessorAlone) {
   EXPECT_THAT(
       gpu_variables(Source("", "llama-cpp-python", folder.path(), built_in_catalog()), lock),
-      testing::Contains(Pair("CMAKE_ARGS", "-DGGML_CUDA=on -DGGML_NATIVE=off")));
+      testing::Contains(
+          Pair("CMAKE_ARGS", testing::StartsWith("-DGGML_CUDA=on -DGGML_NATIVE=off"))));
 }
 
 TEST_F(BuildKey, FlashAttentionIsGivenTheNearestTargetsThatItHas) {

@@ -58,11 +58,11 @@ TEST_F(SourceTreeTest, KernelsThatAreLoadedWhenRunAreNotExpectedOfTheBuild) {
 
 TEST_F(SourceTreeTest, NamesTheLibrariesWhoseHeadersAreIncluded) {
   const SourceTree tree =
-      with({{"a.cu", "#include <curand_kernel.h>\n#include<ncurses.h>\n#include"},
+      with({{"a.cu", "#include <curand_kernel.h>\n#include<nvml.h>\n#include<ncurses.h>\n#include"},
             {"b.h", "#include \"cusparse_v2.h\"\n#include <cuda_profiler_api.h>"}});
 
   EXPECT_THAT(tree.cuda_sources("", built_in_catalog()).components,
-              ElementsAre("curand", "cusparse", "profiler_api"));
+              ElementsAre("curand", "cusparse", "nvml", "profiler_api"));
 }
 
 TEST_F(SourceTreeTest, AnEditableWheelDependsOnlyOnWhatIsCompiled) {
