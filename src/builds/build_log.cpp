@@ -121,8 +121,9 @@ std::string cure_for(const Strings& errors, const Catalog& catalog) {
       continue;  // A mistake in the user's own table must not hide the build's error.
     }
     for (const std::string& line : errors) {
-      if (std::smatch found; std::regex_search(line, found, pattern))
+      if (std::smatch found; std::regex_search(line, found, pattern)) {
         return found.format(known.cure);
+      }
     }
   }
   return "";

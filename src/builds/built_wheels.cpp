@@ -44,10 +44,10 @@ bool BuiltWheels::is_usable(const BuiltWheel& wheel) const {
 
 Artifact BuiltWheels::take_in(const fs::path& file) const {
   const std::string file_name = file.filename().string();
-  const Artifact wheel{.name = normalized_name(file_name.substr(0, file_name.find('-'))),
-                       .file_name = file_name,
-                       .digest = hash_file(file),
-                       .size = fs::file_size(file)};
+  Artifact wheel{.name = normalized_name(file_name.substr(0, file_name.find('-'))),
+                 .file_name = file_name,
+                 .digest = hash_file(file),
+                 .size = fs::file_size(file)};
   const fs::path place = store_.file_of(wheel);
   fs::create_directories(place.parent_path());
   platform::remove_tree(place);

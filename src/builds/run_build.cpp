@@ -90,7 +90,7 @@ platform::Outcome run_with_progress(const platform::Command& command, const std:
     said = step;
     said_at = Clock::now();
   }
-  const platform::Outcome outcome = running.get();
+  platform::Outcome outcome = running.get();
   if (said && outcome.succeeded()) {
     progress.say(fmt::format("built {} in {}", title, time_since(start)));
   }

@@ -57,9 +57,8 @@ Strings conda_packages_of(const Lock& lock) {
 
 }  // namespace
 
-Source::Source(std::string in_words, const std::string& package, fs::path place,
-               const Catalog& catalog)
-    : title(std::move(in_words)), folder(std::move(place)), tree(folder), name(package) {
+Source::Source(std::string in_words, std::string package, fs::path place, const Catalog& catalog)
+    : title(std::move(in_words)), folder(std::move(place)), tree(folder), name(std::move(package)) {
   const LocalFolder described =
       read_source_folder(folder, {}, platform::os()).declared.folders.back();
   if (name.empty()) name = described.name;

@@ -7,7 +7,7 @@
 namespace gpusetup {
 
 struct Source {
-  Source(std::string title, const std::string& package, std::filesystem::path folder,
+  Source(std::string in_words, std::string package, std::filesystem::path place,
          const Catalog& catalog);
 
   std::string title;  ///< For messages, as "`flash-attn 2.8.3`".

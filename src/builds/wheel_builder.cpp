@@ -22,8 +22,8 @@ Source unpack_source(const Artifact& package, const fs::path& parent, const Tool
     (void)unpack(tools.store.file_of(package), Layout::rooted, root, tools.progress);
     // The store's files are read-only, and builds write beside and over their sources.
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
-      if (!entry.is_symlink())
-        fs::permissions(entry, fs::perms::owner_write, fs::perm_options::add);
+      if (entry.is_symlink()) continue;
+      fs::permissions(entry, fs::perms::owner_write, fs::perm_options::add);
     }
   }
   Source source("`" + std::string(trim(package.name + " " + package.version)) + "`",

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 
 #include "base/version.h"
 
@@ -26,7 +27,11 @@ struct CodeTarget {
   /// For PTX, the oldest CUDA whose driver can compile it.
   [[nodiscard]] Version cuda_needed() const;
 
-  friend auto operator<=>(const CodeTarget&, const CodeTarget&) = default;
+  bool operator==(const CodeTarget&) const = default;
+  bool operator<(const CodeTarget& other) const {
+    return std::tie(ptx_version, number, suffix) <
+           std::tie(other.ptx_version, other.number, other.suffix);
+  }
 };
 using CodeTargets = std::set<CodeTarget>;
 

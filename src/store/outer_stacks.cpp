@@ -55,8 +55,9 @@ void leave(const fs::path& root, Variables& variables) {
     variables[name] = join(folders, path_separator());
     if (folders.empty()) variables.erase(name);
   }
-  if (is_within(value_of(variables, extensions_variable), root))
+  if (is_within(value_of(variables, extensions_variable), root)) {
     variables.erase(extensions_variable);
+  }
   if (!environment.variables.empty()) return;
   std::erase_if(variables, [&](const auto& variable) {
     return variable.first != "PWD" && has(variable.second, (root / "").string());

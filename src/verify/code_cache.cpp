@@ -16,8 +16,9 @@ void from_json(const Json& json, CodeTarget& target) {
 GpuCodeCache::GpuCodeCache(fs::path file) : file_(std::move(file)) {
   try {
     load_json(file_, formats::gpu_code_cache, [&](const Json& json) {
-      for (const auto& item : json.at("files").items())
+      for (const auto& item : json.at("files").items()) {
         item.value().get_to(known_[item.key()].modules);
+      }
     });
   } catch (const Failure&) {
     known_.clear();  // The files are then read again.

@@ -10,7 +10,7 @@ namespace {
 
 std::string owner_of_package(const std::string& package, const Catalog& catalog) {
   const std::string name = normalized_name(package);
-  const std::string meaning = catalog.packages.spelling_of(name, "pip").meaning;
+  std::string meaning = catalog.packages.spelling_of(name, "pip").meaning;
   if (contains(framework_names(), meaning)) return meaning;
   if (name.starts_with("jax-cuda")) return "jax";
   const std::string library = nvidia_library_of(name);

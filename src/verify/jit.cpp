@@ -185,7 +185,7 @@ std::optional<Check> try_compiler(const Compiler& compiler, const StackUnderTest
             ? (card < tested.lock.targets.front() ? "choose an older CUDA" : compiler.cure)
             : "correct what it names";
     if (compiler.is_needed && !contains(tested.target.allowed, jit_failed_code)) {
-      Check failed = check.failed(refusal + ": " + cause);
+      Check failed = check.failed(fmt::format("{}: {}", refusal, cause));
       failed.remedy = fmt::format("{}; to go on with prebuilt kernels alone, pass `--allow {}`",
                                   cure, jit_failed_code);
       return failed;
@@ -209,8 +209,9 @@ void check_jit(const StackUnderTest& tested, CheckRunner& runner) {
   write_file(scratch.path() / "empty.cu", "__global__ void kernel() {}\n");
   CompilerSearch search(tested, runner);
   for (const Compiler& compiler : search.run()) {
-    if (const auto check = try_compiler(compiler, tested, runner, scratch.path()))
+    if (const auto check = try_compiler(compiler, tested, runner, scratch.path())) {
       runner.add(*check);
+    }
   }
 }
 

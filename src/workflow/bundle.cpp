@@ -213,8 +213,9 @@ BundleResult make_bundle(Context& context, const fs::path& folder) {
   std::vector<std::vector<Lock>> locks;
   for (const LockedStack& stack : update.stacks) {
     std::vector<Lock>& own = locks.emplace_back();
-    for (const Machine& machine : stack.machines)
+    for (const Machine& machine : stack.machines) {
       own.push_back(bundle.add_needs_of(machine, update));
+    }
   }
   bundle.collect_files();
 

@@ -69,8 +69,9 @@ std::vector<BuiltWheel> build_for_bundle(Context& context, const std::vector<Loc
     Lock lock = locks[index];
     // An editable package is built where its folder is.
     std::erase_if(lock.folders, [](const LocalFolder& own) { return own.is_editable; });
-    if (std::ranges::all_of(lock[Part::wheels].artifacts, is_wheel) && lock.folders.empty())
+    if (std::ranges::all_of(lock[Part::wheels].artifacts, is_wheel) && lock.folders.empty()) {
       continue;
+    }
     if (lock.platform != context.host().platform()) {
       findings.push_back(left_to_machines(machine, "they can only be built on such a system"));
       continue;

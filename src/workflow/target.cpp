@@ -4,7 +4,7 @@ namespace gpusetup {
 
 StackTarget target_of(Context& context, const Generation& generation) {
   StackTarget target{context.machine()};
-  const StackTarget earlier = load_target(generation, context.host(), context.catalog());
+  StackTarget earlier = load_target(generation, context.host(), context.catalog());
   if (context.settings.machine.empty() && !target.machine.has_gpu() && earlier.machine.has_gpu() &&
       earlier.machine.platform() == target.machine.platform()) {
     context.settings.has_remembered_target = true;

@@ -2,6 +2,7 @@
 
 import pathlib
 import shutil
+import textwrap
 
 import pytest
 from support.gpu_code import card, targets_dumped, targets_read
@@ -221,6 +222,40 @@ def test_cmake_finds_the_systems_libraries_or_those_that_conda_names(builder, tm
     assert f"zlib is {root if conda else '/usr/lib'}" in said
     assert user.command([build / "linked"]).stdout == "131"
     user.run("remove", "linked")
+
+
+def test_a_package_that_cmake_builds_gets_the_parts_of_cuda_that_it_includes(builder, tmp_path):
+    files = {
+        "pyproject.toml": """
+            [build-system]
+            requires = ["scikit-build-core"]
+            build-backend = "scikit_build_core.build"
+            [project]
+            name = "watch"
+            version = "1"
+        """,
+        "CMakeLists.txt": """
+            cmake_minimum_required(VERSION 3.20)
+            project(watch LANGUAGES CXX CUDA)
+            find_package(CUDAToolkit REQUIRED)
+            add_library(watch SHARED watch.cu)
+            target_link_libraries(watch CUDA::nvml CUDA::cuda_driver)
+            install(TARGETS watch DESTINATION watch)
+        """,
+        "watch.cu": "#include <nvml.h>\nint start() { return nvmlInit(); }\n" + KERNEL,
+    }
+    folder = write_files(tmp_path, {name: textwrap.dedent(text) for name, text in files.items()})
+    keys = {"python": "3.13", "cuda": "12.9", "components": "cuobjdump", "packages": str(folder)}
+
+    reply = builder.json(
+        "apply", builder.recipe("watch", **keys), "--machine", builder.machine(card("8.6"))
+    )
+
+    root = pathlib.Path(reply["path"])
+    library = next(root.rglob("libwatch.so"))
+    assert targets_dumped(root / "cuda/bin/cuobjdump", library) == {"sm_86", "compute_86"}
+    assert results(reply)["code.watch"] == "passed"
+    builder.run("remove", "watch")
 
 
 def test_setuptools_compiles_in_a_home_whose_path_has_a_space(online_user):

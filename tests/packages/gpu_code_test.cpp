@@ -10,8 +10,9 @@ namespace {
 
 std::string field(std::uint64_t number, std::size_t size) {
   std::string bytes;
-  for (std::size_t index = 0; index < size; ++index)
+  for (std::size_t index = 0; index < size; ++index) {
     bytes += static_cast<char>(number >> (8 * index));
+  }
   return bytes;
 }
 
