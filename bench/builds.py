@@ -4,6 +4,7 @@ With `--scatter` after that, it builds torch-scatter from source too. Packages c
 and the default Python index.
 """
 
+import json
 import os
 import re
 import shutil
@@ -47,8 +48,9 @@ class Bench:
         for card, target in CARDS.items():
             machine.write_text(f"os: linux\ndriver: 580.95.05\ngpus: [{card}]\n")
             self.measure(f"{module} for an {card}", "apply", recipe, "--machine", machine)
-            files = sorted(self.work.rglob(module + "*.so"), key=lambda file: file.stat().st_mtime)
-            self.require_code(files[-1], target)
+            shown = subprocess.check_output([self.binary, "--json", "env", "bench"])
+            current = Path(json.loads(shown)["path"])
+            self.require_code(next(current.rglob(module + "*.so")), target)
         recipe.write_text(recipe.read_text() + "  - einops\n")
         self.measure("  another package beside it", "apply", recipe)
 

@@ -100,7 +100,7 @@ TEST(GpuCode, FindsEveryModuleWhereverItLiesAndNoneInDamagedData) {
   for (int round = 0; round < 40; ++round) {
     // Around the ends of the first blocks that the file is read in.
     std::string bytes((std::size_t{8192} << (2 * (round % 3))) - 20 + random() % 40, 'P');
-    bytes += whole + whole.substr(0, 8) + std::string(random() % 9000, '\xED') + whole;
+    bytes.append(whole).append(whole, 0, 8).append(random() % 9000, '\xED').append(whole);
     bytes += whole.substr(0, random() % whole.size());
 
     const GpuCode code = code_in(bytes);
